@@ -4,7 +4,7 @@ import { mkdir, readFile, rmdir } from "node:fs/promises";
 import { hostDomain, internetNetwork, urls } from "../addresses.ts";
 import { inLab } from "../paths.ts";
 import { LabError, run, together } from "../process.ts";
-import { debianSystem } from "../setup/debian.ts";
+import { debianSystem, type Layers } from "../setup/debian.ts";
 import { dockerFiles, dockerReady } from "./docker.ts";
 import { setName, shellScript } from "./internet.ts";
 import * as machine from "./machine.ts";
@@ -112,12 +112,12 @@ async function reserveNumber(first: number) {
   throw new LabError("The lab's network is full: remove a host first.");
 }
 
-export async function addHost(name: string, { docker = true } = {}) {
+export async function addHost(name: string, { docker = true, system }: { docker?: boolean; system?: Layers } = {}) {
   if (!/^[a-z][a-z0-9-]{0,62}$/.test(name)) {
     throw new LabError(`"${name}" cannot name a host: start with a letter, and use a-z, 0-9 and "-".`);
   }
   if (existsSync(machine.inMachine(name))) throw new LabError(`The lab already has a machine "${name}".`);
-  const layers = await debianSystem(docker ? "docker" : "host");
+  const layers = system ?? (await debianSystem(docker ? "docker" : "host"));
   // A name that ends in a number has an address that does, if it is free.
   const offset = Math.min(Number(/[1-9]\d*$/.exec(name) ?? 1), mostHosts) - 1;
   const number = await reserveNumber(firstNumber[docker ? "docker" : "bare"] + offset);

@@ -73,6 +73,14 @@ export async function debianSystem(name: keyof typeof systems): Promise<Layers> 
   return [...lower, await scripted(recipe, "install.sh", [repository, packages, before, after, ...lower])];
 }
 
+/** A system that few tests need. It has a mirror of its own, so that changing it rebuilds nothing else. */
+export async function extraSystem(name: string, lower: Layers, { packages, before = "", after = "" }: System) {
+  const mirror = { name: `apt-${name}`, title: `Downloading packages for the ${name} system` };
+  const repository = await scripted(mirror, "mirror.sh", [await minimalDebian(), packages]);
+  const recipe = { name: `debian-${name}`, title: `Installing the ${name} system` };
+  return [...lower, await scripted(recipe, "install.sh", [repository, packages, before, after, ...lower])];
+}
+
 /** A folder with the files of one package, for a program that needs no more than libc. */
 export async function debianPackage(name: string) {
   return scripted({ name, title: `Downloading ${name} from Debian` }, "unpack.sh", [await minimalDebian(), name]);

@@ -4,8 +4,8 @@ import { afterAll, beforeEach, expect, test } from "vitest";
 import { PROVIDER_API_VERSION } from "../../src/api/managed.ts";
 import type { NodeJoinObservation } from "../../src/api/node-join.ts";
 import { eventually, providerSettings } from "../lab/index.ts";
-import { get, kubectl, lab, list, showProviderLogOnFailure, sshSecret, timed } from "./support/cluster.ts";
-import { useNamespaceAndHosts } from "./support/cluster.ts";
+import { get, kubectl, lab, list, showProviderLogOnFailure, sshSecret, timed } from "../e2e/support/cluster.ts";
+import { useNamespaceAndHosts } from "../e2e/support/cluster.ts";
 
 const NAMESPACE = "leaving";
 const HOST = "leaving-1";
