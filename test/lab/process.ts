@@ -9,12 +9,16 @@ export class LabError extends Error {}
 export const interruption = new AbortController();
 setMaxListeners(0, interruption.signal);
 
-export type RunOptions = Pick<Options, "input" | "env" | "extendEnv" | "cwd" | "timeout" | "reject" | "stdio">;
+export type RunOptions = Pick<
+  Options,
+  "input" | "env" | "extendEnv" | "cwd" | "timeout" | "reject" | "stdio" | "cancelSignal"
+>;
 
 export function run([program, ...args]: string[], options: RunOptions = {}) {
   interruption.signal.throwIfAborted();
   const stdin = options.input === undefined && options.stdio === undefined ? { stdin: "ignore" as const } : {};
-  return execa(program!, args, { ...stdin, ...options, cancelSignal: interruption.signal }) as ReturnType<
+  const cancelSignal = AbortSignal.any([interruption.signal, options.cancelSignal ?? interruption.signal]);
+  return execa(program!, args, { ...stdin, ...options, cancelSignal }) as ReturnType<
     typeof execa<{ encoding: "utf8" }>
   >;
 }
