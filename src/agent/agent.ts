@@ -64,6 +64,7 @@ export async function runAgent(): Promise<void> {
       configDigest,
       ...runtimeReport,
       tunnelProblem: tunnel.problem,
+      repaired: tunnel.repaired,
       direct: (config?.mesh.peers ?? []).filter((peer) => peer.optional && paths[peer.name]?.mtu).map((p) => p.name),
     };
     writeFileSync(`${REPORT_FILE}.new`, JSON.stringify(report));

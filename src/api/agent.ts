@@ -52,4 +52,6 @@ export interface AgentReport {
   readonly runtimeProblem?: string;
   /** Neighbours that it reaches without the hub. */
   readonly direct: readonly string[];
+  /** The latest thing that it put back by itself, and when by its own clock. */
+  readonly repaired?: { readonly what: string; readonly at: number };
 }

@@ -1,7 +1,9 @@
+import { rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { messageOf } from "../api/fault.ts";
 import { connectInCluster } from "../kube/in-cluster.ts";
 import { removeLink } from "../mesh/link.ts";
+import { GATEWAY_READY_FILE } from "../mesh/plan.ts";
 import { runGateway } from "./gateway.ts";
 
 const KEY_FILE = "/var/lib/crossplane-devenv/wireguard.key";
@@ -13,7 +15,9 @@ if (process.argv[2] === "cleanup") {
   const { NODE_NAME: nodeName, HOST_IP: address } = process.env;
   if (!nodeName || !address) throw new Error("NODE_NAME and HOST_IP must be set");
   const kube = connectInCluster({ onWatchError: (error) => console.error(`gateway: ${messageOf(error)}`) });
-  const stop = await runGateway(kube, { nodeName, address, keyFile: KEY_FILE });
+  const onHealth = (healthy: boolean): void =>
+    healthy ? writeFileSync(GATEWAY_READY_FILE, "") : rmSync(GATEWAY_READY_FILE, { force: true });
+  const stop = await runGateway(kube, { nodeName, address, keyFile: KEY_FILE, onHealth });
   process.on("SIGTERM", () => {
     stop();
     process.exit(0);

@@ -29,6 +29,7 @@ const reportSchema = z.object({
   downloadProblem: problem,
   runtimeProblem: problem,
   direct: z.array(z.string()),
+  repaired: z.object({ what: problem.unwrap(), at: z.number() }).optional(),
 }) satisfies z.ZodType<AgentReport>;
 
 /** An agent whose report cannot be read counts as one that does not answer. */

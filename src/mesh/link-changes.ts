@@ -7,7 +7,6 @@ export const OUTER_MARK = 0x1de;
 export const TUNNEL_TABLE = 51820;
 /** Tags our routes and rules, so that nobody else's are ever removed. */
 export const ROUTE_PROTOCOL = 222;
-export const NFT_TABLE = "crossplane_devenv";
 
 /** Probes take the main table's on-link routes, which keep the full MTU when ours have been lowered. */
 export const RULES = [
@@ -90,24 +89,10 @@ export function wireGuardChanges(plan: MeshPlan, measured: Measured, dump: strin
 export const peerRemovals = (publicKeys: readonly string[]): string[] =>
   publicKeys.flatMap((key) => ["peer", key, "remove"]);
 
-/** Pods size their segments for eth0. `rt mtu` is the smaller of the routes there and back. */
-export function firewall(plan: MeshPlan): string {
-  const clamp = ["iifname", "oifname"]
-    .map((side) => `${side} "${LINK}" tcp flags & (syn | rst) == syn tcp option maxseg size set rt mtu`)
-    .join("; ");
-  const masquerade = (plan.masquerade ?? []).map((to) => `iifname "${LINK}" ip daddr ${to} masquerade;`).join(" ");
-  const probes = `udp sport ${PROBE_PORT} udp dport ${PROBE_PORT}`;
-  return [
-    `table ip ${NFT_TABLE}`,
-    `delete table ip ${NFT_TABLE}`,
-    `table ip ${NFT_TABLE} {`,
-    // The CNI would masquerade a probe to the link's first address, which its peer does not accept yet.
-    ...["output", "prerouting"].map(
-      (hook) => `  chain probes_${hook} { type filter hook ${hook} priority raw; ${probes} notrack; }`,
-    ),
-    `  chain clamp { type filter hook forward priority mangle; ${clamp}; }`,
-    ...(masquerade ? [`  chain stand_in { type nat hook postrouting priority srcnat; ${masquerade} }`] : []),
-    "}",
-    "",
-  ].join("\n");
+/** What someone else has taken away since `applied` was put in place. There is no `dump` without a link. */
+export function missingSince(applied: MeshPlan | undefined, dump: string | undefined): string | undefined {
+  if (!applied) return undefined;
+  if (dump === undefined) return "the tunnel's link was missing";
+  const peer = applied.peers.find(({ publicKey }) => !dump.includes(`\n${publicKey}\t`));
+  return peer && `the peer ${peer.name} was missing`;
 }

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { firewall, NFT_TABLE } from "./firewall.ts";
 import {
-  firewall,
-  NFT_TABLE,
+  missingSince,
   peerRemovals,
   routeChanges,
   ROUTE_PROTOCOL,
@@ -45,13 +45,21 @@ async function readState(): Promise<LinkState & { rulePriorities: number[] }> {
 
 /** The WireGuard link of this network namespace, with its routes and firewall table. */
 export class Link {
+  /** The latest thing that was found missing and put back. */
+  repaired?: { what: string; at: number };
+  private applied?: MeshPlan;
   private userspace?: ChildProcess;
 
   constructor(private readonly keyFile: string) {}
 
   /** Needs no memory of earlier calls, so it also repairs. Peers in `reset` start over with a new handshake. */
   async apply(plan: MeshPlan, measured: Measured, reset: readonly string[]): Promise<void> {
-    let device = (await dump()) ?? (await this.create());
+    const found = await dump();
+    const missing = missingSince(this.applied, found);
+    if (missing) this.repaired = { what: missing, at: Date.now() };
+    // What a failure below leaves undone is not somebody else's doing.
+    this.applied = undefined;
+    let device = found ?? (await this.create());
     if (reset.length > 0) {
       await run("wg", ["set", LINK, ...peerRemovals(reset)]);
       device = await run("wg", ["show", LINK, "dump"]);
@@ -62,6 +70,7 @@ export class Link {
     await Promise.all([run("ip", ["-batch", "-"], batch.join("\n")), run("nft", ["-f", "-"], firewall(plan))]);
     const changes = wireGuardChanges(plan, measured, device, this.keyFile);
     if (changes.length > 0) await run("wg", ["set", LINK, ...changes]);
+    this.applied = plan;
   }
 
   /** Leaves the link and its routes in place, because the CNI fails without them. */

@@ -35,6 +35,12 @@ export interface MeshPlan {
   readonly onLink: readonly string[];
   /** Addresses with no route back to the tunnel, for which this node stands in. */
   readonly masquerade?: readonly string[];
+  /** Set on gateways, which pass packets from one peer to another. */
+  readonly forwards?: boolean;
+  /** Our own SSH connections, known by the provider's addresses and by the ports that a gateway dials. */
+  readonly ssh?: { readonly clients: readonly string[]; readonly ports: readonly number[] };
+  /** Each home node's InternalIP as the cluster last heard it. */
+  readonly homeAddresses?: Readonly<Record<string, string>>;
   readonly peers: readonly Peer[];
 }
 
@@ -51,6 +57,8 @@ export const GATEWAY_NAMESPACE = "kube-system";
 export const PEERS_SECRET = "devenv-peers";
 export const PEERS_KEY = "peers.json";
 export const GATEWAYS_CONFIG_MAP = "devenv-gateways";
+/** In a gateway's container, while it follows the peers and its link is in order. */
+export const GATEWAY_READY_FILE = "/run/gateway-ready";
 
 /** One key of the gateways' ConfigMap, named after the home node. */
 export interface GatewayReport {

@@ -1,5 +1,5 @@
 import type { Endpoint, MeshPlan, Peer } from "./plan.ts";
-import { probeAddressOf, single } from "./ranges.ts";
+import { contains, probeAddressOf, single } from "./ranges.ts";
 
 export interface HomeNode {
   readonly name: string;
@@ -27,8 +27,29 @@ export interface Topology {
   readonly homes: readonly HomeNode[];
   readonly joined: readonly JoinedNode[];
   readonly podRanges: readonly string[];
+  readonly serviceRange?: string;
   readonly apiAddresses: readonly string[];
 }
+
+export interface NamedRange {
+  readonly name: string;
+  readonly range: string;
+}
+
+/** The addresses that mean something else inside the cluster than they may outside. */
+export const clusterRanges = ({ homes, podRanges, serviceRange }: Topology): NamedRange[] => [
+  ...podRanges.map((range) => ({ name: "the pod range", range })),
+  ...(serviceRange ? [{ name: "the Service range", range: serviceRange }] : []),
+  ...homes.map(({ name, address }) => ({ name: `the home node ${name}`, range: single(address) })),
+];
+
+/** The range that would capture what a home node sends to an address outside. */
+export const captorOf = (address: string, topology: Topology): NamedRange | undefined =>
+  clusterRanges(topology).find(({ range }) => contains(range, address));
+
+/** Agents keep their outer packets apart and can dial any address. Gateways share their node's routes, and cannot. */
+export const fromHome = (endpoint: Endpoint | undefined, topology: Topology): Endpoint | undefined =>
+  endpoint && captorOf(endpoint.address, topology) ? undefined : endpoint;
 
 type Keyed<T> = T & { readonly publicKey: string };
 
@@ -102,12 +123,14 @@ export function agentPlan(self: JoinedNode, listenPort: number, topology: Topolo
 export const gatewayPlan = (topology: Topology): Omit<MeshPlan, "address"> => ({
   onLink: tunnelRanges(topology),
   masquerade: behindHub(topology),
+  forwards: true,
+  homeAddresses: Object.fromEntries(topology.homes.map(({ name, address }) => [name, address] as const).sort()),
   peers: withKeys(topology.joined).map((node) => ({
     name: node.name,
     publicKey: node.publicKey,
     probeAddress: node.address,
     ranges: rangesOf(node),
-    endpoint: node.endpoint,
+    endpoint: fromHome(node.endpoint, topology),
     mtu: node.mtu,
   })),
 });

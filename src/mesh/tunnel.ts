@@ -40,6 +40,10 @@ export class Tunnel {
     this.link = new Link(keyFile);
   }
 
+  get repaired(): Link["repaired"] {
+    return this.link.repaired;
+  }
+
   /** Only what is really in place. */
   report(): Readonly<Record<string, PathReport>> {
     return this.applied;

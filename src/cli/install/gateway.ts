@@ -1,5 +1,5 @@
 import { DAEMON_SETS, PODS } from "../../kube/resources.ts";
-import { GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
+import { GATEWAY_READY_FILE, GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
 import { APP_LABEL, homePod, SYSTEM_NAMESPACE } from "./home-pod.ts";
 import { type Manifest, manifest, ROLE_BINDINGS, ROLES, SERVICE_ACCOUNTS } from "./kinds.ts";
 import { binding, rule } from "./rbac.ts";
@@ -29,6 +29,13 @@ const container = (image: string): object => ({
   volumeMounts: [{ name: stateVolume.name, mountPath: STATE_FOLDER }],
 });
 
+// A command, because a port would be the node's own. It is asked often only at the start.
+const isReady = { exec: { command: ["test", "-e", GATEWAY_READY_FILE] }, timeoutSeconds: 10 };
+const probes = {
+  startupProbe: { ...isReady, periodSeconds: 1, failureThreshold: 300 },
+  readinessProbe: { ...isReady, periodSeconds: 30 },
+};
+
 export function gatewayObjects(image: string): Manifest[] {
   const metadata = { name: GATEWAY, namespace: SYSTEM_NAMESPACE };
   return [
@@ -48,7 +55,7 @@ export function gatewayObjects(image: string): Manifest[] {
         template: homePod(GATEWAY, {
           ...onTheNode,
           serviceAccountName: GATEWAY,
-          containers: [container(image)],
+          containers: [{ ...container(image), ...probes }],
           volumes: [stateVolume],
         }),
       },

@@ -2,8 +2,9 @@
 import { isIP } from "node:net";
 import { parseDocument } from "yaml";
 import type { NodeConfig } from "../../api/agent.ts";
+import { readLocalRegistry, type LocalRegistry } from "../../api/local-registry.ts";
 import type { KubeObject } from "../../kube/client.ts";
-import type { Node, Service } from "../../kube/resources.ts";
+import type { ConfigMap, Node, Service } from "../../kube/resources.ts";
 import { enclosing, overlap } from "../../mesh/ranges.ts";
 
 export interface EndpointSlice extends KubeObject {
@@ -15,6 +16,7 @@ export interface Sources {
   readonly configMapValue: (name: string, key: string) => string | undefined;
   readonly apiSlice?: EndpointSlice;
   readonly dnsService?: Service;
+  readonly registryHosting?: ConfigMap;
   readonly previous?: ClusterFacts;
 }
 
@@ -24,6 +26,7 @@ export interface ClusterFacts {
   readonly dns: NodeConfig["dns"];
   readonly podRange?: string;
   readonly serviceRange?: string;
+  readonly localRegistry?: LocalRegistry;
   /** kube-proxy is set to write a kernel setting that a container cannot. */
   readonly proxySetsConntrack: boolean;
 }
@@ -35,7 +38,8 @@ interface Documents {
   proxyLogin: { clusters?: { cluster?: { server?: string } }[] };
 }
 
-export function readClusterFacts({ configMapValue, apiSlice, dnsService, previous }: Sources): ClusterFacts {
+export function readClusterFacts(sources: Sources): ClusterFacts {
+  const { configMapValue, apiSlice, dnsService, registryHosting, previous } = sources;
   const read = <Name extends keyof Documents>(name: string, key: string): Documents[Name] | null =>
     parseDocument(configMapValue(name, key) ?? "", { logLevel: "silent" }).toJS() as Documents[Name] | null;
   const kubeadm = read<"kubeadm">("kubeadm-config", "ClusterConfiguration");
@@ -62,6 +66,7 @@ export function readClusterFacts({ configMapValue, apiSlice, dnsService, previou
     },
     podRange: kubeadm?.networking?.podSubnet || proxy?.clusterCIDR || undefined,
     serviceRange: kubeadm?.networking?.serviceSubnet,
+    localRegistry: readLocalRegistry(registryHosting),
     proxySetsConntrack: proxy !== null && proxy.conntrack?.maxPerCore !== 0,
   };
 }

@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { REGISTRY_HOSTING_WATCH } from "../../api/local-registry.ts";
 import type { Cache, Kube, KubeObject } from "../../kube/client.ts";
 import { CONFIG_MAPS, NAMESPACES, NODES, PODS, resource, SECRETS, SERVICES } from "../../kube/resources.ts";
 import type { ConfigMap, Node, Pod, Secret, Service } from "../../kube/resources.ts";
@@ -32,6 +33,7 @@ export class Cluster {
   id = "";
   private readonly apiSlices: Cache<EndpointSlice>;
   private readonly dnsServices: Cache<Service>;
+  private readonly registryHosting: Cache<ConfigMap>;
   private readonly changes = new EventEmitter<{ change: [] }>().setMaxListeners(0);
   private knownFacts?: ClusterFacts;
   private lastFacts?: ClusterFacts;
@@ -48,11 +50,12 @@ export class Cluster {
     this.proxies = kube.watch(PODS, { namespace: SYSTEM, labelSelector: "k8s-app=kube-proxy" });
     this.apiSlices = kube.watch(ENDPOINT_SLICES, { namespace: "default", fieldSelector: "metadata.name=kubernetes" });
     this.dnsServices = kube.watch(SERVICES, { namespace: SYSTEM, fieldSelector: "metadata.name=kube-dns" });
+    this.registryHosting = kube.watch(CONFIG_MAPS, REGISTRY_HOSTING_WATCH);
   }
 
   async start(signal: AbortSignal): Promise<void> {
     const caches: Cache<KubeObject>[] = [this.nodes, this.tokens, this.proxies];
-    const sources: Cache<KubeObject>[] = [this.configMaps, this.apiSlices, this.dnsServices];
+    const sources: Cache<KubeObject>[] = [this.configMaps, this.apiSlices, this.dnsServices, this.registryHosting];
     for (const cache of sources) {
       cache.onChange((next, previous) => {
         if ((next ?? previous)?.metadata.name === GATEWAYS_CONFIG_MAP) this.knownReports = undefined;
@@ -77,6 +80,7 @@ export class Cluster {
         configMapValue: (name, key) => this.configMaps.get({ namespace: SYSTEM, name })?.data?.[key],
         apiSlice: this.apiSlices.list()[0],
         dnsService: this.dnsServices.list()[0],
+        registryHosting: this.registryHosting.list()[0],
         previous: this.lastFacts,
       }));
   }
@@ -102,9 +106,13 @@ export class Cluster {
     let stop = (): void => undefined;
     return new Promise<boolean>((resolve, reject) => {
       const check = (): void => {
-        if (signal.aborted) reject(signal.reason as Error);
-        else if (holds()) resolve(true);
-        else if (this.clock.now() >= deadline) resolve(false);
+        try {
+          signal.throwIfAborted();
+          if (holds()) resolve(true);
+          else if (this.clock.now() >= deadline) resolve(false);
+        } catch (error) {
+          reject(error as Error);
+        }
       };
       const ticker = setInterval(check, Math.min(TICK_MS, timeoutMs));
       this.changes.on("change", check);

@@ -4,9 +4,10 @@ import { hostNames } from "../../host/container.ts";
 import type { GatewayDocument } from "../../host/gateway-document.ts";
 import type { Kube } from "../../kube/client.ts";
 import { CONFIG_MAPS, isReady, secretData, SECRETS, secretText } from "../../kube/resources.ts";
+import { ownAddresses } from "../../mesh/addresses.ts";
 import { coalesce } from "../../mesh/coalesce.ts";
 import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, PEERS_KEY, PEERS_SECRET } from "../../mesh/plan.ts";
-import { gatewayPlan, type HomeNode, type JoinedNode, type Topology } from "../../mesh/topology.ts";
+import { fromHome, gatewayPlan, type HomeNode, type JoinedNode, type Topology } from "../../mesh/topology.ts";
 import { internalAddress, podRangesOf } from "./cluster-facts.ts";
 import type { Cluster } from "./cluster.ts";
 import { FIELD_MANAGER, Records } from "./records.ts";
@@ -90,8 +91,8 @@ export class Network {
       const publicKey = cluster.gatewayReports().get(name)?.publicKey;
       return [{ name, address, podRange: node.spec?.podCIDR, publicKey, ready: isReady(node) }];
     });
-    const { podRange, apiAddresses } = cluster.facts();
-    return { homes, joined, podRanges: podRangesOf(podRange, nodes), apiAddresses };
+    const { podRange, serviceRange, apiAddresses } = cluster.facts();
+    return { homes, joined, podRanges: podRangesOf(podRange, nodes), serviceRange, apiAddresses };
   }
 
   private document(): GatewayDocument {
@@ -101,10 +102,13 @@ export class Network {
       .filter((record) => record.overSsh && !record.leaving)
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .map(({ name, login, endpoint }) => {
-        return [name, { login, container: hostNames(name, this.cluster.id).container, direct: endpoint }] as const;
+        const { container } = hostNames(name, this.cluster.id);
+        return [name, { login, container, direct: fromHome(endpoint, topology) }] as const;
       });
+    const ports = [...new Set(carriers.map(([, { login }]) => (login.jump ?? login).port))];
+    const plan = { ...gatewayPlan(topology), ssh: { clients: ownAddresses(), ports } };
     const unheard = topology.homes.filter((home) => !home.publicKey).map((home) => home.name);
-    return { format: 1, plan: gatewayPlan(topology), carriers: Object.fromEntries(carriers), unheard: unheard.sort() };
+    return { format: 1, plan, carriers: Object.fromEntries(carriers), unheard: unheard.sort() };
   }
 
   /** Gateways may only patch their ConfigMap, so it is made here, and rid of home nodes that have gone. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { firewall, routeChanges, wireGuardChanges } from "../../../src/mesh/link-changes.ts";
+import { missingSince, routeChanges, wireGuardChanges } from "../../../src/mesh/link-changes.ts";
 import type { MeshPlan } from "../../../src/mesh/plan.ts";
 import { agentPlan } from "../../../src/mesh/topology.ts";
 import { home, member, topology } from "./fixtures.ts";
@@ -67,9 +67,10 @@ test("only what is stale is removed", () => {
   ]);
 });
 
-test("the firewall clamps both ways, keeps probes from the CNI's masquerade, and stands in only where asked", () => {
-  expect(firewall(plan)).toMatch(/iifname "devenv0" tcp .* rt mtu; oifname "devenv0" tcp .* rt mtu/);
-  expect(firewall(plan)).toMatch(/hook output priority raw; udp sport 51819 udp dport 51819 notrack/);
-  expect(firewall(plan)).not.toContain("masquerade");
-  expect(firewall({ ...plan, masquerade: ["10.101.0.2"] })).toContain("ip daddr 10.101.0.2 masquerade");
+test("a link or peer that was put in place and has gone is named", () => {
+  const dump = (...rows: string[]) => `${[device, ...rows].join("\n")}\n`;
+  expect(missingSince(undefined, undefined)).toBeUndefined();
+  expect(missingSince(plan, dump(hub, engine()))).toBeUndefined();
+  expect(missingSince(plan, undefined)).toBe("the tunnel's link was missing");
+  expect(missingSince(plan, dump(hub))).toBe("the peer engine was missing");
 });

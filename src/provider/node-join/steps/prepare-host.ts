@@ -1,43 +1,49 @@
 import { Fault } from "../../../api/fault.ts";
+import { resolveHost } from "../../../host/address-guard.ts";
 import { hidesTheAgent } from "../../../host/container.ts";
 import { packageManagerOf, preflight } from "../../../host/preflight.ts";
 import { DAEMON_SETS } from "../../../kube/resources.ts";
 import { overlap, single } from "../../../mesh/ranges.ts";
 import { unsupportedCluster } from "../../../mesh/support.ts";
+import { captorOf, clusterRanges, type NamedRange } from "../../../mesh/topology.ts";
 import type { Join } from "../join.ts";
 import { limitsOf } from "../limits.ts";
 import type { Visit } from "../visit.ts";
 import type { Step } from "./step.ts";
-
-interface NamedRange {
-  readonly name: string;
-  readonly range: string;
-}
-
-function clusterRanges({ fleet }: Join): NamedRange[] {
-  const { homes, podRanges } = fleet.network.topology();
-  const { serviceRange } = fleet.cluster.facts();
-  return [
-    ...podRanges.map((range) => ({ name: "the pod range", range })),
-    ...(serviceRange ? [{ name: "the Service range", range: serviceRange }] : []),
-    ...homes.map(({ name, address }) => ({ name: `the home node ${name}`, range: single(address) })),
-  ];
-}
 
 const tunnelRangeOf = (join: Join): NamedRange => ({
   name: "the tunnel range",
   range: join.record?.place?.tunnelRange ?? join.pass.settings.tunnelRange,
 });
 
-async function checkCluster(join: Join, { tunnelAddress }: Visit): Promise<void> {
-  const { kube, cluster } = join.fleet;
+function capturedFault(join: Join, address: string): Fault | undefined {
+  const captor = captorOf(address, join.fleet.network.topology());
+  if (!captor) return undefined;
+  return new Fault({
+    reason: "AddressClash",
+    problem: `The host's address ${address} lies in ${captor.name} (${captor.range})`,
+    remedy: "reach the host by another address or through ssh.jump, or create the cluster with other ranges",
+  });
+}
+
+/** What is sent to an address of the cluster's own never leaves it, so such a host only seems not to answer. */
+export async function explainUnreachable(join: Join, fault: Fault): Promise<Fault> {
+  const { host, ssh } = join.parameters;
+  const dialled = ssh.jump?.host ?? host ?? join.record?.login.host;
+  if (fault.reason !== "HostUnreachable" || !dialled) return fault;
+  const [address] = await resolveHost(dialled, join.pass.settings.allowedHostRanges).catch(() => []);
+  return (address && capturedFault(join, address)) || fault;
+}
+
+async function checkCluster(join: Join, { tunnelAddress, login }: Visit): Promise<void> {
+  const { kube, cluster, network } = join.fleet;
   const unsupported = unsupportedCluster({ nodes: cluster.nodes.list(), daemonSets: await kube.list(DAEMON_SETS) });
   if (unsupported) throw unsupported;
 
   const tunnel = tunnelRangeOf(join);
   const host =
     tunnelAddress && !tunnelAddress.includes(":") ? [{ name: "the host", range: single(tunnelAddress) }] : [];
-  const clash = [...clusterRanges(join), ...host].find(({ range }) => overlap(range, tunnel.range));
+  const clash = [...clusterRanges(network.topology()), ...host].find(({ range }) => overlap(range, tunnel.range));
   if (clash) {
     throw new Fault({
       reason: "AddressClash",
@@ -45,21 +51,15 @@ async function checkCluster(join: Join, { tunnelAddress }: Visit): Promise<void>
       remedy: "choose another tunnelRange in the ProviderConfig",
     });
   }
-  // The tunnel's own packets would be routed into the tunnel.
-  const captor = clusterRanges(join).find(({ range }) => host.some((each) => overlap(range, each.range)));
-  if (captor) {
-    throw new Fault({
-      reason: "AddressClash",
-      problem: `The host's address ${tunnelAddress} lies in ${captor.name} (${captor.range})`,
-      remedy: "reach the host by another address, or create the cluster with other ranges",
-    });
-  }
+  // Behind a jump host the tunnel travels inside SSH, and no home node sends anything to that address.
+  const captured = tunnelAddress && !login.jump && capturedFault(join, tunnelAddress);
+  if (captured) throw captured;
 }
 
 function checkHost(join: Join, { login, facts }: Visit): void {
   const fault = preflight(login.host, facts, {
     nowSeconds: Date.now() / 1000,
-    clusterRanges: [...clusterRanges(join), tunnelRangeOf(join)],
+    clusterRanges: [...clusterRanges(join.fleet.network.topology()), tunnelRangeOf(join)],
     port: join.parameters.tunnel?.port,
   });
   if (fault) throw fault;

@@ -3,6 +3,7 @@ import { Fault } from "../../../api/fault.ts";
 import { configDigest } from "../../../host/host.ts";
 import type { Endpoint } from "../../../mesh/plan.ts";
 import { joinHostPort } from "../../../mesh/ranges.ts";
+import { fromHome } from "../../../mesh/topology.ts";
 import type { Join } from "../join.ts";
 import type { Visit } from "../visit.ts";
 import type { Step } from "./step.ts";
@@ -26,6 +27,22 @@ export async function configure(join: Join, visit: Visit): Promise<void> {
   visit.facts = { ...visit.facts, report };
 }
 
+const udpTarget = ({ record, fleet }: Join): Endpoint | undefined =>
+  fromHome(record?.endpoint, fleet.network.topology());
+
+/** Waits, and meanwhile passes on every change of peers: a new gateway gets no answer until the agent has its key. */
+async function untilConfigured(join: Join, visit: Visit, holds: () => boolean, timeoutMs: number): Promise<boolean> {
+  const { clock } = join.fleet;
+  const deadline = clock.now() + timeoutMs;
+  do {
+    await configure(join, visit);
+    const sent = join.agentConfig(visit);
+    await join.until(() => holds() || join.agentConfig(visit) !== sent, Math.max(deadline - clock.now(), 0));
+  } while (!holds() && clock.now() < deadline);
+  await configure(join, visit);
+  return holds();
+}
+
 export function pathFault(join: Join, visit?: Visit): Fault {
   const { record, path } = join;
   const agentSays = visit?.facts.report?.tunnelProblem;
@@ -38,8 +55,9 @@ export function pathFault(join: Join, visit?: Visit): Fault {
       remedy: "see `kubectl -n kube-system logs daemonset/devenv-gateway`",
     });
   }
+  const udp = udpTarget(join);
   const ways = [
-    record?.endpoint && `by UDP to ${joinHostPort(record.endpoint.address, record.endpoint.port)}`,
+    udp && `by UDP to ${joinHostPort(udp.address, udp.port)}`,
     record?.overSsh && `inside SSH to ${joinHostPort(record.login.host, record.login.port)}`,
   ].filter(Boolean);
   return new Fault({
@@ -61,9 +79,9 @@ export const raiseTunnel: Step = {
   },
   async apply(join, visit) {
     const { network } = join.fleet;
-    await join.until(() => network.topology().homes.every((home) => home.publicKey ?? !home.ready), GATEWAY_MS);
+    const gatewaysAreKnown = (): boolean => network.topology().homes.every((home) => home.publicKey ?? !home.ready);
     // The agent first: a handshake that finds nobody listening is not repeated for seconds.
-    await configure(join, visit);
+    await untilConfigured(join, visit, gatewaysAreKnown, GATEWAY_MS);
     const publicKey = visit.facts.report?.publicKey;
     // WireGuard knows peers by key, so a copied one would take another node's traffic.
     if (network.records.list().some((other) => other.publicKey === publicKey && other.name !== join.name)) {
@@ -73,14 +91,13 @@ export const raiseTunnel: Step = {
         remedy: `remove the container ${join.names.container} and the volume ${join.names.stateVolume} there`,
       });
     }
-    const endpoint = endpointOf(join, visit);
-    await join.remember({ publicKey, endpoint });
+    await join.remember({ publicKey, endpoint: endpointOf(join, visit) });
 
     const crosses = (): boolean => join.path.crosses;
-    if (!(await join.until(crosses, endpoint && !join.record?.overSsh ? UDP_MS : 0))) {
+    if (!(await untilConfigured(join, visit, crosses, udpTarget(join) && !join.record?.overSsh ? UDP_MS : 0))) {
       // A gateway that is not working is no reason to hand it the host's login.
       if (pathFault(join).reason === "TunnelDown") await join.remember({ overSsh: true });
-      if (!(await join.until(crosses, SSH_MS))) throw pathFault(join, visit);
+      if (!(await untilConfigured(join, visit, crosses, SSH_MS))) throw pathFault(join, visit);
     }
     // The gateways keep a host's login only while they need it.
     await join.remember({ overSsh: join.path.overSsh || undefined });
