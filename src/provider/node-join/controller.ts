@@ -17,13 +17,14 @@ const PASS_TIMEOUT_MS = 45 * 60_000;
 async function release({ network, shells, rollout }: Fleet, { metadata }: NodeJoin): Promise<void> {
   for (const record of network.records.list().filter(({ owner }) => owner === metadata.name)) {
     shells.close(record.name);
-    rollout.finished(record.name);
+    await rollout.finished(record.name);
     if (!record.place) await network.records.remove(record.name);
     else {
       // An orphaned node stays in the mesh. Its credentials are kept only if its tunnel needs them.
       const { login } = record;
       const bare = { ...login, credentials: {}, jump: login.jump && { ...login.jump, credentials: {} } };
-      await network.records.save({ ...record, owner: undefined, login: record.overSsh ? login : bare });
+      const { owner, upgrading, ...kept } = record;
+      await network.records.save({ ...kept, login: record.overSsh ? login : bare });
     }
   }
 }
@@ -51,7 +52,7 @@ export function nodeJoinController(context: ProviderContext): Controller<NodeJoi
         images,
         passwords,
         shells: new Shells(),
-        rollout: new Rollout(),
+        rollout: new Rollout(network.records),
         requeue,
       };
       requeueOnChange(started);

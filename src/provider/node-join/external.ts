@@ -1,3 +1,4 @@
+import type { AgentReport } from "../../api/agent.ts";
 import { Fault } from "../../api/fault.ts";
 import type { JoinStep, NodeJoinObservation } from "../../api/node-join.ts";
 import { isReady } from "../../kube/resources.ts";
@@ -8,7 +9,7 @@ import type { Join } from "./join.ts";
 import { leave } from "./leave.ts";
 import { driftTotal, joinSeconds, stepSeconds } from "./metrics.ts";
 import { isUnproven, nodePatch } from "./node-patch.ts";
-import { inspect, installDocker } from "./steps/prepare-host.ts";
+import { explainUnreachable, inspect, installDocker } from "./steps/prepare-host.ts";
 import { raiseTunnel } from "./steps/raise-tunnel.ts";
 import {
   awaitNetwork,
@@ -59,7 +60,8 @@ export class JoinedHost implements External {
     const available = this.isUsable();
     const report = visit instanceof Fault ? undefined : visit.facts.report;
     const upgrading = !(visit instanceof Fault) && !!report?.version && report.version !== visit.version;
-    if (visit instanceof Fault || (available && !drift && !upgrading)) join.fleet.rollout.finished(join.name);
+    if (visit instanceof Fault || (available && !drift && !upgrading)) await join.fleet.rollout.finished(join.name);
+    await this.announceOwnRepair(report?.repaired);
     // A step that is about to be applied reports itself.
     if (available || !onHost) await this.report(available ? "Ready" : visit instanceof Fault ? "Connect" : undefined);
     return {
@@ -87,6 +89,15 @@ export class JoinedHost implements External {
     return leave(this.join, this.join.parameters.reclaimPolicy);
   }
 
+  /** The agent mends its link and peers long before a poll could. */
+  private async announceOwnRepair(repair: AgentReport["repaired"]): Promise<void> {
+    const { join } = this;
+    if (!repair || repair.at === join.record?.announcedRepairAt) return;
+    driftTotal.inc({ step: "RaiseTunnel" });
+    join.pass.event("Normal", "UpdatedExternalResource", `Updated by the agent: ${repair.what}`);
+    await join.remember({ announcedRepairAt: repair.at });
+  }
+
   private checkName(): void {
     const { name, nameIsTaken } = this.join;
     if (NODE_NAME.test(name) && !nameIsTaken) return;
@@ -106,7 +117,7 @@ export class JoinedHost implements External {
       if (!(error instanceof Fault)) throw error;
       if (this.join.record?.place) return error;
       await this.report("Connect");
-      throw error;
+      throw await explainUnreachable(this.join, error);
     }
   }
 

@@ -4,7 +4,7 @@ import { Host } from "../../host/host.ts";
 import type { Login } from "../../host/login.ts";
 import { isReady, NODES, PODS } from "../../kube/resources.ts";
 import { asFault } from "../managed/failure.ts";
-import { removeSigningRequests, revokeToken } from "./bootstrap-token.ts";
+import { removeNodePassword, removeSigningRequests, revokeToken } from "./bootstrap-token.ts";
 import { evict, nameOf, podsOn, podsToDrain, untilNone, volumesBeingDeleted } from "./drain.ts";
 import type { Join } from "./join.ts";
 import { readLogin, sameMachine } from "./login.ts";
@@ -41,6 +41,7 @@ async function removeFromCluster(join: Join): Promise<void> {
   if (join.nameIsTaken) return;
   await removeSigningRequests(kube, join.name);
   await kube.delete(NODES, { name: join.name });
+  await removeNodePassword(kube, join.name);
   // No kubelet is left to confirm that they have ended.
   for (const { metadata } of await podsOn(kube, join.name))
     await kube.delete(PODS, metadata, { gracePeriodSeconds: 0 });
@@ -90,9 +91,9 @@ async function cleanHost(join: Join, record: NodeRecord, policy: "Retain" | "Del
 /** Undoes a join from any point. Every wait has a deadline, and the cluster is clean before the host is waited for. */
 export async function leave(join: Join, policy: "Retain" | "Delete"): Promise<void> {
   const { fleet, pass, name } = join;
+  if (join.record) await fleet.rollout.finished(name);
   const { record } = join;
   if (!record) return;
-  fleet.rollout.finished(name);
   await pass.report({ step: "Leaving" });
   if (!record.leaving) await drain(join);
 

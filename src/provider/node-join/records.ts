@@ -32,6 +32,10 @@ export interface NodeRecord {
   readonly mtu?: number;
   /** UDP does not get through, so the gateways hold the login too. */
   readonly overSsh?: boolean;
+  /** It has the turn to take a new agent or kubelet. */
+  readonly upgrading?: boolean;
+  /** When, by its host's clock, the agent made the last repair of its own that has been announced. */
+  readonly announcedRepairAt?: number;
   /** It has been drained and cut off, and only its host remains to be cleaned. */
   readonly leaving?: boolean;
 }
