@@ -1,16 +1,26 @@
+import { isIPv6 } from "node:net";
 import { Fault, messageOf } from "../api/fault.ts";
 import { joinHostPort } from "../mesh/ranges.ts";
 import type { Hop } from "./login.ts";
 
 /** Why a server will not open a channel, from RFC 4254. */
 const ADMINISTRATIVELY_PROHIBITED = 1;
+const NO_ROUTE = ["ENETUNREACH", "EADDRNOTAVAIL", "EAFNOSUPPORT"];
 const SHOWN_KEYS = 4;
+
+/** What Node's sockets and ssh2 add to an error. */
+interface ConnectError {
+  readonly code?: string;
+  readonly address?: string;
+  readonly level?: string;
+  readonly reason?: unknown;
+}
 
 /** Says what a failed dial or handshake means. */
 export function connectFault(hop: Hop, cause: unknown): Fault {
   if (cause instanceof Fault) return cause;
   const where = joinHostPort(hop.host, hop.port);
-  const { code, level, reason } = cause as { code?: string; level?: string; reason?: unknown };
+  const { code = "", address = "", level, reason } = cause as ConnectError;
   const said = messageOf(cause);
   if (level === "client-authentication") {
     const offered = [hop.credentials.privateKey && "key", hop.credentials.password && "password"].filter(Boolean);
@@ -26,6 +36,23 @@ export function connectFault(hop: Hop, cause: unknown): Fault {
       reason: "ConnectionRefused",
       problem: `Nothing accepts connections on ${where}`,
       remedy: "start the SSH server, or set ssh.port to the port that it uses",
+      cause,
+    });
+  }
+  if (NO_ROUTE.includes(code) && isIPv6(address)) {
+    return new Fault({
+      reason: "HostUnreachable",
+      problem: `There is no IPv6 route to ${joinHostPort(address, hop.port)}; the pods of an IPv4 cluster have none`,
+      remedy: "use the host's IPv4 address, or set ssh.jump to a host that has both IPv4 and IPv6",
+      cause,
+    });
+  }
+  if (code === "ECONNRESET" || /lost before handshake/.test(said)) {
+    return new Fault({
+      reason: "HostUnreachable",
+      problem: `${where} accepts the connection and closes it before the login`,
+      remedy:
+        "check that this port is SSH's; after failed logins, wait until sshd's PerSourcePenalties or fail2ban lets your address in again",
       cause,
     });
   }

@@ -35,7 +35,7 @@ function matchesPattern(pattern: string, name: string): boolean {
 export function knownKeys(knownHosts: string, host: string, port: number): { trusted: string[]; revoked: string[] } {
   const name = (port === 22 ? host : `[${host}]:${port}`).toLowerCase();
   const found = { trusted: [] as string[], revoked: [] as string[] };
-  for (const line of knownHosts.split("\n")) {
+  for (const line of knownHosts.split(/[\r\n]/)) {
     const [, marker, hosts = ""] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)/.exec(line) ?? [];
     const matching = hosts.split(",").filter((pattern) => matchesPattern(pattern.replace(/^!/, ""), name));
     const key = matching.length > 0 && !matching.some((each) => each.startsWith("!")) && fingerprintIn(line);
@@ -54,7 +54,9 @@ export interface HostKeyRule {
 export function hostKeyRule(hop: Hop): HostKeyRule {
   const listed = hop.hostKeys.flatMap((entry, index) => {
     // An entry may be all that `ssh-keyscan` printed.
-    const keys = entry.split("\n").flatMap((line) => (line.trim().startsWith("#") ? [] : (fingerprintIn(line) ?? [])));
+    const keys = entry
+      .split(/[\r\n]/)
+      .flatMap((line) => (line.trim().startsWith("#") ? [] : (fingerprintIn(line) ?? [])));
     if (keys.length > 0) return keys;
     throw new Fault({
       reason: "HostKeyInvalid",
@@ -62,7 +64,16 @@ export function hostKeyRule(hop: Hop): HostKeyRule {
       remedy: "use a line that `ssh-keyscan` or `ssh-keygen -l` prints",
     });
   });
-  const { trusted, revoked } = knownKeys(hop.credentials.knownHosts ?? "", hop.host, hop.port);
+  const { knownHosts = "" } = hop.credentials;
+  // Read as UTF-8 it would name no host, and any key would be taken for the first.
+  if (knownHosts.includes("\0")) {
+    throw new Fault({
+      reason: "HostKeyInvalid",
+      problem: `known_hosts in ${hop.source} is not UTF-8 text (PowerShell's \`>\` writes UTF-16)`,
+      remedy: "save it as UTF-8",
+    });
+  }
+  const { trusted, revoked } = knownKeys(knownHosts, hop.host, hop.port);
   const given = [...new Set([...listed, ...trusted])];
   const expected = given.length === 0 && hop.pinnedKey ? [hop.pinnedKey] : given;
   return {

@@ -58,7 +58,7 @@ function pkcs8Rounds(der: Buffer): number {
 
 function read(saved: string, passphrase: string | undefined): ParsedKey | Refusal {
   if (saved.length > MAX_KEY_CHARACTERS) return ["is larger than 64 KiB", "store only the private key's file"];
-  const lines = saved.split("\n").map((line) => line.trim());
+  const lines = saved.split(/\r\n?|\n/).map((line) => line.trim());
   const text = lines.join("\n").trim();
   const [block, kind, body = ""] =
     /^-----BEGIN (\w+ |)PRIVATE KEY-----\n(.*?)\n-----END \1PRIVATE KEY-----/ms.exec(text) ?? [];

@@ -168,6 +168,13 @@ export class SshShell implements Shell {
 
   private cannotStart(result: Result): Fault {
     const { user, source } = this.login;
+    if (/password has expired/i.test(result.stderr)) {
+      return new Fault({
+        reason: "HostCommandFailed",
+        problem: `The password of ${user} on ${this.host} has expired, so the host runs no command`,
+        remedy: "log in once with `ssh` and change it",
+      });
+    }
     if (this.elevation === "none" || !result.stderr.includes("sudo")) {
       return new Fault({
         reason: "HostCommandFailed",
@@ -175,7 +182,10 @@ export class SshShell implements Shell {
         remedy: "set ssh.user to a user with an ordinary shell",
       });
     }
-    const wantsPassword = /password|try again/i.test(result.stderr) && !/sudoers|not allowed/.test(result.stderr);
+    // sudo-rs asks for "interactive authentication".
+    const wantsPassword =
+      /password|try again|interactive authentication/i.test(result.stderr) &&
+      !/sudoers|not allowed/.test(result.stderr);
     const problem = !wantsPassword
       ? lastWords(result)
       : this.elevation === "sudo"

@@ -8,8 +8,11 @@ const HOLD_MS = 16 * 60_000;
 const withoutPins = (login: Login): string =>
   JSON.stringify(login, (key, value: unknown) => (key === "pinnedKey" ? undefined : value));
 
-const hasPassword = ({ credentials, jump }: Login): boolean =>
-  !!(credentials.password ?? credentials.sudoPassword ?? jump?.credentials.password);
+/** A key that was refused may be offered again at once, whatever the Secret holds for sudo. */
+function refusesPassword({ reason }: Fault, { credentials, jump }: Login): boolean {
+  if (reason === "SudoNeedsPassword") return !!(credentials.sudoPassword ?? credentials.password);
+  return reason === "AuthenticationFailed" && !!(credentials.password ?? jump?.credentials.password);
+}
 
 /** Keeps a wrong password from being tried over and over, which would lock the host's owner out. */
 export class RefusedPasswords {
@@ -24,8 +27,9 @@ export class RefusedPasswords {
     try {
       return await logIn();
     } catch (error) {
-      const refused = error instanceof Fault && ["AuthenticationFailed", "SudoNeedsPassword"].includes(error.reason);
-      if (refused && hasPassword(login)) this.refused.set(withoutPins(login), { fault: error, at: this.clock.now() });
+      if (error instanceof Fault && refusesPassword(error, login)) {
+        this.refused.set(withoutPins(login), { fault: error, at: this.clock.now() });
+      }
       throw error;
     }
   }

@@ -37,6 +37,19 @@ describe("known_hosts", () => {
     expect(knownKeys(file, "Nuc.example", port).trusted).toEqual(holds ? [print] : []);
   });
 
+  test("is read whatever ends its lines", () => {
+    for (const end of ["\n", "\r\n", "\r"]) {
+      const file = ["# hosts", `elsewhere ${otherLine}`, `nuc.example ${line}`].join(end);
+      expect(knownKeys(file, "nuc.example", 22).trusted).toEqual([print]);
+    }
+  });
+
+  test("saved as UTF-16 is refused, and does not leave the host's key unchecked", async () => {
+    const knownHosts = Buffer.from(`\uFEFFnuc.example ${line}\r\n`, "utf16le").toString();
+    const fault = await faultOf(() => hostKeyRule(login({ credentials: { knownHosts } })));
+    expect(fault).toMatchObject({ reason: "HostKeyInvalid", remedy: "save it as UTF-8" });
+  });
+
   test("a revoked key is refused even where it is listed, and the fault says so", () => {
     const hop = login({ hostKeys: [print], credentials: { knownHosts: `@revoked * ${line}` } });
     const rule = hostKeyRule(hop);

@@ -4,9 +4,13 @@ import { expect, test } from "vitest";
 import { createArguments, hostNames } from "../../../src/host/container.ts";
 import { configDigest, Host } from "../../../src/host/host.ts";
 import { commandLine, OUTPUT_MARK, preamble, scriptOutput } from "../../../src/host/script-call.ts";
+import type { ScriptName } from "../../../src/host/shell.ts";
 import { agentReport, containerSpec, faultOf } from "./fixtures.ts";
 import { standInPrograms } from "./stand-in-programs.ts";
 
+// A user's text reaches a host in these ways only: the node's name and mounts and the agent image as arguments, sudo's
+// password and the ProviderConfig's sources on standard input. The host, the user and the login's password stay in the
+// SSH protocol, limits and ports are numbers by then, and labels and taints go to the API server.
 // Whatever became shell would leave a file named `escaped` in the test's own folder.
 const PIECES = [
   ...["$(:>escaped)", "`:>escaped`", "; :>escaped;", "'; :>escaped; '", '"; :>escaped; "', "\n:>escaped\n"],
@@ -48,6 +52,38 @@ test("arguments and input reach a script as they are, past a password that sudo 
       expect(scriptOutput(stdout)?.split("\0")).toEqual([...args, input]);
     }),
     runs(30),
+  );
+});
+
+test("sudo gets its password as it is, and the script gets none of it", () => {
+  const { sh, read } = standInPrograms({ sudo: `IFS= read -r given; printf %s "$given" >given; shift 3; exec "$@"` });
+  const password = hostile.filter((text) => !text.includes("\n"));
+  fc.assert(
+    fc.property(password, hostile, (given, input) => {
+      const { stdout } = sh(commandLine("sudo-with-password"), preamble("cat", [], given) + input);
+      expect([read("given"), scriptOutput(stdout)]).toEqual([given, input]);
+    }),
+    runs(15),
+  );
+});
+
+test("a node's name stays text where it is looked for, mended, removed and wiped", async () => {
+  const { shell, dockerCalls } = recordingHost();
+  await fc.assert(
+    fc.asyncProperty(hostile, async (name) => {
+      const { label, container } = hostNames(name, "c1");
+      const expectations: [ScriptName, string[], string][] = [
+        ["inspect", [label, "survey"], `label=${label}`],
+        ["mend-agent", [container, "--cpus=1"], container],
+        ["remove-agent", [label, "Retain"], `label=${label}`],
+        ["wipe", [label], `label=${label}`],
+      ];
+      for (const [script, args, argument] of expectations) {
+        await shell.run(script, args);
+        expect(dockerCalls().flat(), script).toContain(argument);
+      }
+    }),
+    runs(10),
   );
 });
 

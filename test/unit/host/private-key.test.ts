@@ -49,6 +49,7 @@ describe("a key that can work", () => {
       saved,
       saved.trim(),
       saved.replaceAll("\n", "\r\n"),
+      saved.replaceAll("\n", "\r"),
       `\uFEFF${saved}`,
       `\n\n${saved.replace(/^/gm, "    ").replaceAll("\n", " \n")}`,
       `Bag Attributes\n  friendlyName: laptop\n${saved}`,

@@ -1,12 +1,14 @@
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
+import { createServer, type AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import ssh2, { type AuthContext } from "ssh2";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { connectFault } from "../../../src/host/connect-faults.ts";
 import type { OnHostKey } from "../../../src/host/connect.ts";
 import type { Login } from "../../../src/host/login.ts";
 import { SshShell } from "../../../src/host/shell.ts";
-import { ecdsaKey, ed25519Key, faultOf, fingerprintOf, pkcs8, publicLine } from "./fixtures.ts";
+import { ecdsaKey, ed25519Key, faultOf, fingerprintOf, login, pkcs8, publicLine } from "./fixtures.ts";
 import { standInPrograms } from "./stand-in-programs.ts";
 import { inShell, standInSshServer } from "./stand-in-ssh-server.ts";
 
@@ -104,6 +106,23 @@ describe("logging in", () => {
   });
 });
 
+describe("a connection that fails", () => {
+  test.each(["ENETUNREACH", "EADDRNOTAVAIL", "EAFNOSUPPORT"])("with %s is put down to IPv6 only for IPv6", (code) => {
+    const faultFor = (address: string) => connectFault(login(), Object.assign(new Error(code), { code, address }));
+    expect(faultFor("2001:db8::1").message).toMatch(/no IPv6 route to \[2001:db8::1\]:22.*ssh\.jump/);
+    expect(faultFor("192.0.2.1").problem).toBe("No SSH server answers on nuc.example:22");
+  });
+
+  test("because the server turns it away is not called unanswered", async () => {
+    const server = createServer((socket) => socket.resume().end("Not allowed at this time\r\n"));
+    onTestFinished(() => void server.close());
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const { address: host, port } = server.address() as AddressInfo;
+    const fault = await faultOf(() => open(login({ host, port, allowedRanges: [`${host}/32`] })));
+    expect(fault.message).toMatch(/closes it before the login.*PerSourcePenalties/);
+  });
+});
+
 describe("a jump host", () => {
   async function twoHops() {
     const host = await standInSshServer({ hostKeys: [ed25519], exec: (channel) => channel.resume() });
@@ -158,6 +177,17 @@ describe("a command", () => {
     expect((await call(shell, { input: Readable.from(["a", "b"]) })).stdout).toBe("ab");
   });
 
+  test("that an expired password keeps from running says so", async () => {
+    const server = await standInSshServer({
+      exec(channel) {
+        channel.stderr.write("WARNING: Your password has expired.\nPassword change required but no TTY available.\n");
+        channel.exit(1);
+        channel.end();
+      },
+    });
+    expect((await faultOf(async () => call(await open(server.login())))).problem).toContain("has expired");
+  });
+
   test("that never ends is given up, with its connection", async () => {
     const shell = await open((await standInSshServer({ exec: () => undefined })).login());
     expect((await faultOf(() => call(shell, { timeoutMs: 20 }))).problem).toContain("did not end within");
@@ -207,6 +237,12 @@ describe("a command", () => {
 
     test.each([
       [ASKS, undefined, "SudoNeedsPassword", "asks ubuntu for a password"],
+      [
+        'echo "sudo: interactive authentication is required" >&2; exit 1',
+        undefined,
+        "SudoNeedsPassword",
+        "asks ubuntu",
+      ],
       [ASKS, "wrong", "SudoNeedsPassword", "refuses the password"],
       ['echo "ubuntu is not in the sudoers file." >&2; exit 1', "letmein", "SudoUnavailable", "sudoers"],
     ])("refusal %# is explained", async (sudo, password, reason, words) => {

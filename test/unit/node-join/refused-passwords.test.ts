@@ -13,14 +13,12 @@ const login = (credentials: Credentials) => ({
   credentials,
 });
 
-function setUp() {
+function setUp(reason: Fault["reason"] = "AuthenticationFailed") {
   const time = { now: 0 };
   const passwords = new RefusedPasswords({ now: () => time.now, onWake: () => () => undefined });
-  const logIn = vi.fn(() =>
-    Promise.reject(new Fault({ reason: "AuthenticationFailed", problem: "No", remedy: "fix" })),
-  );
+  const logIn = vi.fn(() => Promise.reject(new Fault({ reason, problem: "No", remedy: "fix" })));
   const attempt = (credentials: Credentials) =>
-    expect(passwords.attempt(login(credentials), logIn)).rejects.toMatchObject({ reason: "AuthenticationFailed" });
+    expect(passwords.attempt(login(credentials), logIn)).rejects.toMatchObject({ reason });
   return { time, logIn, attempt };
 }
 
@@ -36,9 +34,20 @@ test("a refused password is tried again only when it changes, or after the lock-
   expect(logIn).toHaveBeenCalledTimes(3);
 });
 
-test("a refused key is tried again, since it may have been authorised meanwhile", async () => {
-  const { logIn, attempt } = setUp();
-  await attempt({ privateKey: "key" });
-  await attempt({ privateKey: "key" });
-  expect(logIn).toHaveBeenCalledTimes(2);
+test.each([{ privateKey: "key" }, { privateKey: "key", sudoPassword: "never sent" }])(
+  "a refused key is tried again, since it may have been authorised meanwhile: %j",
+  async (credentials) => {
+    const { logIn, attempt } = setUp();
+    await attempt(credentials);
+    await attempt(credentials);
+    expect(logIn).toHaveBeenCalledTimes(2);
+  },
+);
+
+test("sudo is asked again only if it was given no password", async () => {
+  const { logIn, attempt } = setUp("SudoNeedsPassword");
+  for (const sudoPassword of ["wrong", "wrong"]) await attempt({ privateKey: "key", sudoPassword });
+  expect(logIn).toHaveBeenCalledTimes(1);
+  for (const sudoPassword of [undefined, undefined]) await attempt({ privateKey: "key", sudoPassword });
+  expect(logIn).toHaveBeenCalledTimes(3);
 });
