@@ -9,8 +9,10 @@ export interface Download {
 /** Pure: how one kind of cluster's node program is fetched, given a token and started. */
 export interface Distribution {
   download(node: NodeConfig, architecture: string): Download;
-  /** Absent if the program brings its own containerd. */
-  readonly containerd?: (node: NodeConfig) => { config: string; mirrors: Record<string, string> };
+  /** The files for our containerd, or the socket of the one that the program brings. */
+  readonly containerd: ((node: NodeConfig) => { config: string; mirrors: Record<string, string> }) | string;
+  /** Finds, in its log, a refusal that it retries for ever instead of ending. */
+  readonly refusal?: RegExp;
   readonly certificateFile: string;
   /** The certificate still works once its Node has been deleted. */
   readonly certificateOutlivesNode: boolean;

@@ -23,12 +23,14 @@ async function curl(url: string, ...options: string[]): Promise<string> {
   }
 }
 
+/** k3s chooses what to be by the name that it is called by. */
+const programName = (url: string): string => basename(url).replace(`-${ARCHITECTURE}`, "");
+
 /** Gives the path of the node's program, in the server's version, checked against its published digest. */
 export async function ensureProgram(distribution: Distribution, node: NodeConfig): Promise<string> {
   const { url, checksumUrl } = distribution.download(node, ARCHITECTURE);
   const file = basename(url);
-  // k3s chooses what to be by the name that it is called by.
-  const path = `${BINARY_DIR}/${node.version}/${file.replace(`-${ARCHITECTURE}`, "")}`;
+  const path = `${BINARY_DIR}/${node.version}/${programName(url)}`;
   if (existsSync(path)) return path;
 
   const partial = `${BINARY_DIR}/partial`;
@@ -49,7 +51,8 @@ export async function ensureProgram(distribution: Distribution, node: NodeConfig
   return path;
 }
 
-export async function earlierProgram(): Promise<string | undefined> {
+export async function earlierProgram(distribution: Distribution, node: NodeConfig): Promise<string | undefined> {
+  const name = programName(distribution.download(node, ARCHITECTURE).url);
   const found = await readdir(BINARY_DIR, { recursive: true }).catch(() => []);
-  return found.filter((path) => path.includes("/")).map((path) => `${BINARY_DIR}/${path}`)[0];
+  return found.filter((path) => path.endsWith(`/${name}`)).map((path) => `${BINARY_DIR}/${path}`)[0];
 }

@@ -8,6 +8,14 @@ import { RUN_DIR, STATE_DIR } from "./paths.ts";
 const TOKEN_FILE = `${STATE_DIR}/k3s-token`;
 const REGISTRIES_FILE = `${RUN_DIR}/k3s-registries.json`;
 
+/** The disk is the host's. By itself k3s evicts every pod once it is 95% full, and goes on until 15% is free. */
+const DISK_SETTINGS = [
+  "eviction-hard=memory.available<100Mi,nodefs.available<256Mi,imagefs.available<256Mi",
+  "eviction-minimum-reclaim=nodefs.available=256Mi,imagefs.available=256Mi",
+  "image-gc-high-threshold=98",
+  "image-gc-low-threshold=95",
+];
+
 /** k3s hashes a lone certificate as its file's bytes, and a chain as its root's DER. */
 function caHash(bundle: string): string {
   const chain = (bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map(
@@ -32,6 +40,8 @@ export const k3s: Distribution = {
       checksumUrl: `${release}/sha256sum-${architecture}.txt`,
     };
   },
+  containerd: "/run/k3s/containerd/containerd.sock",
+  refusal: /Node password rejected|token CA hash does not match|401 Unauthorized/,
   certificateFile: "/var/lib/rancher/k3s/agent/client-kubelet.crt",
   certificateOutlivesNode: false,
   tokenFile: TOKEN_FILE,
@@ -58,6 +68,9 @@ export const k3s: Distribution = {
       `--pause-image=${pauseImage}`,
       `--private-registry=${REGISTRIES_FILE}`,
       `--kubelet-arg=oom-score-adj=${oomScoreAdjustment}`,
+      // kube-proxy shares the process, and would make it the last thing that the host's OOM killer takes.
+      `--kube-proxy-arg=oom-score-adj=${oomScoreAdjustment}`,
+      ...DISK_SETTINGS.map((setting) => `--kubelet-arg=${setting}`),
       ...(reservations.length > 0 ? [`--kubelet-arg=system-reserved=${reservations.join()}`] : []),
       // Older kubelets lack the flag, and do not need it.
       ...(Number(version.split(".")[1]) >= 35 ? ["--kubelet-arg=fail-cgroupv1=false"] : []),

@@ -16,6 +16,6 @@ export const BOOTSTRAP_FILE = `${RUN_DIR}/bootstrap-kubeconfig`;
 
 export const CERTIFICATE_FILE = "/var/lib/kubelet/pki/kubelet-client-current.pem";
 export const CONTAINERD_CONFIG_FILE = `${RUN_DIR}/containerd.toml`;
-export const CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
+export { CONTAINERD_SOCKET } from "../api/agent.ts";
 export const MIRRORS_DIR = `${RUN_DIR}/registries`;
 export const CNI_CONFIG_DIR = "/etc/cni/net.d";

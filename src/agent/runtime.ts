@@ -1,13 +1,13 @@
 import { X509Certificate } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
-import { get } from "node:http";
+import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { isK3s, type AgentReport, type NodeConfig } from "../api/agent.ts";
 import { messageOf } from "../api/fault.ts";
 import type { Distribution } from "./distribution.ts";
 import { earlierProgram, ensureProgram } from "./download.ts";
+import { containerdAnswers, kubeletAnswers } from "./health.ts";
 import { k3s } from "./k3s.ts";
 import { kubelet } from "./kubelet.ts";
 import { CONTAINERD_CONFIG_FILE, CONTAINERD_SOCKET, MIRRORS_DIR, TOKEN_FILE } from "./paths.ts";
@@ -30,26 +30,28 @@ const isCertified = ({ certificateFile }: Distribution): Promise<boolean> =>
     .then((pem) => new Date(new X509Certificate(pem).validTo) > new Date())
     .catch(() => false);
 
-const answersHealthCheck = (): Promise<boolean> =>
-  new Promise((resolve) => {
-    get("http://127.0.0.1:10248/healthz", { signal: AbortSignal.timeout(5000) }, (response) =>
-      resolve(response.resume().statusCode === 200),
-    ).on("error", () => resolve(false));
+/** So that `ctr`, and with it `kubectl devenv load`, finds containerd in one place on every node. */
+async function linkSocket(target: string): Promise<void> {
+  await mkdir(dirname(CONTAINERD_SOCKET), { recursive: true });
+  await symlink(target, CONTAINERD_SOCKET).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "EEXIST") throw error;
   });
+}
 
 /** The programs that make this container a node. Restarting them leaves pods running. */
 export class Runtime {
   private readonly containerd = new Service();
   private readonly node = new Service();
+  private distribution?: Distribution;
   private version?: string;
   private mirrors?: string;
   private downloadProblem?: string;
 
   /** `connected` says whether the API server can be reached: a kubelet that registers earlier backs off. */
   async converge(node: NodeConfig, address: string, connected: boolean): Promise<void> {
-    const distribution = isK3s(node.version) ? k3s : kubelet;
-    const { certificateFile, tokenFile } = distribution;
-    if (distribution.containerd) await this.startContainerd(distribution.containerd(node));
+    const distribution = (this.distribution = isK3s(node.version) ? k3s : kubelet);
+    const { certificateFile, tokenFile, containerd, refusal } = distribution;
+    await (typeof containerd === "string" ? linkSocket(containerd) : this.startContainerd(containerd(node)));
     let program: string | undefined;
     try {
       program = await ensureProgram(distribution, node);
@@ -57,7 +59,7 @@ export class Runtime {
     } catch (error) {
       this.downloadProblem = messageOf(error);
       // An upgrade that cannot be fetched must not cost the node.
-      program = await earlierProgram();
+      program = await earlierProgram(distribution, node);
     }
     if (!program) return;
 
@@ -77,14 +79,18 @@ export class Runtime {
 
     const files = distribution.files(node);
     const args = distribution.arguments(node, address, (await readFile("/proc/self/oom_score_adj", "utf8")).trim());
-    await this.node.ensure(JSON.stringify([program, files, args]), () => writeFiles(files), program, args);
+    await this.node.ensure(JSON.stringify([program, files, args]), () => writeFiles(files), { program, args, refusal });
     this.version = basename(dirname(program));
   }
 
   async report(): Promise<RuntimeReport> {
-    const running = await answersHealthCheck();
+    const [running, containerdWell] = await Promise.all([kubeletAnswers(), containerdAnswers()]);
+    this.containerd.noteHealth(containerdWell);
+    // The containerd of k3s is killed with it, and comes back with it.
+    this.node.noteHealth(running && (containerdWell || this.distribution !== k3s));
+    const candidates = this.distribution ? [this.distribution] : [kubelet, k3s];
     return {
-      certified: (await isCertified(kubelet)) || (await isCertified(k3s)),
+      certified: (await Promise.all(candidates.map(isCertified))).includes(true),
       running,
       version: this.version,
       downloadProblem: this.downloadProblem,
@@ -105,7 +111,10 @@ export class Runtime {
       this.mirrors = JSON.stringify(mirrors);
     }
     const prepare = (): Promise<void> => writeFiles({ [CONTAINERD_CONFIG_FILE]: config });
-    await this.containerd.ensure(config, prepare, "containerd", ["--config", CONTAINERD_CONFIG_FILE]);
+    await this.containerd.ensure(config, prepare, {
+      program: "containerd",
+      args: ["--config", CONTAINERD_CONFIG_FILE],
+    });
     for (let attempt = 0; attempt < 250 && !existsSync(CONTAINERD_SOCKET); attempt++) await delay(20);
   }
 }

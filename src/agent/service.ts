@@ -4,22 +4,38 @@ import { basename } from "node:path";
 
 const RESTART_DELAY_MS = 1000;
 const KEPT_CHARACTERS = 400;
+export const HUNG_MS = 60_000;
 
-/** A program that is started again whenever it ends. */
+export interface Launch {
+  readonly program: string;
+  readonly args: readonly string[];
+  /** Finds, in its log, a failure that does not end it. */
+  readonly refusal?: RegExp;
+}
+
+/** A program that is started again whenever it ends or hangs. */
 export class Service {
-  /** Its last words, if it has ended by itself since it was last started on purpose. */
+  /** Its last words, if it has failed since it was last started on purpose. */
   lastFailure?: string;
   private child?: ChildProcess;
   private timer?: NodeJS.Timeout;
   private revision?: string;
+  private health: "starting" | "well" | { failingSince: number } = "starting";
 
   /** Does nothing while `revision` stays the same. `prepare` runs while the program is stopped. */
-  async ensure(revision: string, prepare: () => Promise<void>, program: string, args: string[]): Promise<void> {
+  async ensure(revision: string, prepare: () => Promise<void>, launch: Launch): Promise<void> {
     if (revision === this.revision) return;
     await this.stop();
     await prepare();
     this.revision = revision;
-    this.start(program, args);
+    this.start(launch);
+  }
+
+  /** Only a program that has been well can hang: k3s waits for a sleeping laptop for as long as that takes. */
+  noteHealth(well: boolean, now = performance.now()): void {
+    if (well) this.health = "well";
+    else if (this.health === "well") this.health = { failingSince: now };
+    else if (this.health !== "starting" && now - this.health.failingSince >= HUNG_MS) this.child?.kill("SIGKILL");
   }
 
   async stop(): Promise<void> {
@@ -29,12 +45,16 @@ export class Service {
     if (child?.kill("SIGKILL")) await once(child, "exit");
   }
 
-  private start(program: string, args: string[]): void {
+  private start(launch: Launch): void {
+    const { program, args, refusal } = launch;
     const child = spawn(program, args, { stdio: ["ignore", "inherit", "pipe"] });
     let tail = "";
     this.child = child;
+    this.health = "starting";
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       process.stderr.write(text);
+      const refused = refusal?.exec(text);
+      if (refused && this.child === child) this.lastFailure = `${basename(program)} says: ${refused[0]}`;
       tail = (tail + text).slice(-KEPT_CHARACTERS);
     });
     const ended = (why: string): void => {
@@ -42,9 +62,9 @@ export class Service {
       this.child = undefined;
       // Without its timestamp, so that the same failure reads the same.
       this.lastFailure = `${basename(program)} ended: ${why.replace(/^[IWEF]\d{4} [^\]]*\] |^time="[^"]*" /, "")}`;
-      this.timer = setTimeout(() => this.start(program, args), RESTART_DELAY_MS);
+      this.timer = setTimeout(() => this.start(launch), RESTART_DELAY_MS);
     };
     child.on("error", (error) => ended(error.message));
-    child.on("exit", () => ended(tail.trim().split("\n").at(-1) ?? ""));
+    child.on("exit", () => ended(child.killed ? "it had stopped answering" : (tail.trim().split("\n").at(-1) ?? "")));
   }
 }

@@ -5,6 +5,9 @@ export const HOST_FORMAT = 1;
 /** The port that WireGuard listens on inside every agent. Docker publishes it on the node's own. */
 export const AGENT_PORT = 51820;
 
+/** Inside every agent, whichever runtime it has. */
+export const CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
+
 export const isK3s = (version: string): boolean => version.includes("+k3s");
 
 /** The server's version as upstream names its release, without what a vendor adds. */

@@ -1,6 +1,7 @@
 import { claimReasons } from "./reasons/claim.ts";
 import { commandReasons } from "./reasons/command.ts";
 import { joinReasons } from "./reasons/join.ts";
+import { loadReasons } from "./reasons/load.ts";
 import { nodeCommandReasons } from "./reasons/node-command.ts";
 import { providerReasons } from "./reasons/provider.ts";
 
@@ -11,6 +12,7 @@ export const reasons = {
   ...providerReasons,
   ...commandReasons,
   ...nodeCommandReasons,
+  ...loadReasons,
 };
 
 export type Reason = keyof typeof reasons;

@@ -2,6 +2,7 @@
 import { Command } from "commander";
 import { registerForwardCommand } from "./forward/commands.ts";
 import { registerInstallCommands } from "./install/commands.ts";
+import { registerLoadCommand } from "./load/commands.ts";
 import { registerNodeCommands } from "./node/commands.ts";
 import { registerOfflineCommands } from "./offline/commands.ts";
 import { VERSION } from "./package-root.ts";
@@ -17,6 +18,7 @@ const program = new Command("kubectl devenv")
 registerNodeCommands(program);
 registerStatusCommand(program);
 registerForwardCommand(program);
+registerLoadCommand(program);
 registerWipeCommand(program);
 registerOfflineCommands(program);
 registerInstallCommands(program);

@@ -55,16 +55,32 @@ export interface Node extends KubeObject {
   };
 }
 
+interface ContainerState {
+  waiting?: { reason?: string; message?: string };
+  terminated?: { exitCode: number; message?: string };
+}
+
+interface PodContainer {
+  image?: string;
+  imagePullPolicy?: string;
+}
+
 export interface ContainerStatus {
   name: string;
   restartCount: number;
-  state?: { waiting?: { reason?: string }; terminated?: { exitCode: number } };
+  state?: ContainerState;
+  lastState?: ContainerState;
 }
 
 export interface Pod extends KubeObject {
-  spec?: PodScheduling & { volumes?: { persistentVolumeClaim?: { claimName: string } }[] };
+  spec?: PodScheduling & {
+    initContainers?: PodContainer[];
+    containers?: PodContainer[];
+    volumes?: { persistentVolumeClaim?: { claimName: string } }[];
+  };
   status?: {
     phase?: string;
+    message?: string;
     conditions?: StatusCondition[];
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];
@@ -125,7 +141,11 @@ export interface Deployment extends KubeObject {
 }
 
 export interface Service extends KubeObject {
-  spec?: { selector?: Record<string, string>; clusterIP?: string };
+  spec?: {
+    selector?: Record<string, string>;
+    clusterIP?: string;
+    ports?: { port: number; protocol?: string; targetPort?: number; nodePort?: number }[];
+  };
 }
 
 export interface Lease extends KubeObject {

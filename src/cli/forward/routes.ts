@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Kube, KubeObject } from "../../kube/client.ts";
-import { isReady, PODS, resource } from "../../kube/resources.ts";
+import type { Kube } from "../../kube/client.ts";
+import { isReady, PODS, SERVICES } from "../../kube/resources.ts";
 import type { PodPort } from "../port-forward.ts";
 import { type Environment, namespaceOf } from "../status/environments.ts";
 
@@ -14,12 +14,6 @@ export interface Route {
   readonly workload: string;
   readonly port: number;
 }
-
-interface Service extends KubeObject {
-  spec?: { selector?: Record<string, string>; ports?: { port: number; protocol?: string; targetPort?: number }[] };
-}
-
-export const SERVICES = resource<Service>("v1", "Service", "services");
 
 export const describe = ({ workload, namespace, port }: Route): string => `${workload}.${namespace}:${port}`;
 

@@ -1,4 +1,5 @@
-import { ADMISSION_BINDINGS, ADMISSION_POLICIES, CLAIM_GROUP, CLAIMS, type Manifest, manifest } from "./kinds.ts";
+import { ADMISSION_BINDINGS, ADMISSION_POLICIES, CLAIM_GROUP, type Manifest, manifest } from "./kinds.ts";
+import { CLAIMS } from "../status/environments.ts";
 
 const NAME = "crossplane-devenv-claims";
 

@@ -2,8 +2,8 @@ import type { ProviderSettings } from "../../api/provider-config.ts";
 import type { Resource } from "../../kube/client.ts";
 import { admissionObjects } from "./admission.ts";
 import { type Artifact, objectName, reference, type Tags } from "./artifacts.ts";
-import { gatewayObjects } from "./gateway.ts";
-import { CONFINED, homePod } from "./home-pod.ts";
+import { GATEWAY, gatewayObjects } from "./gateway.ts";
+import { CONFINED, homePod, SYSTEM_NAMESPACE } from "./home-pod.ts";
 import {
   CONFIGURATIONS,
   FUNCTIONS,
@@ -13,7 +13,7 @@ import {
   PROVIDERS,
   RUNTIME_CONFIGS,
 } from "./kinds.ts";
-import { PROVIDER_ACCOUNT, rbacObjects } from "./rbac.ts";
+import { PROVIDER_ACCOUNT, rbacObjects, registryHostingReader } from "./rbac.ts";
 import type { RegistryNames } from "./registry.ts";
 
 export interface BundleInput {
@@ -82,6 +82,7 @@ export function installBundle({ namespace, registry, tags, settings }: BundleInp
     objects: [
       ...admissionObjects(),
       ...rbacObjects(namespace),
+      ...registryHostingReader({ name: GATEWAY, namespace: SYSTEM_NAMESPACE }),
       ...gatewayObjects(reference(registry.forNodes, "gateway", tags)),
       runtimeConfig("function", { automountServiceAccountToken: false }, {}),
       runtimeConfig(

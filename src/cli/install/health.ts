@@ -1,12 +1,11 @@
 import { isRoutine } from "../../api/routine-messages.ts";
 import type { Kube, KubeObject } from "../../kube/client.ts";
-import { conditionOf, DAEMON_SETS, resource, type StatusCondition } from "../../kube/resources.ts";
+import { conditionOf, DAEMON_SETS, type Pod, PODS, type StatusCondition } from "../../kube/resources.ts";
 import { objectName } from "./artifacts.ts";
 import { GATEWAY } from "./gateway.ts";
 import { APP_LABEL, SYSTEM_NAMESPACE } from "./home-pod.ts";
 import {
   CLAIM_GROUP,
-  CLAIMS,
   CRDS,
   DEPLOYMENTS,
   type Manifest,
@@ -17,27 +16,12 @@ import {
   XRD_NAME,
   XRDS,
 } from "./kinds.ts";
+import { CLAIMS } from "../status/environments.ts";
 
-interface ContainerState {
-  waiting?: { reason?: string; message?: string };
-  terminated?: { message?: string };
-}
-type ContainerStatuses = { state?: ContainerState; lastState?: ContainerState }[];
-
-export interface PodWithStates extends KubeObject {
-  status?: {
-    phase?: string;
-    conditions?: StatusCondition[];
-    initContainerStatuses?: ContainerStatuses;
-    containerStatuses?: ContainerStatuses;
-  };
-}
-
-export const PODS_WITH_STATES = resource<PodWithStates>("v1", "Pod", "pods");
 const STARTING = ["ContainerCreating", "PodInitializing"];
 
 /** Why a pod does not run, if more than patience is needed. */
-export function podTrouble({ status }: PodWithStates): string | undefined {
+export function podTrouble({ status }: Pod): string | undefined {
   const scheduled = conditionOf({ status }, "PodScheduled");
   if (scheduled?.status === "False") return scheduled.message;
   for (const { state, lastState } of [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])]) {
@@ -63,7 +47,7 @@ export async function workloadPending(kube: Kube, workload: Workload | undefined
   const labelSelector = Object.entries(workload.spec?.selector?.matchLabels ?? {})
     .map((pair) => pair.join("="))
     .join();
-  const pods = await kube.list(PODS_WITH_STATES, { namespace: workload.metadata.namespace, labelSelector });
+  const pods = await kube.list(PODS, { namespace: workload.metadata.namespace, labelSelector });
   const trouble = pods.map(podTrouble).find(Boolean);
   return [trouble ? `${label}: ${trouble}` : label];
 }

@@ -1,6 +1,6 @@
 import { PROVIDER_GROUP } from "../../api/managed.ts";
 import type { Kube } from "../../kube/client.ts";
-import type { Node } from "../../kube/resources.ts";
+import { type Node, SERVICES } from "../../kube/resources.ts";
 import { type Cluster, withCluster } from "../cluster.ts";
 import { packageRoot, VERSION } from "../package-root.ts";
 import { say, waitUntilNone } from "../progress.ts";
@@ -11,7 +11,7 @@ import { type Bundle, installBundle } from "./bundle.ts";
 import { crossplanePending, findCrossplane, installCrossplane } from "./crossplane.ts";
 import { fillBuiltInRegistry, fillRegistry } from "./fill-registry.ts";
 import { bundlePending, crdPending } from "./health.ts";
-import { DEPLOYMENTS, type Manifest, PROVIDER_CONFIGS, PROVIDERS, SERVICES } from "./kinds.ts";
+import { DEPLOYMENTS, type Manifest, PROVIDER_CONFIGS, PROVIDERS } from "./kinds.ts";
 import {
   DEFAULT_CROSSPLANE_NAMESPACE,
   DEFAULT_REGISTRY_IMAGE,

@@ -1,6 +1,13 @@
 import { PROVIDER_API_VERSION } from "../../api/managed.ts";
 import { hasCode, type Kube, type KubeObject, type Resource, type Selection } from "../../kube/client.ts";
-import { CONFIG_MAPS, DAEMON_SETS, resource, type StatusCondition } from "../../kube/resources.ts";
+import {
+  CONFIG_MAPS,
+  DAEMON_SETS,
+  DEPLOYMENTS as PLAIN_DEPLOYMENTS,
+  resource,
+  SERVICES,
+  type StatusCondition,
+} from "../../kube/resources.ts";
 
 /** An object to write, with whatever fields its kind has. */
 export type Manifest = KubeObject & Record<string, unknown>;
@@ -30,10 +37,6 @@ export interface Workload extends KubeObject {
   };
 }
 
-export interface Service extends KubeObject {
-  spec: { clusterIP: string; ports: { nodePort?: number }[] };
-}
-
 export interface Definition extends KubeObject {
   spec: { group: string; names: { kind: string; plural: string }; versions: { name: string; storage?: boolean }[] };
   status?: { conditions?: StatusCondition[] };
@@ -45,9 +48,8 @@ const PKG = "pkg.crossplane.io";
 const EXTENSIONS = "apiextensions.crossplane.io/v1";
 export const CLAIM_GROUP = "devenv.crossplane.io";
 
-export const SERVICES = resource<Service>("v1", "Service", "services");
 export const SERVICE_ACCOUNTS = resource("v1", "ServiceAccount", "serviceaccounts");
-export const DEPLOYMENTS = resource<Workload>("apps/v1", "Deployment", "deployments");
+export const DEPLOYMENTS = PLAIN_DEPLOYMENTS as Resource<Workload>;
 export const ROLES = resource(RBAC, "Role", "roles");
 export const ROLE_BINDINGS = resource(RBAC, "RoleBinding", "rolebindings");
 export const CLUSTER_ROLES = resource(RBAC, "ClusterRole", "clusterroles");
@@ -70,7 +72,6 @@ export const CONFIGURATIONS = resource<Package>(`${PKG}/v1`, "Configuration", "c
 export const FUNCTIONS = resource<Package>(`${PKG}/v1`, "Function", "functions");
 export const PROVIDERS = resource<Package>(`${PKG}/v1`, "Provider", "providers");
 export const PROVIDER_CONFIGS = resource(PROVIDER_API_VERSION, "ProviderConfig", "providerconfigs");
-export const CLAIMS = resource(`${CLAIM_GROUP}/v1alpha1`, "DevEnvironment", "devenvironments");
 export const XRD_NAME = `xdevenvironments.${CLAIM_GROUP}`;
 
 export const PACKAGE_KINDS = [CONFIGURATIONS, FUNCTIONS, PROVIDERS];

@@ -14,6 +14,7 @@ export interface BuildOptions {
 export interface HostOptions {
   readonly pauseImage?: string;
   readonly nodeBinarySource?: string;
+  readonly k3sSource?: string;
   readonly registryMirror?: ProviderSettings["registryMirrors"];
   readonly agentImageDelivery?: ProviderSettings["agentImageDelivery"];
 }
@@ -90,6 +91,7 @@ export const withArtifactOptions = (command: Command): Command =>
     .optionsGroup("Joined nodes (saved in the default ProviderConfig):")
     .option("--pause-image <image>", "their sandbox image", imageReference)
     .option("--node-binary-source <url>", "a mirror of https://dl.k8s.io/release", url)
+    .option("--k3s-source <url>", "a mirror of k3s's release downloads, for k3s and k3d clusters", url)
     .option("--registry-mirror <registry=url>", "a mirror for them to pull from; repeatable", registryMirror)
     .addOption(
       new Option("--agent-image-delivery <how>", "send the agent image over SSH, or let hosts pull it").choices([
@@ -103,6 +105,7 @@ export const providerSettingsOf = (options: HostOptions): Partial<ProviderSettin
   withoutUndefined({
     pauseImage: options.pauseImage,
     nodeBinarySource: options.nodeBinarySource,
+    k3sSource: options.k3sSource,
     registryMirrors: options.registryMirror,
     agentImageDelivery: options.agentImageDelivery,
   });

@@ -1,15 +1,15 @@
 import semver from "semver";
 import { parse } from "yaml";
 import { Fault } from "../../api/fault.ts";
+import { allowsPlainHttp } from "../../api/image-names.ts";
 import { JOINED_LABEL } from "../../api/labels.ts";
 import type { Kube, KubeObject } from "../../kube/client.ts";
-import { CONFIG_MAPS, DAEMON_SETS, isReady, type Node, NODES } from "../../kube/resources.ts";
+import { CONFIG_MAPS, DAEMON_SETS, isReady, type Node, NODES, SERVICES } from "../../kube/resources.ts";
 import { unsupportedCluster } from "../../mesh/support.ts";
 import { isOurs } from "./apply.ts";
 import { ARTIFACTS, objectName, repository } from "./artifacts.ts";
 import { SYSTEM_NAMESPACE } from "./home-pod.ts";
-import { listIfServed, type Manifest, nameOf, type Package, PACKAGE_KINDS, resourceOf, SERVICES } from "./kinds.ts";
-import { allowsPlainHttp } from "./registry.ts";
+import { listIfServed, type Manifest, nameOf, type Package, PACKAGE_KINDS, resourceOf } from "./kinds.ts";
 
 const OLDEST = { Kubernetes: "1.30.0", Crossplane: "2.4.0" };
 
@@ -57,7 +57,7 @@ export async function checkedHomeNodes(kube: Kube): Promise<[Node, ...Node[]]> {
 export async function requireBuiltInRegistryToWork(kube: Kube): Promise<void> {
   const refuse = (problem: string): Fault =>
     new Fault({ reason: "RegistryNeeded", problem, remedy: "pass --registry with one that the cluster can pull from" });
-  const address = (await kube.get(SERVICES, { name: "kubernetes", namespace: "default" }))?.spec.clusterIP;
+  const address = (await kube.get(SERVICES, { name: "kubernetes", namespace: "default" }))?.spec?.clusterIP;
   if (address && !allowsPlainHttp(address)) {
     throw refuse(
       `Service addresses such as ${address} are not private, so Crossplane would not read the built-in registry`,

@@ -2,11 +2,11 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
+import { allowsPlainHttp } from "../../api/image-names.ts";
 import { say } from "../progress.ts";
 import { runTool } from "../tools.ts";
 import { type Artifact, ARTIFACTS, reference, repository } from "./artifacts.ts";
 import type { Release } from "./recipes.ts";
-import { allowsPlainHttp } from "./registry.ts";
 
 const LOOKUP_TIMEOUT_MS = 30_000;
 

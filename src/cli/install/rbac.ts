@@ -1,14 +1,17 @@
+import { REGISTRY_HOSTING } from "../../api/local-registry.ts";
 import { PROVIDER_GROUP } from "../../api/managed.ts";
 import type { Key, Resource } from "../../kube/client.ts";
 import {
   CLAIM_GROUP,
-  CLAIMS,
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
   type Manifest,
   manifest,
+  ROLE_BINDINGS,
+  ROLES,
   SERVICE_ACCOUNTS,
 } from "./kinds.ts";
+import { CLAIMS } from "../status/environments.ts";
 
 /** Crossplane would name the account after the revision, and our binding would lapse with every upgrade. */
 export const PROVIDER_ACCOUNT = "provider-nodejoin";
@@ -80,5 +83,15 @@ export function rbacObjects(namespace: string): Manifest[] {
       rule(CLAIM_GROUP, [CLAIMS.plural], [...MANAGE, "deletecollection"]),
     ]),
     aggregated("aggregate-to-view", [builtInRole("view")], [rule(CLAIM_GROUP, [CLAIMS.plural], READ)]),
+  ];
+}
+
+/** Lets the gateways learn of the cluster's local registry. */
+export function registryHostingReader(account: Key): Manifest[] {
+  const metadata = { name: account.name, namespace: REGISTRY_HOSTING.namespace };
+  const rules = [{ ...rule("", ["configmaps"], READ), resourceNames: [REGISTRY_HOSTING.name] }];
+  return [
+    manifest(ROLES, metadata, { rules }),
+    manifest(ROLE_BINDINGS, metadata, binding(ROLES, metadata.name, account)),
   ];
 }

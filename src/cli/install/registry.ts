@@ -1,6 +1,6 @@
-import ipaddr from "ipaddr.js";
+import { type Service, SERVICES } from "../../kube/resources.ts";
 import { APP_LABEL, CONFINED, homePod, SYSTEM_NAMESPACE } from "./home-pod.ts";
-import { DEPLOYMENTS, type Manifest, manifest, type Service, SERVICES } from "./kinds.ts";
+import { DEPLOYMENTS, type Manifest, manifest } from "./kinds.ts";
 
 export const REGISTRY = "devenv-registry";
 export const REGISTRY_KEY = { name: REGISTRY, namespace: SYSTEM_NAMESPACE };
@@ -19,14 +19,9 @@ export interface RegistryNames {
 
 /** Crossplane speaks plain HTTP to private addresses and container runtimes to loopback, so no node needs setting up. */
 export const builtInRegistryNames = ({ spec }: Service): RegistryNames => ({
-  forPods: `${spec.clusterIP}:${READ_PORT}`,
-  forNodes: `127.0.0.1:${spec.ports[0]?.nodePort}`,
+  forPods: `${spec?.clusterIP}:${READ_PORT}`,
+  forNodes: `127.0.0.1:${spec?.ports?.[0]?.nodePort}`,
 });
-
-export const allowsPlainHttp = (host: string): boolean =>
-  host.endsWith(".localhost") ||
-  host === "127.0.0.1" ||
-  (ipaddr.IPv4.isValidFourPartDecimal(host) && ipaddr.parse(host).range() === "private");
 
 const server = (name: string, image: string, readOnly: boolean, env: Record<string, string>): object => ({
   name,

@@ -1,11 +1,11 @@
 import { hasCode, type Kube, type KubeObject, type Resource } from "../../kube/client.ts";
-import { CONFIG_MAPS, NAMESPACES, PODS, resource, SECRETS } from "../../kube/resources.ts";
+import { CONFIG_MAPS, NAMESPACES, PODS, resource, SECRETS, SERVICES } from "../../kube/resources.ts";
 import type { ClusterOptions } from "../options.ts";
 import { say, waitUntilNone } from "../progress.ts";
 import { runTool } from "../tools.ts";
 import { isOurs } from "./apply.ts";
 import { helmTarget, RELEASE } from "./crossplane.ts";
-import { CRDS, type Definition, DEPLOYMENTS, listIfServed, nameOf, SERVICES } from "./kinds.ts";
+import { CRDS, type Definition, DEPLOYMENTS, listIfServed, nameOf } from "./kinds.ts";
 import { type Removal, removeAll, removeNamed } from "./removal.ts";
 
 const CORE_GROUPS = ["apiextensions", "pkg", "ops", "protection"].map((name) => `${name}.crossplane.io`);

@@ -4,15 +4,16 @@ import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
 import { CONFIG_MAPS, DAEMON_SETS, LEASES, NODES, PODS, resource, SECRETS } from "../../kube/resources.ts";
 import { GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
 import { withCluster } from "../cluster.ts";
+import { NODE_JOINS } from "../node/follow.ts";
 import { say, waitUntilNone } from "../progress.ts";
+import { CLAIMS, COMPOSITES } from "../status/environments.ts";
 import { requireTools } from "../tools.ts";
 import { OURS_SELECTOR, Writer } from "./apply.ts";
 import { findCrossplane } from "./crossplane.ts";
 import { cleanupPod, GATEWAY, GATEWAY_CLEANUP } from "./gateway.ts";
-import { PODS_WITH_STATES, podTrouble } from "./health.ts";
+import { podTrouble } from "./health.ts";
 import { APP_LABEL, SYSTEM_NAMESPACE } from "./home-pod.ts";
 import {
-  CLAIMS,
   DEPLOYMENTS,
   listIfServed,
   type Manifest,
@@ -33,8 +34,8 @@ const NO_NODE = { "devenv.crossplane.io/uninstalling": "true" };
 
 const USER_KINDS = [
   CLAIMS,
-  resource(CLAIMS.apiVersion, "XDevEnvironment", "xdevenvironments"),
-  resource(PROVIDER_API_VERSION, "NodeJoin", "nodejoins"),
+  COMPOSITES,
+  NODE_JOINS,
   resource(PROVIDER_API_VERSION, "EnginePlacement", "engineplacements"),
 ];
 
@@ -62,7 +63,7 @@ async function cleanNode(removal: Removal, node: string, cleaner: Manifest): Pro
   if (writer.dryRun) return;
   const { metadata } = await kube.create(PODS, cleaner);
   await waitUntilNone(async () => {
-    const pod = await kube.get(PODS_WITH_STATES, metadata);
+    const pod = await kube.get(PODS, metadata);
     if (pod?.status?.phase === "Succeeded") return [];
     if (pod && pod.status?.phase !== "Failed")
       return [[`pod/${metadata.name}`, podTrouble(pod)].filter(Boolean).join(": ")];

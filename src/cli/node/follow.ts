@@ -14,7 +14,7 @@ import { type Environment, eventsAbout, namespaceOf, resourceOf, unlessForbidden
 import { printable } from "../output.ts";
 
 export interface NodeJoin extends KubeObject {
-  spec?: { forProvider: NodeJoinParameters };
+  spec?: { forProvider: NodeJoinParameters; providerConfigRef?: { name: string } };
   status?: { atProvider?: NodeJoinObservation; conditions?: StatusCondition[]; observedGeneration?: number };
 }
 

@@ -20,11 +20,14 @@ export const tokenKey = (nodeName: string): Key => ({
   name: `bootstrap-token-${idOf(nodeName)}`,
 });
 
+/** k3s removes it with the Node, but not if there never was one. */
+export const removeNodePassword = (kube: Kube, nodeName: string): Promise<void> =>
+  kube.delete(SECRETS, { namespace: "kube-system", name: `${nodeName}.node-password.k3s` });
+
 /** The cluster's own rules let the token's group ask for a node's certificate, and approve it. */
 export async function issueToken(kube: Kube, nodeName: string, cluster: "kubeadm" | "k3s"): Promise<string> {
   // k3s refuses a node whose password differs from the one on file, as after its volume was lost.
-  if (cluster === "k3s")
-    await kube.delete(SECRETS, { namespace: "kube-system", name: `${nodeName}.node-password.k3s` });
+  if (cluster === "k3s") await removeNodePassword(kube, nodeName);
   const [id, secret] = [idOf(nodeName), randomBytes(8).toString("hex")];
   const data = secretData({
     description: `Registers the node ${nodeName}`,

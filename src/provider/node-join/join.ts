@@ -1,6 +1,7 @@
 import { AGENT_PORT, HOST_FORMAT, isK3s, type AgentConfig } from "../../api/agent.ts";
 import { Fault } from "../../api/fault.ts";
 import { JOINED_LABEL } from "../../api/labels.ts";
+import { withLocalRegistry } from "../../api/local-registry.ts";
 import type { NodeJoinParameters } from "../../api/node-join.ts";
 import { hostNames, type HostNames } from "../../host/container.ts";
 import type { Node } from "../../kube/resources.ts";
@@ -85,7 +86,7 @@ export class Join {
 
   /** The file that the agent should be running from. */
   agentConfig({ facts, version }: Visit): string {
-    const { api, dns } = this.fleet.cluster.facts();
+    const { api, dns, localRegistry } = this.fleet.cluster.facts();
     const { member } = this;
     if (!api || !member) {
       throw new Fault({
@@ -94,7 +95,11 @@ export class Join {
         remedy: "check that `kubectl get endpointslice kubernetes` lists one",
       });
     }
-    const { nodeBinarySource, k3sSource, pauseImage, registryMirrors } = this.pass.settings;
+    const { nodeBinarySource, k3sSource, pauseImage } = this.pass.settings;
+    const gateways = this.fleet.network
+      .topology()
+      .homes.flatMap(({ address, publicKey }) => (publicKey ? [address] : []));
+    const registryMirrors = withLocalRegistry(this.pass.settings.registryMirrors, localRegistry, gateways);
     const binarySource = (isK3s(version) ? k3sSource : nodeBinarySource).replace(/\/+$/, "");
     const reserved = reservedOf(limitsOf(this.parameters, facts), facts);
     return JSON.stringify({

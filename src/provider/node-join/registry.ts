@@ -1,6 +1,5 @@
-import { isIPv4 } from "node:net";
-import ipaddr from "ipaddr.js";
 import { Fault, messageOf } from "../../api/fault.ts";
+import { allowsPlainHttp, DOCKER_HUB, parseImageName } from "../../api/image-names.ts";
 
 const MANIFEST_TYPES = [
   "application/vnd.oci.image.index.v1+json",
@@ -16,29 +15,20 @@ export interface ImageReference {
   readonly version: string;
 }
 
-/** Plain HTTP for local and private addresses only, as Crossplane has it for packages. */
 export function parseReference(reference: string): ImageReference {
-  const [, name = "", tag = "latest", digest] = /^(.*?)(?::([\w.-]+))?(?:@(.+))?$/.exec(reference) ?? [];
-  if (!/^[\w[][\w.:/\]-]*$/.test(name) || name.includes("//")) {
+  const name = parseImageName(reference);
+  if (!name) {
     throw new Fault({
       reason: "AgentImageUnavailable",
       problem: `The agent image "${reference}" is no image reference`,
       remedy: "set agentImage in the ProviderConfig to one like registry.example.com/agent:1.0, or install again",
     });
   }
-  const [first = "", ...rest] = name.split("/");
-  const named = rest.length > 0 && (/[.:]/.test(first) || first === "localhost");
-  const onHub = !named || /^(index\.)?docker\.io$/.test(first);
-  const registry = onHub ? "registry-1.docker.io" : first;
-  const repository = named ? rest.join("/") : name;
-  const host = registry.replace(/:\d+$/, "");
-  const local = isIPv4(host)
-    ? ["private", "loopback"].includes(ipaddr.parse(host).range())
-    : /(^|\.)localhost$/.test(host);
+  const registry = name.registry === DOCKER_HUB ? "registry-1.docker.io" : name.registry;
   return {
-    origin: `${local ? "http" : "https"}://${registry}`,
-    repository: onHub && !repository.includes("/") ? `library/${repository}` : repository,
-    version: digest ?? tag,
+    origin: `${allowsPlainHttp(registry.replace(/:\d+$/, "")) ? "http" : "https"}://${registry}`,
+    repository: name.repository,
+    version: name.digest ?? name.tag,
   };
 }
 

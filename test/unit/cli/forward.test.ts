@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { Listeners } from "../../../src/cli/forward/listeners.ts";
-import { findPod, type Route, routesOf, SERVICES } from "../../../src/cli/forward/routes.ts";
+import { findPod, type Route, routesOf } from "../../../src/cli/forward/routes.ts";
 import type { Environment } from "../../../src/cli/status/environments.ts";
-import { PODS } from "../../../src/kube/resources.ts";
+import { PODS, SERVICES } from "../../../src/kube/resources.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 
 const route = (localPort: number, workload = "web"): Route => ({ localPort, workload, namespace: "a", port: 80 });

@@ -3,7 +3,8 @@ import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { HOME_NODES_TERM, STAYS_HOME_LABEL } from "../../../src/api/labels.ts";
 import { type Manifest, resourceOf } from "../../../src/cli/install/kinds.ts";
-import { allowsPlainHttp, registryObjects } from "../../../src/cli/install/registry.ts";
+import { allowsPlainHttp } from "../../../src/api/image-names.ts";
+import { registryObjects } from "../../../src/cli/install/registry.ts";
 import { bundleFor } from "./fixtures.ts";
 
 const plain = (objects: Manifest[]) => JSON.parse(JSON.stringify(objects));

@@ -5,16 +5,15 @@ import { Writer } from "../../../src/cli/install/apply.ts";
 import { crossplaneAmong, helmInstall } from "../../../src/cli/install/crossplane.ts";
 import { isRolledOut, packagePending, podTrouble } from "../../../src/cli/install/health.ts";
 import {
-  CLAIMS,
   CLUSTER_ROLES,
   CRDS,
   FUNCTIONS,
   PACKAGE_KINDS,
   PROVIDER_CONFIGS,
   PROVIDERS,
-  SERVICES,
   SUPPORT_KINDS,
 } from "../../../src/cli/install/kinds.ts";
+import { CLAIMS } from "../../../src/cli/status/environments.ts";
 import {
   checkedHomeNodes,
   requireAdmin,
@@ -26,7 +25,7 @@ import { registryObjects } from "../../../src/cli/install/registry.ts";
 import { recall, rememberedObject, withFlags } from "../../../src/cli/install/remembered.ts";
 import { otherUsesOfCrossplane } from "../../../src/cli/install/remove-crossplane.ts";
 import { takeBack } from "../../../src/cli/install/uninstall.ts";
-import { CONFIG_MAPS, NODES, PODS, resource } from "../../../src/kube/resources.ts";
+import { CONFIG_MAPS, NODES, PODS, resource, SERVICES } from "../../../src/kube/resources.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { bundleFor } from "./fixtures.ts";
 

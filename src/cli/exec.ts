@@ -1,0 +1,54 @@
+import { once } from "node:events";
+import { Writable } from "node:stream";
+import type { KubeConfig } from "@kubernetes/client-node";
+import { WebSocketHandler } from "@kubernetes/client-node/dist/web-socket-handler.js";
+import type { WebSocket } from "ws";
+import type { Key } from "../kube/client.ts";
+
+const { StdinStream, StderrStream, StatusStream, CloseStream } = WebSocketHandler;
+const KEPT_CHARACTERS = 2000;
+
+export interface ExecOptions {
+  /** Writes the command's standard input. */
+  readonly feed?: (stdin: Writable) => Promise<void>;
+  readonly signal: AbortSignal;
+}
+
+/** Runs a command in a pod's only container. The library's own would read all input into memory on a slow line. */
+export async function execInPod(
+  config: KubeConfig,
+  { namespace, name }: Key,
+  command: readonly string[],
+  { feed, signal }: ExecOptions,
+): Promise<void> {
+  const query = new URLSearchParams({ stdin: String(!!feed), stdout: "true", stderr: "true" });
+  for (const word of command) query.append("command", word);
+  let stderr = "";
+  let outcome: { status?: string; message?: string } | undefined;
+  const path = `/api/v1/namespaces/${namespace}/pods/${name}/exec?${query.toString()}`;
+  const link = (await new WebSocketHandler(config)
+    .connect(path, null, (stream, data) => {
+      if (stream === StderrStream) stderr = (stderr + data.toString()).slice(-KEPT_CHARACTERS);
+      if (stream === StatusStream && data.length > 0) outcome = JSON.parse(data.toString()) as typeof outcome;
+      return !outcome;
+    })
+    .catch((event: { error?: unknown }) => {
+      throw event.error ?? event;
+    })) as WebSocket;
+
+  // If the command ends first, its outcome says why, and a failed send does not.
+  const send = (frame: Buffer, done: () => void): void => link.send(frame, (error) => error || done());
+  const stdin = new Writable({
+    write: (chunk: Buffer, _encoding, done) => send(Buffer.concat([Buffer.of(StdinStream), chunk]), done),
+    final: (done) => send(Buffer.of(CloseStream, StdinStream), done),
+  }).on("error", () => undefined);
+  const closed = once(link, "close", { signal });
+  try {
+    await Promise.race([closed, Promise.resolve(feed?.(stdin)).then(() => closed)]);
+  } finally {
+    link.terminate();
+    stdin.destroy(new Error("the command has ended"));
+  }
+  if (outcome?.status === "Success") return;
+  throw new Error(outcome ? stderr.trim().split("\n").at(-1) || outcome.message : "the connection broke off");
+}
