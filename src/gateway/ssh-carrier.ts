@@ -3,15 +3,14 @@ import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import type { ClientChannel } from "ssh2";
-import { messageOf } from "../api/fault.ts";
+import { Fault, messageOf } from "../api/fault.ts";
 import type { SshCarrier } from "../host/login.ts";
 import { OUTPUT_MARK } from "../host/script-call.ts";
 import { SshShell } from "../host/shell.ts";
 import { frame, MAX_BACKLOG_BYTES, unframe } from "../mesh/frames.ts";
 import type { Endpoint } from "../mesh/plan.ts";
+import { FIRST_RETRY_MS, pauseAfter } from "./retry.ts";
 
-const RETRY_MS = 1000;
-const MAX_RETRY_MS = 8000;
 // Probes come back every second.
 const SILENCE_MS = 8000;
 const TRIAL_EVERY_MS = 10_000;
@@ -72,19 +71,19 @@ export class Carrier {
   }
 
   private async keepConnected(): Promise<void> {
-    let waitMs = RETRY_MS;
+    let waitMs = FIRST_RETRY_MS;
     while (!this.closed) {
       try {
         this.shell = await SshShell.open(this.route.login);
-        waitMs = RETRY_MS;
+        waitMs = FIRST_RETRY_MS;
         if (!this.closed) await this.carry(this.shell);
       } catch (error) {
         console.error(`gateway: ${messageOf(error)}`);
-        waitMs = Math.min(waitMs * 2, MAX_RETRY_MS);
+        waitMs = pauseAfter(error, this.route.login, waitMs);
       }
       this.shell?.close();
       this.channel = undefined;
-      await delay(waitMs);
+      await delay(waitMs, undefined, { ref: false });
     }
   }
 
@@ -94,7 +93,8 @@ export class Carrier {
     const feed = unframe((datagram) => this.deliver(datagram));
     const mark = `\n${OUTPUT_MARK}\n`;
     let banner: Buffer | undefined = Buffer.alloc(0);
-    channel.stderr.resume();
+    let complaint = "";
+    channel.stderr.on("data", (chunk: Buffer) => (complaint = `${complaint}${chunk.toString()}`.slice(-1000)));
     channel.on("data", (chunk: Buffer) => {
       silence.refresh();
       if (!banner) return feed(chunk);
@@ -106,5 +106,10 @@ export class Carrier {
     });
     this.channel = channel;
     await once(channel, "close").finally(() => clearTimeout(silence));
+    if (banner && /password|try again/i.test(complaint)) {
+      const { host, source } = this.route.login;
+      const remedy = `put the right one in ${source} as \`sudo-password\``;
+      throw new Fault({ reason: "SudoNeedsPassword", problem: `On ${host}, sudo refuses the password`, remedy });
+    }
   }
 }
