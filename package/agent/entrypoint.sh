@@ -31,6 +31,13 @@ done
 mkdir -p /var/lib/devenv/rancher
 ln -sfn /var/lib/devenv/rancher /etc/rancher
 
+# Under systemd, Docker may allow a billion open files. Pods inherit that, and RabbitMQ and MySQL size their tables by it.
+most_files=1048576
+[ "$(prlimit --nofile --output HARD --noheadings)" -le $most_files ] || prlimit --pid $$ --nofile=$most_files
+
+# The host's AppArmor profiles attach by path, in here too. Ubuntu's for /usr/bin/wg would keep it from our key.
+cp /usr/bin/wg /usr/local/bin/wg
+
 mount --make-rshared /
 [ -e /dev/kmsg ] || ln -s /dev/null /dev/kmsg
 [ -e /dev/net/tun ] || { mkdir -p /dev/net && mknod /dev/net/tun c 10 200; }
