@@ -60,7 +60,9 @@ if ! has dockerd && has snap && snap list docker >/dev/null 2>&1; then
 elif [ -d /run/systemd/system ]; then
   # systemd refuses to start a unit that has failed too often.
   systemctl reset-failed docker.service docker.socket >/dev/null 2>&1 || true
-  quietly systemctl enable --now docker
+  # Enabling has systemd reload all its units, more than once, and logins wait meanwhile.
+  [ "$(systemctl is-enabled docker 2>/dev/null)" = enabled ] || quietly systemctl enable docker
+  quietly systemctl start docker
 elif has rc-service; then
   quietly rc-update add docker default
   quietly rc-service docker start

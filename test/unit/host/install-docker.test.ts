@@ -5,7 +5,7 @@ import { scriptText } from "../../../src/host/shell.ts";
 import { standInPrograms } from "./stand-in-programs.ts";
 
 const STARTS = ": >started";
-const QUESTIONS = /^(apt-cache |dpkg --audit|snap list|pacman --sync --info)| list /;
+const QUESTIONS = /^(apt-cache |dpkg --audit|snap list|systemctl is-enabled|pacman --sync --info)| list /;
 // Functions, because the script calls them hundreds of times.
 const POLLED = `sleep() { :; }
   docker() { [ -e started ] || { echo "Cannot connect to the Docker daemon" >&2; return 1; }; }`;
@@ -84,10 +84,15 @@ describe("installing, against recording stand-ins", () => {
 });
 
 describe("starting", () => {
-  test("with systemd", () => {
-    expect(install("none", { systemctl: STARTS }, { systemd: true })).toMatchObject({
+  test.each([
+    ["disabled", ["systemctl enable docker"]],
+    ["enabled-runtime", ["systemctl enable docker"]],
+    ["enabled", []],
+  ])("with systemd, where Docker is %s", (state, enabling) => {
+    const systemctl = `case $1 in is-enabled) echo ${state} ;; start) ${STARTS} ;; esac`;
+    expect(install("none", { systemctl }, { systemd: true })).toMatchObject({
       code: 0,
-      changes: ["systemctl reset-failed docker.service docker.socket", "systemctl enable --now docker"],
+      changes: ["systemctl reset-failed docker.service docker.socket", ...enabling, "systemctl start docker"],
     });
   });
 
