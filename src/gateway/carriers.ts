@@ -8,7 +8,10 @@ export class Carriers {
   private readonly open = new Map<string, { carrier: Carrier; endpoint: Endpoint }>();
   private readonly answered = new Set<string>();
 
-  constructor(private readonly onUdpAnswer: () => void) {}
+  constructor(
+    private readonly fixedMtuOf: (name: string) => number | undefined,
+    private readonly onUdpAnswer: () => void,
+  ) {}
 
   endpointOf(name: string): Endpoint | undefined {
     return this.open.get(name)?.endpoint;
@@ -28,7 +31,8 @@ export class Carriers {
       this.open.delete(name);
     }
     for (const [name, route] of toOpen) {
-      const carrier = new Carrier(route, () => {
+      const fixedMtu = (): number | undefined => this.fixedMtuOf(name);
+      const carrier = new Carrier(route, fixedMtu, () => {
         this.answered.add(name);
         this.onUdpAnswer();
       });

@@ -79,7 +79,8 @@ export async function runGateway(kube: Kube, settings: GatewaySettings): Promise
     onHealth(!tunnel.problem);
     void publish();
   });
-  const carriers = new Carriers(() => void follow());
+  const fixedMtuOf = (name: string): number | undefined => document?.plan.peers.find((peer) => peer.name === name)?.mtu;
+  const carriers = new Carriers(fixedMtuOf, () => void follow());
   const tunnel = new Tunnel(keyFile, () => void follow());
 
   serveLocalRegistry(kube, (from) => !!document?.plan.peers.some(({ probeAddress }) => probeAddress === from));

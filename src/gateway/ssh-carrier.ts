@@ -17,6 +17,13 @@ const TRIAL_EVERY_MS = 10_000;
 const PACKETS_PER_TRIAL = 3;
 const ignore = (): void => undefined;
 
+/** Crosses a path of 1280 bytes, with its outer headers. */
+const SMALL_BYTES = 1200;
+
+/** UDP is tried with packets that a narrow path lets through, unless the MTU is fixed and only full ones will do. */
+export const suitsTrial = (bytes: number, fixedMtu: number | undefined): boolean =>
+  fixedMtu ? bytes >= fixedMtu : bytes <= SMALL_BYTES;
+
 /**
  * Stands in for a host's UDP port, on loopback, and carries what WireGuard sends there inside SSH. Now and then it
  * also sends a few packets by UDP: WireGuard drops whichever copy comes second, and answers where the first came from.
@@ -33,6 +40,7 @@ export class Carrier {
 
   constructor(
     readonly route: SshCarrier,
+    fixedMtu: () => number | undefined,
     onUdpAnswer: () => void,
   ) {
     const { direct } = route;
@@ -46,7 +54,10 @@ export class Carrier {
     }
     this.local.on("message", (datagram, from) => {
       this.wireGuardPort = from.port;
-      if (direct && this.trialPackets-- > 0) this.trial?.send(datagram, direct.port, direct.address, ignore);
+      if (direct && this.trialPackets > 0 && suitsTrial(datagram.length, fixedMtu())) {
+        this.trialPackets--;
+        this.trial?.send(datagram, direct.port, direct.address, ignore);
+      }
       if (this.channel && this.channel.writableLength < MAX_BACKLOG_BYTES) this.channel.write(frame(datagram));
     });
   }

@@ -89,6 +89,12 @@ export function wireGuardChanges(plan: MeshPlan, measured: Measured, dump: strin
 export const peerRemovals = (publicKeys: readonly string[]): string[] =>
   publicKeys.flatMap((key) => ["peer", key, "remove"]);
 
+export const withoutPeers = (dump: string, publicKeys: readonly string[]): string =>
+  dump
+    .split("\n")
+    .filter((line) => !publicKeys.some((key) => line.startsWith(`${key}\t`)))
+    .join("\n");
+
 /** What someone else has taken away since `applied` was put in place. There is no `dump` without a link. */
 export function missingSince(applied: MeshPlan | undefined, dump: string | undefined): string | undefined {
   if (!applied) return undefined;

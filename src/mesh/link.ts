@@ -12,6 +12,7 @@ import {
   RULES,
   TUNNEL_TABLE,
   wireGuardChanges,
+  withoutPeers,
   type LinkState,
   type Measured,
 } from "./link-changes.ts";
@@ -59,16 +60,14 @@ export class Link {
     if (missing) this.repaired = { what: missing, at: Date.now() };
     // What a failure below leaves undone is not somebody else's doing.
     this.applied = undefined;
-    let device = found ?? (await this.create());
-    if (reset.length > 0) {
-      await run("wg", ["set", LINK, ...peerRemovals(reset)]);
-      device = await run("wg", ["show", LINK, "dump"]);
-    }
+    const device = found ?? (await this.create());
     const state = await readState();
     const rules = RULES.filter((rule) => !state.rulePriorities.some((pref) => rule.startsWith(`pref ${pref} `)));
     const batch = [...routeChanges(plan, measured, state), ...rules.map((rule) => `rule add ${rule}`)];
     await Promise.all([run("ip", ["-batch", "-"], batch.join("\n")), run("nft", ["-f", "-"], firewall(plan))]);
-    const changes = wireGuardChanges(plan, measured, device, this.keyFile);
+    // Last, so that on a busy node a peer is not away for long.
+    if (reset.length > 0) await run("wg", ["set", LINK, ...peerRemovals(reset)]);
+    const changes = wireGuardChanges(plan, measured, withoutPeers(device, reset), this.keyFile);
     if (changes.length > 0) await run("wg", ["set", LINK, ...changes]);
     this.applied = plan;
   }

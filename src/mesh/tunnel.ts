@@ -16,6 +16,8 @@ interface Path {
   echoed: number;
 }
 
+const isSilent = ({ state, echoed }: Path): boolean => state.silentRounds >= ROUNDS_TO_RESET && echoed === 0;
+
 /** One node's end of the mesh: applies a plan, probes every peer, and follows what the probes show. */
 export class Tunnel {
   /** Why the plan could not be applied, if it could not. */
@@ -25,7 +27,10 @@ export class Tunnel {
   private paths = new Map<string, Path>();
   private round = 0;
   private readonly apply = coalesce(() => this.applyNow());
-  private readonly resets = new Set<string>();
+  private resetWanted = false;
+  /** When peers were last set or reset. It lies ahead while that is under way, which on a busy node takes rounds. */
+  private peersSetAt = 0;
+  private peersSetFrom?: MeshPlan;
   private readonly link: Link;
   private readonly timer = setInterval(() => this.nextRound(), ROUND_MS);
   private readonly prober = new Prober(
@@ -86,10 +91,12 @@ export class Tunnel {
       const before = path.state.mtu;
       path.state = afterRound(path.peer, path.state, path.echoed);
       path.echoed = 0;
-      // In step with each other, so that many dead peers cost no more than one.
-      const suspect = path.state.silentRounds >= ROUNDS_TO_RESET && this.round % ROUNDS_TO_RESET === 0;
-      if (suspect && path.peer.endpoint) this.resets.add(path.peer.publicKey);
-      needsApplying ||= suspect || path.state.mtu !== before;
+      needsApplying ||= path.state.mtu !== before;
+    }
+    // All at once, so that many dead peers cost no more than one, and never before a handshake has had its time.
+    if (this.round - this.peersSetAt >= ROUNDS_TO_RESET && [...this.paths.values()].some(isSilent)) {
+      this.peersSetAt = Infinity;
+      needsApplying = this.resetWanted = true;
     }
     // Never after the work below: on a busy node, healthy peers would then count as silent.
     this.paths.forEach((path) => this.probe(path));
@@ -109,8 +116,10 @@ export class Tunnel {
     const { plan } = this;
     if (!plan) return;
     const measured = new Map([...this.paths.values()].map(({ peer, state }) => [peer.name, state.mtu]));
-    const resets = [...this.resets];
-    this.resets.clear();
+    const silent = this.resetWanted ? [...this.paths.values()].filter(isSilent) : [];
+    const resets = silent.filter(({ peer }) => peer.endpoint).map(({ peer }) => peer.publicKey);
+    const setsPeers = this.resetWanted || plan !== this.peersSetFrom;
+    if (setsPeers) [this.resetWanted, this.peersSetAt, this.peersSetFrom] = [false, Infinity, plan];
     try {
       await this.link.apply(plan, measured, resets);
       await this.prober.listenOn([plan.address, ...(plan.probeAddress ? [plan.probeAddress] : [])]);
@@ -121,6 +130,7 @@ export class Tunnel {
     } catch (error) {
       this.problem = messageOf(error).trim();
     }
+    if (setsPeers) this.peersSetAt = this.round;
     this.onChange();
   }
 }

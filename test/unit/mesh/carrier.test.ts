@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Fault } from "../../../src/api/fault.ts";
 import { pauseAfter } from "../../../src/gateway/retry.ts";
-import { Carrier } from "../../../src/gateway/ssh-carrier.ts";
+import { Carrier, suitsTrial } from "../../../src/gateway/ssh-carrier.ts";
 import { login } from "../host/fixtures.ts";
 import { standInSshServer } from "../host/stand-in-ssh-server.ts";
 
@@ -17,6 +17,12 @@ test.each([
   expect(pauseAfter(fault(reason), login({ credentials }), 8000)).toBe(pauseMs);
 });
 
+test("UDP is tried with packets that a narrow path lets through, or with full ones if the MTU is fixed", () => {
+  const probes = [1452, 1232, 1040, 608];
+  expect(probes.filter((bytes) => suitsTrial(bytes, undefined))).toEqual([1040, 608]);
+  expect(probes.filter((bytes) => suitsTrial(bytes, 1420))).toEqual([1452]);
+});
+
 test("a carrier notices that sudo refuses its password", async () => {
   const log = vi.spyOn(console, "error").mockImplementation(() => undefined);
   const server = await standInSshServer({
@@ -26,7 +32,7 @@ test("a carrier notices that sudo refuses its password", async () => {
       channel.end();
     },
   });
-  const carrier = new Carrier({ login: server.login({ user: "dev" }), container: "agent" }, () => undefined);
+  const carrier = new Carrier({ login: server.login({ user: "dev" }), container: "agent" }, vi.fn(), vi.fn());
   onTestFinished(() => {
     carrier.close();
     log.mockRestore();

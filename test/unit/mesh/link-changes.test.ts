@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { missingSince, routeChanges, wireGuardChanges } from "../../../src/mesh/link-changes.ts";
+import { missingSince, routeChanges, wireGuardChanges, withoutPeers } from "../../../src/mesh/link-changes.ts";
 import type { MeshPlan } from "../../../src/mesh/plan.ts";
 import { agentPlan } from "../../../src/mesh/topology.ts";
 import { home, member, topology } from "./fixtures.ts";
@@ -33,6 +33,11 @@ test("a second apply changes nothing", () => expect(changes(plan, allUp, device,
 test("adding or removing a peer touches no other", () => {
   expect(changes(plan, allUp, device, hub)).toMatch(/^peer key-engine endpoint \S+ allowed-ips \S+$/);
   expect(changes(plan, allUp, device, hub, engine(), row("key-gone", "(none)", "(none)"))).toBe("peer key-gone remove");
+});
+
+test("a peer that has been reset is set again whole, and no other", () => {
+  const rest = withoutPeers([device, hub, engine()].join("\n"), ["key-engine"]);
+  expect(changes(plan, allUp, rest)).toBe(changes(plan, allUp, device, hub));
 });
 
 test("a neighbour stays where it was found while it answers, and then falls to the hub", () => {
