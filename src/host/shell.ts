@@ -29,6 +29,8 @@ export interface Shell {
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const OPEN_MS = 8000;
+// sshd starts the first command only once PAM has opened the session, which may wait for a busy systemd.
+const FIRST_OPEN_MS = 60_000;
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 
 const scripts = new Map<ScriptName, string>();
@@ -53,6 +55,7 @@ export class SshShell implements Shell {
   readonly address?: string;
   closed = false;
   private elevation: Elevation;
+  private openMs = FIRST_OPEN_MS;
 
   private constructor(
     private readonly connection: Connection,
@@ -99,11 +102,12 @@ export class SshShell implements Shell {
     let timer: NodeJS.Timeout | undefined;
     try {
       const channel = await new Promise<ClientChannel>((resolve, reject) => {
-        timer = setTimeout(() => reject(new Error("no answer")), OPEN_MS);
+        timer = setTimeout(() => reject(new Error("no answer")), this.openMs);
         this.connection.client.exec(commandLine(this.elevation), (error, opened) =>
           error ? reject(error) : resolve(opened),
         );
       });
+      this.openMs = OPEN_MS;
       channel.on("error", () => this.close()).write(text);
       return channel;
     } catch (cause) {

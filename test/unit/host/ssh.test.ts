@@ -188,6 +188,23 @@ describe("a command", () => {
     expect((await faultOf(async () => call(await open(server.login())))).problem).toContain("has expired");
   });
 
+  test.each([
+    ["the first", 0, 60_000],
+    ["a later one", 1, 8000],
+  ])("that is not taken up is waited for, as %s", async (_which, earlier, patienceMs) => {
+    const server = await standInSshServer({ exec: (channel) => channel.resume() });
+    const shell = await open(server.login());
+    if (earlier) await shell.stream("cat", []);
+    server.freeze();
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const fault = faultOf(() => call(shell));
+    await vi.advanceTimersByTimeAsync(patienceMs - 1);
+    expect(shell.closed).toBe(false);
+    await vi.advanceTimersByTimeAsync(1);
+    expect((await fault).reason).toBe("ConnectionLost");
+  });
+
   test("that never ends is given up, with its connection", async () => {
     const shell = await open((await standInSshServer({ exec: () => undefined })).login());
     expect((await faultOf(() => call(shell, { timeoutMs: 20 }))).problem).toContain("did not end within");
