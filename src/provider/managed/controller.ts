@@ -44,6 +44,8 @@ export interface Pass<Parameters, State> {
   readonly signal: AbortSignal;
   /** Merges into `status.atProvider` at once, writing only on a change. An undefined value removes its field. */
   report(state: Partial<State>): Promise<void>;
+  /** The work has got past where the last pass failed. That fault leaves the status with the next report. */
+  recovered(): void;
   /** Posted on the resource, and on its Claim if it has one. */
   event(type: "Normal" | "Warning", reason: string, message: string): void;
 }

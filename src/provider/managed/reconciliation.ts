@@ -188,6 +188,7 @@ export class Reconciliation<Parameters, State> {
         record.set({ atProvider: { ...record.object.status?.atProvider, ...state } as State });
         await record.flush();
       },
+      recovered: () => record.mark(SYNCED, health(undefined)),
       event: (type, reason, message) => {
         this.#post({ type, reason, message });
         this.#postOnClaim({ type, reason, message });

@@ -1,6 +1,6 @@
 import type { AgentReport } from "../../api/agent.ts";
 import { Fault } from "../../api/fault.ts";
-import type { JoinStep, NodeJoinObservation } from "../../api/node-join.ts";
+import { JOIN_STEPS, type JoinStep, type NodeJoinObservation } from "../../api/node-join.ts";
 import { isReady } from "../../kube/resources.ts";
 import { joinHostPort } from "../../mesh/ranges.ts";
 import type { External, Observation } from "../managed/controller.ts";
@@ -45,7 +45,12 @@ export class JoinedHost implements External {
   private visit?: Visit | Fault;
   private drainFault?: Fault;
 
-  constructor(private readonly join: Join) {}
+  /** Where the last pass ended. */
+  private readonly lastStep: JoinStep;
+
+  constructor(private readonly join: Join) {
+    this.lastStep = join.pass.resource.status?.atProvider?.step ?? "Ready";
+  }
 
   async observe(): Promise<Observation> {
     const { join } = this;
@@ -158,6 +163,8 @@ export class JoinedHost implements External {
     }
     for (const step of STEPS) {
       if (!step.pending(join, this.visit)) continue;
+      // A step can take minutes, and an earlier step's fault must not stand for all that time.
+      if (JOIN_STEPS.indexOf(step.name) > JOIN_STEPS.indexOf(this.lastStep)) join.pass.recovered();
       if (!this.isUsable()) await this.report(step.name);
       const stopTimer = stepSeconds.startTimer({ step: step.name });
       await step.apply(join, this.visit).then(

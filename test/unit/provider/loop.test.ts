@@ -56,6 +56,19 @@ describe("converging", () => {
     expect(t.reasons()).toEqual({ Ready: "Creating" });
   });
 
+  it("takes a fault back as soon as a long change has got past it", async () => {
+    const t = await widgets();
+    t.hooks.create = failing;
+    t.add();
+    await t.shows({ Healthy: "EngineStuck" });
+    t.hooks.create = async (pass) => {
+      pass.recovered();
+      await pass.report({ step: "Two" });
+      return untilAborted(pass);
+    };
+    await t.shows({ Ready: "Creating", Synced: "ReconcileSuccess", Healthy: "NoFault" });
+  });
+
   it("uses a given external name, and repeats an interrupted create", async () => {
     const t = await widgets();
     const annotations = {
