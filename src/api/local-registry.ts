@@ -32,7 +32,9 @@ export function readLocalRegistry(configMap?: { data?: Record<string, string> })
   const document = parseDocument(configMap?.data?.["localRegistryHosting.v1"] ?? "", { logLevel: "silent" });
   const [host, fromRuntime, fromPods] = ["host", "hostFromContainerRuntime", "hostFromClusterNetwork"].map((field) => {
     const value = document.get(field);
-    return typeof value === "string" && HOST_AND_PORT.test(value) ? value : undefined;
+    return typeof value === "string" && HOST_AND_PORT.test(value) && URL.canParse(`http://${value}`)
+      ? value
+      : undefined;
   });
   // k3d's nodes also know it by its container's name with the laptop's port.
   const laptopPort = host?.split(":")[1];

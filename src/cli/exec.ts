@@ -8,6 +8,11 @@ import type { Key } from "../kube/client.ts";
 const { StdinStream, StderrStream, StatusStream, CloseStream } = WebSocketHandler;
 const KEPT_CHARACTERS = 2000;
 
+interface Outcome {
+  readonly status?: string;
+  readonly message?: string;
+}
+
 export interface ExecOptions {
   /** Writes the command's standard input. */
   readonly feed?: (stdin: Writable) => Promise<void>;
@@ -24,13 +29,14 @@ export async function execInPod(
   const query = new URLSearchParams({ stdin: String(!!feed), stdout: "true", stderr: "true" });
   for (const word of command) query.append("command", word);
   let stderr = "";
-  let outcome: { status?: string; message?: string } | undefined;
+  let finish: (outcome: Outcome) => void;
+  const finished = new Promise<Outcome>((resolve) => (finish = resolve));
   const path = `/api/v1/namespaces/${namespace}/pods/${name}/exec?${query.toString()}`;
   const link = (await new WebSocketHandler(config)
     .connect(path, null, (stream, data) => {
       if (stream === StderrStream) stderr = (stderr + data.toString()).slice(-KEPT_CHARACTERS);
-      if (stream === StatusStream && data.length > 0) outcome = JSON.parse(data.toString()) as typeof outcome;
-      return !outcome;
+      if (stream === StatusStream && data.length > 0) finish(JSON.parse(data.toString()) as Outcome);
+      return true;
     })
     .catch((event: { error?: unknown }) => {
       throw event.error ?? event;
@@ -42,13 +48,12 @@ export async function execInPod(
     write: (chunk: Buffer, _encoding, done) => send(Buffer.concat([Buffer.of(StdinStream), chunk]), done),
     final: (done) => send(Buffer.of(CloseStream, StdinStream), done),
   }).on("error", () => undefined);
-  const closed = once(link, "close", { signal });
-  try {
-    await Promise.race([closed, Promise.resolve(feed?.(stdin)).then(() => closed)]);
-  } finally {
+  // Not the close alone: that may queue behind input that nobody reads.
+  const ended = Promise.race([finished, once(link, "close", { signal }).then(() => undefined)]);
+  const outcome = await Promise.race([ended, Promise.resolve(feed?.(stdin)).then(() => ended)]).finally(() => {
     link.terminate();
     stdin.destroy(new Error("the command has ended"));
-  }
+  });
   if (outcome?.status === "Success") return;
   throw new Error(outcome ? stderr.trim().split("\n").at(-1) || outcome.message : "the connection broke off");
 }

@@ -44,6 +44,8 @@ test("it registers tainted, on the tunnel, with the token in a file", () => {
       "--node-ip=10.222.0.1",
       "--flannel-iface=devenv0",
       "--node-taint=nodejoin.crossplane.io/path-unproven:NoSchedule",
+      "--kube-proxy-arg=oom-score-adj=0",
+      "--kubelet-arg=image-gc-high-threshold=98",
       "--kubelet-arg=system-reserved=cpu=500m,memory=1024Mi",
     ]),
   );
