@@ -5,6 +5,8 @@ set -u
 
 fact() { printf '%s %s\n' "$1" "$2"; }
 os_release() { sed -n "s/^$1=//p" /etc/os-release 2>/dev/null | tr -d "\"'"; }
+# An install that is under way, or was cut short, has left programs that cannot start yet.
+half_installed() { dpkg-query --list docker.io 2>/dev/null | grep -q '^i[HUFWt]'; }
 
 fact system "$(uname -s)"
 fact machine "$(uname -m)"
@@ -16,7 +18,7 @@ storage=/var/lib
 if ! has docker; then
   fact docker missing
 elif ! version=$(docker version --format '{{.Server.Version}}' 2>/dev/null); then
-  if has dockerd || has snap; then fact docker stopped; else fact docker missing; fi
+  if { has dockerd || has snap; } && ! half_installed; then fact docker stopped; else fact docker missing; fi
 else
   fact docker running
   fact docker-version "$version"
