@@ -29,9 +29,9 @@ export const joinReasons = {
     remedy: "Start the SSH server, or set `ssh.port`.",
   },
   HostUnreachable: {
-    meaning: "No SSH server answered in time.",
+    meaning: "No SSH server answered in time, there is no route to it, or it closed the connection before the login.",
     remedy:
-      "Check that the host is on, and the address, port and firewall. A joined node keeps working if only SSH is cut off.",
+      "Check that the host is on, and the address, port and firewall. From an IPv4 cluster, an IPv6 host needs `ssh.jump`. A joined node keeps working if only SSH is cut off.",
   },
   NoCommonAlgorithm: {
     meaning: "The SSH server and the provider share no key exchange, cipher or host key type.",
@@ -39,8 +39,8 @@ export const joinReasons = {
       "Let the server use `curve25519-sha256`, `aes256-gcm@openssh.com` and an ed25519, ECDSA or RSA (SHA-2) host key.",
   },
   HostKeyInvalid: {
-    meaning: "An entry of `hostKeys` is neither a fingerprint nor a public key.",
-    remedy: "Use a line that `ssh-keyscan HOST` or `ssh-keygen -l` prints.",
+    meaning: "An entry of `hostKeys` is neither a fingerprint nor a public key, or `known_hosts` is not UTF-8.",
+    remedy: "Use a line that `ssh-keyscan HOST` or `ssh-keygen -l` prints, and save files as UTF-8.",
   },
   HostKeyMismatch: {
     meaning: "The host shows another key than the one listed or pinned. No credential was sent.",
