@@ -14,6 +14,8 @@ const REGISTER_MS = 5 * 60_000;
 const READY_MS = 45_000;
 const PROOF_MS = 15_000;
 const LOOK_EVERY_MS = 1000;
+const LONGEST_PAUSE_MS = 5000;
+const PATCH_ATTEMPTS = 10;
 
 export function downloadFault({ facts, login }: Visit): Fault | undefined {
   if (!facts.report?.downloadProblem) return undefined;
@@ -27,9 +29,13 @@ export function downloadFault({ facts, login }: Visit): Fault | undefined {
 
 /** Waits on the cluster, and meanwhile asks the agent whether it has run into something. */
 async function untilAgent(join: Join, visit: Visit, holds: () => boolean, timeoutMs: number): Promise<boolean> {
-  for (let waited = 0; waited < timeoutMs; waited += LOOK_EVERY_MS) {
-    if (await join.until(holds, LOOK_EVERY_MS)) return true;
+  const { clock } = join.fleet;
+  for (let waited = 0, pauseMs = LOOK_EVERY_MS; waited < timeoutMs; waited += LOOK_EVERY_MS) {
+    if (await join.until(holds, pauseMs)) return true;
+    const askedAt = clock.now();
     const report = await visit.host.report();
+    // A slow host needs its processor for what we are waiting on, and gets more time too.
+    pauseMs = Math.min(Math.max(LOOK_EVERY_MS, 2 * (clock.now() - askedAt)), LONGEST_PAUSE_MS);
     visit.facts = { ...visit.facts, report };
     const fault = downloadFault(visit);
     if (fault && !report.version) throw fault;
@@ -69,15 +75,14 @@ export function proxyFault({ fleet: { cluster }, name }: Join): Fault | undefine
 export const keepsPodsOut = (join: Join, node: Node): boolean => isUnproven(node) || !join.path.proven;
 
 export async function syncNode(join: Join, unproven: (join: Join, node: Node) => boolean): Promise<void> {
-  for (let attempt = 0; ; attempt++) {
+  for (let attempt = 1; attempt <= PATCH_ATTEMPTS; attempt++) {
     const { node } = join;
     const change = node && nodePatch(node, { ...join.parameters, unproven: unproven(join, node) });
     if (!change) return;
     await join.fleet.kube.patch(NODES, node.metadata, change.patch, { fieldManager: FIELD_MANAGER }).catch((error) => {
-      if (!hasCode(error, 409, 404) || attempt >= 10) throw error;
+      if (!hasCode(error, 409, 404) || attempt === PATCH_ATTEMPTS) throw error;
     });
     await join.until(() => join.node !== node, LOOK_EVERY_MS);
-    if (attempt >= 10) return;
   }
 }
 
