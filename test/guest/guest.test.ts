@@ -191,7 +191,7 @@ test("the node comes back alone when Docker is restarted", () =>
   comesBackAlone("Restarting Docker", () => sh("systemctl restart docker")));
 
 test("the host's own kernel settings are as they were", async () => {
-  expect(before.settings).toContain("kernel.panic = 0\nkernel.panic_on_oops = 0\nvm.overcommit_memory = 0\n");
+  expect(before.settings.split("\n")).toEqual(HOST_WIDE.map((name) => `${name} = 0`));
   expect(await settings()).toBe(before.settings);
 });
 

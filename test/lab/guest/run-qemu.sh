@@ -17,6 +17,7 @@ END
 credentials=()
 for credential; do credentials+=(-smbios "type=11,value=io.systemd.credential.binary:$credential"); done
 
+# Spares an emulated processor work that no test is about.
 quicker="mitigations=off init_on_alloc=0 norandmaps preempt=none cryptomgr.notests systemd.ssh_auto=no"
 
 # The first accelerator that works is used. Emulating a newer processor's vector instructions costs more than it gains.
