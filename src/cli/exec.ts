@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { Writable } from "node:stream";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { WebSocketHandler } from "@kubernetes/client-node/dist/web-socket-handler.js";
-import type { WebSocket } from "ws";
 import type { Key } from "../kube/client.ts";
 
 const { StdinStream, StderrStream, StatusStream, CloseStream } = WebSocketHandler;
@@ -32,15 +31,16 @@ export async function execInPod(
   let finish: (outcome: Outcome) => void;
   const finished = new Promise<Outcome>((resolve) => (finish = resolve));
   const path = `/api/v1/namespaces/${namespace}/pods/${name}/exec?${query.toString()}`;
-  const link = (await new WebSocketHandler(config)
+  const link = await new WebSocketHandler(config)
     .connect(path, null, (stream, data) => {
       if (stream === StderrStream) stderr = (stderr + data.toString()).slice(-KEPT_CHARACTERS);
       if (stream === StatusStream && data.length > 0) finish(JSON.parse(data.toString()) as Outcome);
       return true;
     })
-    .catch((event: { error?: unknown }) => {
-      throw event.error ?? event;
-    })) as WebSocket;
+    .catch((failure: Error & { error?: Error }) => {
+      // A refused WebSocket arrives as an event that wraps the error.
+      throw failure.error ?? failure;
+    });
 
   // If the command ends first, its outcome says why, and a failed send does not.
   const send = (frame: Buffer, done: () => void): void => link.send(frame, (error) => error || done());

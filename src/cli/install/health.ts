@@ -1,5 +1,5 @@
 import { isRoutine } from "../../api/routine-messages.ts";
-import type { Kube, KubeObject } from "../../kube/client.ts";
+import type { Kube } from "../../kube/client.ts";
 import { conditionOf, DAEMON_SETS, type Pod, PODS, type StatusCondition } from "../../kube/resources.ts";
 import { objectName } from "./artifacts.ts";
 import { GATEWAY } from "./gateway.ts";
