@@ -39,6 +39,9 @@ export const signalProvider = (signal: NodeJS.Signals) =>
     signalAll(processesBeneath(join(labCgroup, controlPlane.name), /^\S*node .*\/app\/provider\.mjs/), signal),
   );
 
+export const signalKubelet = (host: string, signal: NodeJS.Signals) =>
+  signalAll(processesBeneath(join(labCgroup, host), /^\S*\/kubelet --/), signal);
+
 export const killProvider = () => signalProvider("SIGKILL");
 
 /** Ends every SSH connection to a host. Commands that are running there go on. */

@@ -7,10 +7,10 @@ import { get, kubectl, lab, list, sshSecret } from "../e2e/support/cluster.ts";
 import { controlPlane, eventually } from "../lab/index.ts";
 import { generateKey } from "../lab/machine/hosts.ts";
 import { inLab } from "../lab/paths.ts";
-import { cutSsh, killProvider, signalProvider } from "./blows.ts";
+import { cutSsh, killProvider, signalKubelet, signalProvider } from "./blows.ts";
 import type { Recovery } from "./journey.ts";
 import { answers, applySite, converged, DEADLINE_MS, NAMESPACE, polled, recordOf, sites } from "./world.ts";
-import { watched, type Site } from "./world.ts";
+import { docker, eventsOf, watched, type Site } from "./world.ts";
 
 export interface Drift {
   kind: string;
@@ -22,7 +22,6 @@ export interface Drift {
   mended?: (at: Site) => Promise<unknown>;
 }
 
-const docker = async ({ host }: Site, ...args: string[]) => (await lab.on(host, ["docker", ...args])).stdout;
 const inAgent = (at: Site, ...command: string[]) => docker(at, "exec", at.container, ...command);
 const inspect = (at: Site, field: string) => docker(at, "inspect", `--format={{.${field}}}`, at.container);
 const GIB = 1024 ** 3;
@@ -44,7 +43,12 @@ const containerDrift: Drift[] = [
   edit("removed", /container was missing/, (name) => ["rm", "--force", name]),
   edit("renamed", /container was renamed/, (name) => ["rename", name, "renamed"]),
   edit("taken off its network", /off its network/, (name) => ["network", "disconnect", "bridge", name]),
-  edit("given another limit", /memory limit/, (name) => ["update", "--memory=4g", name], memoryIsAsClaimed),
+  edit(
+    "given another limit",
+    /memory limit/,
+    (name) => ["update", "--memory=4g", "--memory-swap=-1", name],
+    memoryIsAsClaimed,
+  ),
   edit(
     "given another restart policy",
     /restart policy/,
@@ -96,9 +100,13 @@ const clusterDrift: Drift[] = [
   {
     kind: "Node marked NotReady",
     at: watched,
-    strike({ node }) {
+    async strike({ node, host }) {
+      // Or it might put its status right before anyone has looked.
+      expect(signalKubelet(host, "SIGSTOP")).toBe(true);
       const patch = JSON.stringify({ status: { conditions: [{ type: "Ready", status: "Unknown" }] } });
-      return kubectl("patch", "node", node, "--subresource=status", "--patch", patch);
+      await kubectl("patch", "node", node, "--subresource=status", "--patch", patch);
+      await kubectl("wait", "--for=condition=Ready=false", `nodejoins/${node}`, "--timeout=120s");
+      signalKubelet(host, "SIGCONT");
     },
     says: /Node was not Ready/,
   },
@@ -193,8 +201,6 @@ export const lostStateVolume: Drift = {
   },
   says: /container was missing/,
 };
-
-const eventsOf = ({ node }: Site) => ["events", "--namespace=default", `--field-selector=involvedObject.name=${node}`];
 
 export async function suffer({ kind, at, strike, says, mended }: Drift): Promise<Recovery[]> {
   await kubectl("delete", ...eventsOf(at), "--wait=false");

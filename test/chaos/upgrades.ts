@@ -1,40 +1,36 @@
 // A new agent image and a new server version, which working nodes must take one at a time.
 import { expect } from "vitest";
-import { isReady, type Node } from "../../src/kube/resources.ts";
-import { get, kubectl, lab } from "../e2e/support/cluster.ts";
+import { kubectl, lab, list } from "../e2e/support/cluster.ts";
 import { reportServerVersion } from "../e2e/support/server-version.ts";
-import { eventually, registry, urls, versions } from "../lab/index.ts";
+import { controlPlane, eventually, registry, urls, versions } from "../lab/index.ts";
 import type { Recovery } from "./journey.ts";
-import { converged, DEADLINE_MS, polled, watched, type Site } from "./world.ts";
+import { converged, DEADLINE_MS, docker, eventsOf, polled, watched, type Site } from "./world.ts";
 
 const standing = [polled, watched];
 
 const configure = (spec: object) =>
   kubectl("patch", "providerconfigs.nodejoin.crossplane.io", "default", "--type=merge", "-p", JSON.stringify({ spec }));
 
-const docker = async ({ host }: Site, ...args: string[]) => (await lab.on(host, ["docker", ...args])).stdout;
-
-/** `upgradedAt` gives the time at which a node began to run the new software, or throws. */
-async function rollsOut(kind: string, upgradedAt: (at: Site) => Promise<number>): Promise<Recovery[]> {
-  const started = Date.now();
-  const times = [];
-  for (const at of standing) times.push(await eventually(`${at.node}: ${kind}`, () => upgradedAt(at), DEADLINE_MS));
+/** `upgraded` throws until a node runs the new software. */
+async function rollsOut(kind: string, upgraded: (at: Site) => Promise<void>): Promise<Recovery[]> {
+  const started = performance.now();
+  for (const at of standing) await eventually(`${at.node}: ${kind}`, () => upgraded(at), DEADLINE_MS);
   await converged(...standing);
+  return [{ kind, seconds: (performance.now() - started) / 1000 }];
+}
 
-  // The provider announces an upgrade when the node works again. Only then may the next begin.
-  const first = standing[times.indexOf(Math.min(...times))]!;
-  const events = await kubectl(
-    ...["get", "events", "--namespace=default", "--output=jsonpath={.items[*].lastTimestamp}"],
-    `--field-selector=involvedObject.name=${first.node},reason=UpdatedExternalResource`,
-  );
-  const workedAgain = Math.min(
-    ...events
-      .split(" ")
-      .map(Date.parse)
-      .filter((time) => time + 1000 > Math.min(...times)),
-  );
-  expect(Math.max(...times), "the second node's turn").toBeGreaterThanOrEqual(workedAgain);
-  return [{ kind, seconds: (Date.now() - started) / 1000 }];
+/** Both nodes hear of a new image at once. The second may take it only when the first has been announced as working. */
+async function tookTurns() {
+  const turns = [];
+  for (const at of standing) {
+    const events = await list<{ message: string; firstTimestamp: string }>(...eventsOf(at));
+    turns.push({
+      began: Date.parse(await docker(at, "inspect", "--format={{.Created}}", at.container)),
+      ended: Date.parse(events.find(({ message }) => message.includes("agent image"))?.firstTimestamp ?? ""),
+    });
+  }
+  const [first, second] = turns.sort((a, b) => a.began - b.began);
+  expect(second!.began, "the second node's turn").toBeGreaterThanOrEqual(first!.ended);
 }
 
 export async function newAgentImage() {
@@ -47,15 +43,15 @@ export async function newAgentImage() {
     ...["get", "service", "devenv-registry", "--namespace=kube-system"],
     "--output=jsonpath={.spec.ports[0].nodePort}",
   );
-  const source = installed.replace(/^[^/]+/, `172.18.0.2:${port}`);
+  const source = installed.replace(/^[^/]+/, `${controlPlane.address}:${port}`);
   await lab.exec(["crane", "mutate", "--insecure", source, `--label=release=${agentImage}`, `--tag=${agentImage}`]);
   await configure({ agentImage });
-  return rollsOut("new agent image, two nodes", async (at) => {
-    const format = "--format={{.Config.Labels.release}} {{.State.Status}} {{.State.StartedAt}}";
-    const [release, status, startedAt] = (await docker(at, "inspect", format, at.container)).split(" ");
-    expect([release, status]).toEqual([agentImage, "running"]);
-    return Date.parse(startedAt!);
+  const recoveries = await rollsOut("new agent image, two nodes", async (at) => {
+    const format = "--format={{.Config.Labels.release}} {{.State.Status}}";
+    expect(await docker(at, "inspect", format, at.container)).toBe(`${agentImage} running`);
   });
+  await eventually("the nodes having taken turns", tookTurns);
+  return recoveries;
 }
 
 /** The lab has one release of Kubernetes. Under another name, it stands in for the next. */
@@ -68,10 +64,7 @@ export async function newServerVersion() {
   await reportServerVersion(version);
   await kubectl("annotate", "--overwrite", "nodejoins", watched.node, "crossplane.io/reconcile-requested-at=upgrade");
   return rollsOut("new server version, two nodes", async (at) => {
-    const kubelet = `/var/lib/devenv/bin/${version}/kubelet`;
-    expect(await docker(at, "top", at.container)).toContain(kubelet);
-    expect(isReady(await get<Node>("node", at.node))).toBe(true);
-    return Number(await docker(at, "exec", at.container, "stat", "--format=%.3Y", kubelet)) * 1000;
+    expect((await lab.on(at.host, ["ps", "-eo", "args"])).stdout).toContain(`/bin/${version}/kubelet`);
   });
 }
 

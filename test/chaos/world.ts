@@ -44,6 +44,14 @@ export const sites = [polled, watched, traveller];
 
 export const recordOf = ({ node }: Site) => ["secret", `devenv-node-${node}`, "--namespace=crossplane-system"];
 
+export const eventsOf = ({ node }: Site) => [
+  "events",
+  "--namespace=default",
+  `--field-selector=involvedObject.name=${node}`,
+];
+
+export const docker = async ({ host }: Site, ...args: string[]) => (await lab.on(host, ["docker", ...args])).stdout;
+
 export const applySite = ({ claim, host, memory }: Site) =>
   applyClaim(NAMESPACE, claim, {
     ssh: { secretName: "lab-ssh" },

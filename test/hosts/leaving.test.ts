@@ -59,6 +59,27 @@ test("two joins race for one host, through a password and sudo, and get their ow
   );
 });
 
+test("an orphaned node stays joined, and a new NodeJoin of its name takes it up as it is", async () => {
+  const containers = () => onHost("docker", "ps", "--format={{.ID}} {{.CreatedAt}}");
+  const [running, node] = [await containers(), await get("node", FIRST)];
+  await kubectl("patch", "nodejoins", FIRST, "--type=merge", '--patch={"spec":{"deletionPolicy":"Orphan"}}');
+  await kubectl("delete", "nodejoins", FIRST, "--timeout=120s");
+  const record = await kubectl(
+    "get",
+    "secret",
+    `devenv-node-${FIRST}`,
+    "-n",
+    "crossplane-system",
+    "-o=jsonpath={.data.*}",
+  );
+  expect(atob(record)).not.toContain(password.slice(6, 30));
+
+  await lab.apply(nodeJoin(FIRST));
+  await kubectl("wait", "--for=condition=Ready", `nodejoins/${FIRST}`, "--timeout=300s");
+  expect(await containers()).toBe(running);
+  expect((await get("node", FIRST))?.metadata.uid).toBe(node?.metadata.uid);
+});
+
 test("with its SSH Secret deleted first, a node still leaves its host, and the other stays", async () => {
   await kubectl("delete", "secret", "password", "-n", NAMESPACE);
   await leavesTheCluster(FIRST);

@@ -29,6 +29,8 @@ export interface History {
   /** The last pass failed before it tried to change anything. */
   failedEarly?: boolean;
   upToDateAt?: string;
+  /** What has differed since then. A repair may take several passes, and only its first sees the cause. */
+  drifts?: readonly string[];
 }
 
 export interface PassInputs<Parameters, State> {
@@ -113,18 +115,23 @@ export class Reconciliation<Parameters, State> {
       seen = await this.#observe(external);
     }
     if (seen.exists && !seen.upToDate && may.update) {
-      const message = seen.drift ? `Updated: ${seen.drift}` : "Updated";
+      if (seen.drift) history.drifts = [...new Set([...(history.drifts ?? []), seen.drift])];
+      const message = history.drifts ? `Updated: ${history.drifts.join("; ")}` : "Updated";
       await this.#beforeChange(seen);
       await this.#at("update", () => external.update());
       seen = await this.#observe(external);
       recordDuration("drift", controller.resource, history.upToDateAt);
-      history.upToDateAt = undefined;
+      const quietMs = seen.upToDate || history.upToDateAt ? 0 : REMINDER_MS;
+      this.#post({ type: "Normal", reason: "UpdatedExternalResource", message, quietMs });
+      history.upToDateAt = history.drifts = undefined;
+    } else if (seen.upToDate && history.drifts) {
+      // An update that seemed to fail has worked after all.
       this.#post({
         type: "Normal",
         reason: "UpdatedExternalResource",
-        message,
-        quietMs: seen.upToDate ? 0 : REMINDER_MS,
+        message: `Updated: ${history.drifts.join("; ")}`,
       });
+      history.drifts = undefined;
     }
     if (seen.upToDate) history.upToDateAt = timestamp();
 

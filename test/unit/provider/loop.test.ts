@@ -45,6 +45,20 @@ describe("converging", () => {
     expect(t.world.get("w")).toBe(1);
   });
 
+  it("names the drift that began a repair of several passes", async () => {
+    const t = await widgets({ pollMs: 1 });
+    await t.addReady();
+    t.hooks.update = async () => {
+      t.hooks.update = undefined;
+      t.hooks.observe = async () => ({ drift: "its aftermath" });
+      throw fault;
+    };
+    t.world.set("w", 9);
+    await eventually(() =>
+      expect(JSON.stringify(eventsOn(t.kube, "Widget"))).toContain("Updated: size; its aftermath"),
+    );
+  });
+
   it("reports at once, and removes what is reported as undefined", async () => {
     const t = await widgets();
     t.hooks.create = async (pass) => {

@@ -73,7 +73,9 @@ export const raiseTunnel: Step = {
     const { record, path } = join;
     if (record?.publicKey !== visit.facts.report?.publicKey) return "the agent had a new key";
     if (!isDeepStrictEqual(record?.endpoint, endpointOf(join, visit))) return "the host's address had changed";
-    if (!isConfigured(join, visit)) return "the agent's peers or settings were out of date";
+    // A Node takes its pod range with it, and that is among the settings.
+    if (!isConfigured(join, visit))
+      return join.node ? "the agent's peers or settings were out of date" : "the Node was missing";
     if (!path.crosses) return "the tunnel was down";
     return record?.overSsh && !path.overSsh ? "UDP reaches the host again" : undefined;
   },
