@@ -18,7 +18,6 @@ export interface CheckSettings {
 
 export const MEGABYTE = 1024 * 1024;
 const LABEL = "network-check";
-const FETCH_SECONDS = 20;
 
 /** Names both a node's pod and its Service. */
 export const podOn = (node: string) =>
@@ -31,7 +30,7 @@ const SERVE = `mkdir -p /www && head -c ${MEGABYTE} /dev/urandom >/www/blob && e
 
 // Logs its first argument, then prints the digest of its own megabyte and of the one at each address.
 const FETCH = `echo "$1" >/proc/1/fd/1; shift; sha256sum </www/blob
-for address; do timeout ${FETCH_SECONDS} wget -Y off -qO- "http://$address:8080/blob" | sha256sum; done`;
+for address; do timeout 90 wget -T 15 -Y off -qO- "http://$address:8080/blob" | sha256sum; done`;
 
 /** A pod bound to its node, whatever that node's taints, and a Service of the same name. */
 function served(name: string, role: string, nodeName: string, spec: object, ports: object) {

@@ -111,7 +111,7 @@ export class Cluster {
           if (holds()) resolve(true);
           else if (this.clock.now() >= deadline) resolve(false);
         } catch (error) {
-          reject(error as Error);
+          reject(error instanceof Error ? error : new Error(String(error)));
         }
       };
       const ticker = setInterval(check, Math.min(TICK_MS, timeoutMs));
