@@ -81,7 +81,7 @@ async function follow(onChange: (change: Change) => void, cancelSignal: AbortSig
   };
   await Promise.all(
     WATCHED.map(async ([path, name]) => {
-      const watch = ["get", `--raw=${path}?watch=1&fieldSelector=metadata.name=${name}`];
+      const watch = ["get", `--raw=${path}?watch=1&resourceVersion=0&fieldSelector=metadata.name=${name}`];
       while (!cancelSignal.aborted) {
         await lab.kubectl(watch, { stdio: ["ignore", lines, "ignore"], cancelSignal, reject: false });
       }
@@ -147,9 +147,11 @@ async function goes() {
 
 async function leftNothing() {
   await converged(traveller);
-  const theirs = await list<KubeObject>("pods,certificatesigningrequests", "--all-namespaces");
-  const left = theirs.filter((each) => JSON.stringify(each.spec).includes(`${node}"`));
-  expect(left.map(({ kind, metadata }) => `${kind} ${metadata.name}`)).toEqual([]);
+  await eventually("its pods and signing requests going", async () => {
+    const theirs = await list<KubeObject>("pods,certificatesigningrequests", "--all-namespaces");
+    const left = theirs.filter((each) => JSON.stringify(each.spec).includes(`${node}"`));
+    expect(left.map(({ kind, metadata }) => `${kind} ${metadata.name}`)).toEqual([]);
+  });
 }
 
 export async function joinAndLeave(inJoin: Strike[], inLeave: Strike[]) {

@@ -23,10 +23,10 @@ async function rollsOut(kind: string, upgraded: (at: Site) => Promise<void>): Pr
 async function tookTurns() {
   const turns = [];
   for (const at of standing) {
-    const events = await list<{ message: string; firstTimestamp: string }>(...eventsOf(at));
+    const events = await list<{ message?: string; firstTimestamp: string }>(...eventsOf(at));
     turns.push({
       began: Date.parse(await docker(at, "inspect", "--format={{.Created}}", at.container)),
-      ended: Date.parse(events.find(({ message }) => message.includes("agent image"))?.firstTimestamp ?? ""),
+      ended: Date.parse(events.find(({ message }) => message?.includes("agent image"))?.firstTimestamp ?? ""),
     });
   }
   const [first, second] = turns.sort((a, b) => a.began - b.began);
@@ -62,7 +62,6 @@ export async function newServerVersion() {
   await lab.on("internet", ["sh", "-c", publish, real, `v${versions.kubernetes}`, version]);
   await configure({ nodeBinarySource: new URL("/releases", urls.kubernetes).href });
   await reportServerVersion(version);
-  await kubectl("annotate", "--overwrite", "nodejoins", watched.node, "crossplane.io/reconcile-requested-at=upgrade");
   return rollsOut("new server version, two nodes", async (at) => {
     expect((await lab.on(at.host, ["ps", "-eo", "args"])).stdout).toContain(`/bin/${version}/kubelet`);
   });

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Gives the agent image the local name $1: by pulling $2 if that is given, or else from standard input.
 set -eu
+lock_images -s
 
 if [ $# -eq 1 ]; then
   docker load --quiet >/dev/null

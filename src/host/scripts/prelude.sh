@@ -8,6 +8,9 @@ take_turn() {
   if has flock; then exec 9<"$(command -v docker)" && flock 9; fi
 }
 
+# Loads share a second lock, so that they hold up nobody but a leave. Arguments go to flock.
+lock_images() { ! has flock || { exec 8<"$(command -v flock)" && flock "$@" 8; }; }
+
 await_agent() {
   docker exec "$1" devenv-ctl await && return
   docker logs --tail 5 "$1" >&2

@@ -13,4 +13,10 @@ for volume in $volumes; do
   if [ "$2" = Retain ] && holds_data "$volume"; then echo "$volume"; else docker volume rm "$volume" >/dev/null; fi
 done
 
+# A load that has all its bytes goes on without its connection, and would put the image back.
+tries=0
+until lock_images -n || [ "$tries" -ge 120 ]; do
+  tries=$((tries + 1))
+  sleep 1
+done
 remove_unused_agent_images

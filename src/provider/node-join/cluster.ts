@@ -92,10 +92,17 @@ export class Cluster {
     ));
   }
 
+  /** As the latest pass of any node found it. */
+  get lastVersion(): string | undefined {
+    return this.knownVersion?.value;
+  }
+
   async version(): Promise<string> {
     if (!this.knownVersion || this.clock.now() - this.knownVersion.at > VERSION_FRESH_MS) {
       const { gitVersion } = (await this.kube.request("GET", "/version")) as { gitVersion: string };
+      const before = this.lastVersion;
       this.knownVersion = { value: gitVersion, at: this.clock.now() };
+      if (gitVersion !== before) this.changes.emit("change");
     }
     return this.knownVersion.value;
   }

@@ -12,7 +12,7 @@ export function requeueOnChange({ cluster, network, requeue }: Fleet): void {
   const compare = coalesce(() => {
     const topology = network.topology();
     const proxies = new Map(cluster.proxies.list().map((pod) => [pod.spec?.nodeName, pod]));
-    const shared = JSON.stringify([topology.homes, topology.podRanges, cluster.facts()]);
+    const shared = JSON.stringify([topology.homes, topology.podRanges, cluster.facts(), cluster.lastVersion]);
     const current = new Map([["", shared]]);
     tunnelUp.reset();
     tunnelMtu.reset();

@@ -24,3 +24,14 @@ test.each([
   const removed = takeCalls().flatMap((call) => (call.includes("rm") ? call.slice(-1) : []));
   expect(removed).toEqual(kept ? ["c1", "nuc-var"] : ["c1", "nuc-data", "nuc-var"]);
 });
+
+test("images are removed only after a load that lost its connection has ended", async () => {
+  const { shell, takeCalls } = standInPrograms({
+    flock: '[ "$1" != -n ] || [ -e "$HOME/loaded" ]',
+    sleep: ': >"$HOME/loaded"',
+    docker: "",
+  });
+  await new Host(shell, containerSpec().names).removeAgent("Retain");
+  const calls = takeCalls().map((call) => call.slice(0, 2).join(" "));
+  expect(calls.slice(-4)).toEqual(["flock -n", "sleep 1", "flock -n", "docker images"]);
+});
