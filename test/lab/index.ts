@@ -1,14 +1,19 @@
 /** The lab as tests and the demo use it. docs/lab.md describes it. */
 import { mkdtemp, readFile } from "node:fs/promises";
+import { useCni } from "./cluster/cni.ts";
 import { restartApiServer } from "./cluster/kubeadm.ts";
 import { apply, kubectl } from "./cluster/kubectl.ts";
+import { addHomeNode, rebootWithNewAddress, removeHomeNode } from "./cluster/workers.ts";
 import { publicImages } from "./images/catalogue.ts";
 import { packLayer, push, type ImageConfig } from "./images/oci.ts";
 import { readState, startLab, type LabOptions } from "./lifecycle.ts";
-import { addHost, host, hosts, powerOff, powerOn, reboot, removeHost, resetHost, sshKeyFile } from "./machine/hosts.ts";
+import { capture } from "./machine/capture.ts";
+import { addHost, host, hosts, moveHost, powerOff, powerOn, reboot } from "./machine/hosts.ts";
+import { removeHost, resetHost, sshKeyFile } from "./machine/hosts.ts";
 import { setName } from "./machine/internet.ts";
 import { kubeconfig, onLaptop } from "./machine/laptop.ts";
 import { inNetworkOf, on } from "./machine/machine.ts";
+import { moveLaptop, whileAsleep, whileCutOff } from "./machine/travel.ts";
 import { inLab } from "./paths.ts";
 import { LabError } from "./process.ts";
 
@@ -62,6 +67,16 @@ export async function attach() {
     powerOff,
     powerOn,
     reboot,
+    moveHost,
+
+    addHomeNode,
+    removeHomeNode,
+    rebootWithNewAddress,
+    useCni,
+    moveLaptop,
+    whileCutOff,
+    whileAsleep,
+    capture,
 
     setName,
     pushImage,

@@ -45,17 +45,21 @@ const setup = shellScript(
   "echo 0 >conf/all/arp_ignore",
 );
 
-/** Boots one of the nodes in `names`. Its kubelet starts once it has a kubeconfig. */
-export async function startHomeNode(name: string, names: string[], files: Files) {
+export interface HomeNodeOptions {
+  /** The last part of its address. */
+  number: number;
+  taints?: { key: string; effect: string }[];
+}
+
+/** Boots a node. Its kubelet starts once it has a kubeconfig. */
+export async function startHomeNode(name: string, { number, taints }: HomeNodeOptions, files: Files) {
   const [layers, conda, go] = await together([debianSystem("home"), condaTools(), goTools()]);
-  const numberOf = (node: string) => names.indexOf(node) + 2;
-  const hosts = names.map((node) => `${homeNetwork.prefix}.${numberOf(node)} ${node}\n`);
   const mirror = `[host."${urls.registry}"]\ncapabilities = ["pull", "resolve"]\n`;
   await createMachine(
     {
       name,
       role: "home",
-      uplink: { ...homeNetwork, number: numberOf(name) },
+      uplink: { ...homeNetwork, number },
       layers,
       readOnly: { "/opt/tools": join(conda, "bin"), "/opt/go": join(go, "bin") },
       writable: {
@@ -64,11 +68,11 @@ export async function startHomeNode(name: string, names: string[], files: Files)
       },
     },
     {
-      "etc/hosts": `127.0.0.1 localhost\n${hosts.join("")}`,
+      "etc/hosts": `127.0.0.1 localhost\n${controlPlane.address} ${controlPlane.name}\n`,
       "etc/lab/setup": `${setup}rm -f /etc/rc2.d/S*ssh\n`,
       "etc/containerd/config.toml": containerdConfig,
       ...Object.fromEntries(mirroredRegistries.map((host) => [`etc/containerd/certs.d/${host}/hosts.toml`, mirror])),
-      "etc/kubernetes/kubelet.json": JSON.stringify(kubeletConfig),
+      "etc/kubernetes/kubelet.json": JSON.stringify({ ...kubeletConfig, registerWithTaints: taints }),
       "etc/lab/services/containerd": shellScript("exec containerd"),
       "etc/lab/services/kubelet": await machineScript("kubelet.sh"),
       ...files,

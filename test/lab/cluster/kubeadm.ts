@@ -6,7 +6,7 @@ import { shellScript } from "../machine/internet.ts";
 import { kubeconfig } from "../machine/laptop.ts";
 import { machineScript, on, onDisk } from "../machine/machine.ts";
 import { eventually, together } from "../process.ts";
-import { startHomeNode } from "./home-nodes.ts";
+import { startHomeNode, type HomeNodeOptions } from "./home-nodes.ts";
 import { kubectl, toYaml } from "./kubectl.ts";
 
 const configFile = "/etc/kubernetes/kubeadm.yaml";
@@ -65,9 +65,9 @@ async function writeKubeconfig() {
   await writeFile(kubeconfig, stringify(content), { mode: 0o600 });
 }
 
-async function startWorker(name: string, names: string[]) {
+export async function startWorker(name: string, options: HomeNodeOptions) {
   const identity = await kubeadm("kubeconfig", "user", "--org=system:nodes", `--client-name=system:node:${name}`);
-  await startHomeNode(name, names, {
+  await startHomeNode(name, options, {
     "etc/kubernetes/kubelet.conf": identity.stdout,
     "etc/kubernetes/pki/ca.crt": await readKubernetesFile("pki/ca.crt"),
   });
@@ -75,15 +75,19 @@ async function startWorker(name: string, names: string[]) {
 
 export async function createCluster(names: string[]) {
   const component = await machineScript("control-plane.sh");
-  await startHomeNode(controlPlane.name, names, {
-    [configFile]: toYaml(config(names.length)),
-    "etc/lab/services/etcd": shellScript("exec etcd --data-dir /var/lib/etcd --unsafe-no-fsync"),
-    "etc/lab/services/kube-apiserver": component,
-    "etc/lab/services/kube-controller-manager": component,
-    "etc/lab/services/kube-scheduler": component,
-  });
+  await startHomeNode(
+    controlPlane.name,
+    { number: 2 },
+    {
+      [configFile]: toYaml(config(names.length)),
+      "etc/lab/services/etcd": shellScript("exec etcd --data-dir /var/lib/etcd --unsafe-no-fsync"),
+      "etc/lab/services/kube-apiserver": component,
+      "etc/lab/services/kube-controller-manager": component,
+      "etc/lab/services/kube-scheduler": component,
+    },
+  );
   await kubeadm("init");
-  await together([writeKubeconfig(), ...names.slice(1).map((name) => startWorker(name, names))]);
+  await together([writeKubeconfig(), ...names.slice(1).map((name, index) => startWorker(name, { number: index + 3 }))]);
 }
 
 /** Kills the API server, and returns once its successor is ready. */

@@ -22,6 +22,9 @@ export async function cgroupsOf(machine = "") {
   return groups.map((group) => join(group, machine));
 }
 
+export const freezerOf = async (machine: string) =>
+  (await cgroupsOf(machine)).find((path) => path.startsWith("/sys/fs/cgroup/freezer/"));
+
 /** What to put before a command so that it runs in a machine's cgroups. */
 export const inCgroupsOf = (machine: string) => ["sh", source("machine/scripts/in-cgroups.sh"), recordFile, machine];
 

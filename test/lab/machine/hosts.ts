@@ -138,6 +138,17 @@ export async function resetHost(name: string) {
   return install(spec);
 }
 
+/** Gives a running host another address, and points its names there. */
+export async function moveHost(name: string) {
+  const number = await reserveNumber((await hostMachine(name)).uplink!.number + 1);
+  try {
+    await nameHost(name, await machine.renumber(name, number));
+  } finally {
+    await rmdir(reservation(number));
+  }
+  return host(name);
+}
+
 export async function removeHost(name: string) {
   await machine.removeMachine((await hostMachine(name)).name);
   await nameHost(name);

@@ -10,7 +10,7 @@ import { servicesAddress, type Network } from "../addresses.ts";
 import { inLab, source, writeFiles, type Files } from "../paths.ts";
 import { eventually, interruption, LabError, run, type RunOptions } from "../process.ts";
 import type { Layers } from "../setup/debian.ts";
-import { cgroupsOf, createCgroups, destroyCgroups, inCgroupsOf, processesIn } from "./cgroups.ts";
+import { cgroupsOf, createCgroups, destroyCgroups, freezerOf, inCgroupsOf, processesIn } from "./cgroups.ts";
 
 export interface Machine {
   name: string;
@@ -62,7 +62,7 @@ export async function machineNamed(name: string) {
 async function initOf(name: string) {
   if (!existsSync(inMachine(name, "pid"))) return undefined;
   const pid = Number(await readFile(inMachine(name, "pid"), "utf8"));
-  const group = (await cgroupsOf(name)).find((path) => path.startsWith("/sys/fs/cgroup/freezer/"));
+  const group = await freezerOf(name);
   return group && (await processesIn(group)).includes(pid) ? pid : undefined;
 }
 
@@ -90,7 +90,8 @@ export async function inNetworkOf(name: string, command: string[], options?: Run
   return run([...inCgroupsOf(name), ...enter, ...command], options);
 }
 
-const portOf = ({ uplink }: Machine) => `port${uplink!.number}`;
+/** Its end of the cable, on its router's switch. */
+export const portOf = ({ uplink }: Machine) => `port${uplink!.number}`;
 
 async function plugIn(machine: Machine, pid: number) {
   const { router, prefix, number } = machine.uplink!;
@@ -107,6 +108,20 @@ async function plugIn(machine: Machine, pid: number) {
     "link set eth0 up",
     `route add default via ${prefix}.1`,
   ]);
+}
+
+const unplug = (machine: Machine) =>
+  inNetworkOf(machine.uplink!.router, ["ip", "link", "delete", portOf(machine)], { reject: false });
+
+/** Gives a machine another address on its network: at once if it runs, and otherwise at its next boot. */
+export async function renumber(name: string, number: number) {
+  const before = await machineNamed(name);
+  const after = { ...before, uplink: { ...before.uplink!, number } };
+  await unplug(before);
+  await writeFiles(inMachine(name), { "machine.json": JSON.stringify(after) });
+  const pid = await initOf(name);
+  if (pid !== undefined) await plugIn(after, pid);
+  return addressOf(after);
 }
 
 /** Boots a machine, and returns once its start-up scripts have run. */
@@ -151,9 +166,7 @@ export async function powerOn(name: string) {
 /** Pulls the plug: the link goes first, so that no peer hears its connections close. */
 export async function powerOff(name: string) {
   const machine = await machineNamed(name);
-  if (machine.uplink) {
-    await inNetworkOf(machine.uplink.router, ["ip", "link", "delete", portOf(machine)], { reject: false });
-  }
+  if (machine.uplink) await unplug(machine);
   await destroyCgroups(await cgroupsOf(name));
   await rm(inMachine(name, "pid"), { force: true });
 }
