@@ -68,11 +68,14 @@ elif has rc-service; then
   quietly rc-service docker start
 elif ! docker version >/dev/null 2>&1; then
   quietly service docker start
+  plain_init=yes
 fi
 
 tries=0
 until docker version >/dev/null 2>"$log"; do
   tries=$((tries + 1))
   [ "$tries" -lt 300 ] || { cat "$log" >&2 && exit 1; }
+  # An init script takes a daemon that is still shutting down for a running one.
+  if [ "${plain_init-}" ] && [ $((tries % 15)) -eq 0 ]; then service docker start >/dev/null 2>&1 </dev/null || true; fi
   sleep 0.2
 done

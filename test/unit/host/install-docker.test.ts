@@ -121,6 +121,13 @@ describe("starting", () => {
     });
   });
 
+  test("an init script that ignored the first start, as during a shutdown, is asked again", () => {
+    expect(install("none", { service: `if [ -e asked ]; then ${STARTS}; fi; : >asked` })).toMatchObject({
+      code: 0,
+      changes: ["service docker start", "service docker start"],
+    });
+  });
+
   test("a Docker that never answers is given up, in its own words", () => {
     expect(install("none", { service: "" })).toMatchObject({
       code: 1,
