@@ -13,7 +13,8 @@ async function tcpdump() {
   const layers = await extraSystem("tcpdump", [await minimalDebian()], { packages: "tcpdump" });
   const folders = layers.map((layer) => join(layer, "usr/lib/x86_64-linux-gnu"));
   const loader = [join(folders[0]!, "ld-linux-x86-64.so.2"), "--library-path", folders.toReversed().join(":")];
-  return [...loader, join(layers.at(-1)!, "usr/bin/tcpdump"), "-Z", "root", "-nn"];
+  // Its optimizer drops alternatives from a filter that does arithmetic.
+  return [...loader, join(layers.at(-1)!, "usr/bin/tcpdump"), "-Z", "root", "-nn", "--no-optimize"];
 }
 
 /** One line for each packet so far that matches a filter, beginning with its hardware addresses and length. */

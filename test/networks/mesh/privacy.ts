@@ -11,6 +11,8 @@ const WIREGUARD = `(${[message(1, "= 148"), message(2, "= 92"), message(3, "= 64
 const SSH = "(tcp port 22)";
 // IPv6 finds its neighbours by multicast, as IPv4 does by ARP.
 const NEIGHBOURS = "(arp or ip6 multicast)";
+// containerd keeps its connections to the registry open after a pull. These segments carry nothing.
+const IDLE_PULLS = `(host ${servicesAddress} and tcp port 5000 and ip[2:2] = (ip[0] & 15) * 4 + (tcp[12] >> 4) * 4)`;
 
 const bytes = (packets: string[]) => packets.reduce((sum, line) => sum + Number(/length (\d+):/.exec(line)![1]), 0);
 
@@ -29,7 +31,7 @@ export async function passesInPrivate(nodes: string[]) {
     // A plain packet to WireGuard's own port shows what would be caught, and that all before it has been written.
     await lab.on(A.host, ["bash", "-c", `printf %064d 0 >/dev/udp/${b}/51820`]);
     const planted = expect.stringMatching(new RegExp(`${a}\\.\\d+ > ${b}\\.51820: UDP, length 64$`));
-    const strays = () => packets(`not (${WIREGUARD} or ${SSH} or ${NEIGHBOURS})`);
+    const strays = () => packets(`not (${WIREGUARD} or ${SSH} or ${NEIGHBOURS} or ${IDLE_PULLS})`);
     await eventually("the planted packet being caught", async () => expect(await strays()).toContainEqual(planted));
     expect(await strays()).toEqual([planted]);
 
