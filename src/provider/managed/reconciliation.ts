@@ -116,22 +116,15 @@ export class Reconciliation<Parameters, State> {
     }
     if (seen.exists && !seen.upToDate && may.update) {
       if (seen.drift) history.drifts = [...new Set([...(history.drifts ?? []), seen.drift])];
-      const message = history.drifts ? `Updated: ${history.drifts.join("; ")}` : "Updated";
       await this.#beforeChange(seen);
       await this.#at("update", () => external.update());
       seen = await this.#observe(external);
       recordDuration("drift", controller.resource, history.upToDateAt);
-      const quietMs = seen.upToDate || history.upToDateAt ? 0 : REMINDER_MS;
-      this.#post({ type: "Normal", reason: "UpdatedExternalResource", message, quietMs });
-      history.upToDateAt = history.drifts = undefined;
+      this.#announceUpdate(seen.upToDate || history.upToDateAt ? 0 : REMINDER_MS);
+      history.upToDateAt = undefined;
     } else if (seen.upToDate && history.drifts) {
       // An update that seemed to fail has worked after all.
-      this.#post({
-        type: "Normal",
-        reason: "UpdatedExternalResource",
-        message: `Updated: ${history.drifts.join("; ")}`,
-      });
-      history.drifts = undefined;
+      this.#announceUpdate(0);
     }
     if (seen.upToDate) history.upToDateAt = timestamp();
 
@@ -251,6 +244,13 @@ export class Reconciliation<Parameters, State> {
     }
     await this.#at("record", () => stamp(CREATE_SUCCEEDED));
     this.#post({ type: "Normal", reason: "CreatedExternalResource", message: "Created" });
+  }
+
+  #announceUpdate(quietMs: number): void {
+    const { history } = this.inputs;
+    const message = history.drifts ? `Updated: ${history.drifts.join("; ")}` : "Updated";
+    this.#post({ type: "Normal", reason: "UpdatedExternalResource", message, quietMs });
+    history.drifts = undefined;
   }
 
   async #succeed({ fault }: Observation): Promise<void> {
