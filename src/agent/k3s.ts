@@ -3,17 +3,20 @@ import { JOINED_LABEL, UNPROVEN_TAINT } from "../api/labels.ts";
 import { LINK } from "../mesh/plan.ts";
 import { joinHostPort } from "../mesh/ranges.ts";
 import type { Distribution } from "./distribution.ts";
+import { THRESHOLDS } from "./node-files.ts";
 import { RUN_DIR, STATE_DIR } from "./paths.ts";
 
 const TOKEN_FILE = `${STATE_DIR}/k3s-token`;
 const REGISTRIES_FILE = `${RUN_DIR}/k3s-registries.json`;
 
-/** The disk is the host's. By itself k3s evicts every pod once it is 95% full, and goes on until 15% is free. */
+/** By itself k3s evicts every pod once it is 95% full, and goes on until 15% is free. */
 const DISK_SETTINGS = [
-  "eviction-hard=memory.available<100Mi,nodefs.available<256Mi,imagefs.available<256Mi",
+  `eviction-hard=${Object.entries(THRESHOLDS.evictionHard)
+    .map((limit) => limit.join("<"))
+    .join()}`,
   "eviction-minimum-reclaim=nodefs.available=256Mi,imagefs.available=256Mi",
-  "image-gc-high-threshold=98",
-  "image-gc-low-threshold=95",
+  `image-gc-high-threshold=${THRESHOLDS.imageGCHighThresholdPercent}`,
+  `image-gc-low-threshold=${THRESHOLDS.imageGCLowThresholdPercent}`,
 ];
 
 /** k3s hashes a lone certificate as its file's bytes, and a chain as its root's DER. */

@@ -12,6 +12,13 @@ import {
   MIRRORS_DIR,
 } from "./paths.ts";
 
+/** The disk is the host's, and mostly full of other things: percentages of it mean little. */
+export const THRESHOLDS = {
+  evictionHard: { "memory.available": "100Mi", "nodefs.available": "256Mi", "imagefs.available": "256Mi" },
+  imageGCHighThresholdPercent: 98,
+  imageGCLowThresholdPercent: 95,
+};
+
 // A JSON string is also a TOML string.
 const quote = JSON.stringify;
 
@@ -70,10 +77,7 @@ export const kubeletFiles = (node: NodeConfig): Record<string, string> => ({
     failSwapOn: false,
     serializeImagePulls: false,
     systemReserved: node.reserved,
-    // The disk is the host's, and mostly full of other things: percentages of it mean little.
-    evictionHard: { "memory.available": "100Mi", "nodefs.available": "256Mi", "imagefs.available": "256Mi" },
-    imageGCHighThresholdPercent: 98,
-    imageGCLowThresholdPercent: 95,
+    ...THRESHOLDS,
     // The provider swaps this for the node's own taints and labels in one write.
     registerWithTaints: [{ key: UNPROVEN_TAINT, effect: "NoSchedule" }],
   }),

@@ -5,6 +5,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { ClientChannel } from "ssh2";
 import { Fault, messageOf } from "../api/fault.ts";
 import type { SshCarrier } from "../host/login.ts";
+import { sudoWantsPassword } from "../host/password-refusal.ts";
 import { OUTPUT_MARK } from "../host/script-call.ts";
 import { SshShell } from "../host/shell.ts";
 import { frame, MAX_BACKLOG_BYTES, unframe } from "../mesh/frames.ts";
@@ -117,7 +118,7 @@ export class Carrier {
     });
     this.channel = channel;
     await once(channel, "close").finally(() => clearTimeout(silence));
-    if (banner && /password|try again/i.test(complaint)) {
+    if (banner && sudoWantsPassword(complaint)) {
       const { host, source } = this.route.login;
       const remedy = `put the right one in ${source} as \`sudo-password\``;
       throw new Fault({ reason: "SudoNeedsPassword", problem: `On ${host}, sudo refuses the password`, remedy });

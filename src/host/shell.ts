@@ -4,6 +4,7 @@ import type { ClientChannel } from "ssh2";
 import { Fault } from "../api/fault.ts";
 import { connect, type Connection, type OnHostKey } from "./connect.ts";
 import type { Login } from "./login.ts";
+import { sudoWantsPassword } from "./password-refusal.ts";
 import { commandLine, preamble, scriptOutput, type Elevation } from "./script-call.ts";
 
 export type ScriptName =
@@ -186,10 +187,7 @@ export class SshShell implements Shell {
         remedy: "set ssh.user to a user with an ordinary shell",
       });
     }
-    // sudo-rs asks for "interactive authentication".
-    const wantsPassword =
-      /password|try again|interactive authentication/i.test(result.stderr) &&
-      !/sudoers|not allowed/.test(result.stderr);
+    const wantsPassword = sudoWantsPassword(result.stderr);
     const problem = !wantsPassword
       ? lastWords(result)
       : this.elevation === "sudo"
