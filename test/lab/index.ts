@@ -3,7 +3,7 @@ import { mkdtemp, readFile } from "node:fs/promises";
 import { useCni } from "./cluster/cni.ts";
 import { restartApiServer } from "./cluster/kubeadm.ts";
 import { apply, kubectl } from "./cluster/kubectl.ts";
-import { addHomeNode, rebootWithNewAddress, removeHomeNode } from "./cluster/workers.ts";
+import { addHomeNode, rebootControlPlaneAt, rebootWithNewAddress, removeHomeNode } from "./cluster/workers.ts";
 import { publicImages } from "./images/catalogue.ts";
 import { packLayer, push, type ImageConfig } from "./images/oci.ts";
 import { readState, startLab, type LabOptions } from "./lifecycle.ts";
@@ -12,7 +12,7 @@ import { addHost, host, hosts, moveHost, powerOff, powerOn, reboot } from "./mac
 import { removeHost, resetHost, sshKeyFile } from "./machine/hosts.ts";
 import { setName } from "./machine/internet.ts";
 import { kubeconfig, onLaptop } from "./machine/laptop.ts";
-import { inNetworkOf, on } from "./machine/machine.ts";
+import { inNetworkOf, on, put } from "./machine/machine.ts";
 import { moveLaptop, whileAsleep, whileCutOff } from "./machine/travel.ts";
 import { inLab } from "./paths.ts";
 import { LabError } from "./process.ts";
@@ -57,6 +57,7 @@ export async function attach() {
     kubectl,
     apply,
     on,
+    put,
     inNetworkOf,
 
     host,
@@ -72,6 +73,7 @@ export async function attach() {
     addHomeNode,
     removeHomeNode,
     rebootWithNewAddress,
+    rebootControlPlaneAt,
     useCni,
     moveLaptop,
     whileCutOff,

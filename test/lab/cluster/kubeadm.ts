@@ -57,9 +57,9 @@ export const kubeadm = (...args: string[]) => on(controlPlane.name, ["kubeadm", 
 
 const readKubernetesFile = (path: string) => readFile(onDisk(controlPlane.name, `etc/kubernetes/${path}`), "utf8");
 
-async function writeKubeconfig() {
+export async function writeKubeconfig(address = controlPlane.address) {
   const { clusters, users } = parse(await readKubernetesFile("admin.conf"));
-  clusters[0].cluster.server = `https://${controlPlane.address}:${controlPlane.port}`;
+  clusters[0].cluster.server = `https://${address}:${controlPlane.port}`;
   const contexts = [{ name: "lab", context: { cluster: clusters[0].name, user: users[0].name } }];
   const content = { apiVersion: "v1", kind: "Config", clusters, users, contexts, "current-context": "lab" };
   await writeFile(kubeconfig, stringify(content), { mode: 0o600 });

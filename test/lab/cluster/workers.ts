@@ -1,9 +1,18 @@
 /** Home nodes that come and go while the cluster runs. */
-import { controlPlane } from "../addresses.ts";
-import { addressOf, machineNamed, machines, powerOff, powerOn, removeMachine, renumber } from "../machine/machine.ts";
+import { controlPlane, homeNetwork } from "../addresses.ts";
+import {
+  addressOf,
+  machineNamed,
+  machines,
+  on,
+  powerOff,
+  powerOn,
+  removeMachine,
+  renumber,
+} from "../machine/machine.ts";
 import { eventually, LabError } from "../process.ts";
 import type { HomeNodeOptions } from "./home-nodes.ts";
-import { startWorker } from "./kubeadm.ts";
+import { kubeadm, startWorker, writeKubeconfig } from "./kubeadm.ts";
 import { kubectl } from "./kubectl.ts";
 
 async function nextNumber() {
@@ -41,6 +50,19 @@ export async function rebootWithNewAddress(name: string) {
   await renumber(name, await nextNumber());
   await powerOn(name);
   return readyAtItsAddress(name);
+}
+
+/** Like kind's entry point, rewrites the files that hold the address, and the API server's certificate. For a lone node. */
+export async function rebootControlPlaneAt(address: string) {
+  const { name } = controlPlane;
+  const rewrite = 'cd /etc/kubernetes && sed -i "s/$1/$2/g" *.yaml *.conf manifests/* ../hosts && rm pki/apiserver.???';
+  await on(name, ["sh", "-c", rewrite, "sh", addressOf(await machineNamed(name)), address]);
+  await kubeadm("init", "phase", "certs", "apiserver");
+  await powerOff(name);
+  await renumber(name, Number(address.slice(homeNetwork.prefix.length + 1)));
+  await powerOn(name);
+  await writeKubeconfig(address);
+  await readyAtItsAddress(name);
 }
 
 export async function removeHomeNode(name: string) {

@@ -84,6 +84,13 @@ export async function on(name: string, command: string[], options: RunOptions = 
   return run([...inCgroupsOf(name), ...enter, ...command], { ...options, env, extendEnv: false });
 }
 
+/** Writes executable files on a running machine. */
+export async function put(name: string, files: Record<string, string | Buffer>) {
+  for (const [path, input] of Object.entries(files)) {
+    await on(name, ["sh", "-c", 'mkdir -p "${1%/*}" && cat >"$1" && chmod 700 "$1"', "sh", path], { input });
+  }
+}
+
 /** Runs one of this computer's programs in a machine's network. It ends with the machine at the latest. */
 export async function inNetworkOf(name: string, command: string[], options?: RunOptions) {
   const enter = ["nsenter", "--net", `--target=${await runningInit(name)}`, "--"];

@@ -61,7 +61,8 @@ async function checkPassword(api: Api, node: string) {
 
 async function fetchCertificate(api: Api, node: string) {
   const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", KEY_FILE];
-  const pem = execFileSync("openssl", ["req", "-new", ...key, "-subj", `/O=system:nodes/CN=system:node:${node}`]);
+  const subject = `/O=system:nodes/CN=system:node:${node}`;
+  const pem = execFileSync("openssl", ["req", "-new", "-config", "/dev/null", ...key, "-subj", subject]);
   const signerName = "kubernetes.io/kube-apiserver-client-kubelet";
   let signing = await api(SIGNING_REQUESTS, {
     metadata: { generateName: "k3s-stand-in-" },

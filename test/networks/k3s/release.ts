@@ -12,10 +12,8 @@ const FOLDER = "/srv/k3s";
 const NAME = "k3s-stand-in";
 const RBAC = "rbac.authorization.k8s.io";
 
-const serve = (name: string, input: string) =>
-  lab.on(internetNetwork.router, ["install", "-D", "-m644", "/dev/stdin", `${FOLDER}/${K3S_VERSION}/${name}`], {
-    input,
-  });
+const serve = (name: string, content: string) =>
+  lab.put(internetNetwork.router, { [`${FOLDER}/${K3S_VERSION}/${name}`]: content });
 
 /** Laid out as k3s's releases are. A damaged one does not match its digest. */
 export async function publishRelease({ damaged = false } = {}) {

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "vitest";
 import { kubectl, lab, timed } from "../../e2e/support/cluster.ts";
+import { controlPlane, homeNetwork } from "../../lab/addresses.ts";
 import type { Cni } from "../../lab/cluster/cni.ts";
 import { eventually } from "../../lab/index.ts";
 import { watchCni } from "./cni.ts";
@@ -99,5 +100,17 @@ export function clusters() {
     await check.passes([HOME, A.node]);
     await shows(A, { path: "UDP" });
     await stream.flows();
+  });
+
+  test("the control plane returns with a new address", async () => {
+    // Later tests know it by the usual one.
+    for (const address of [`${homeNetwork.prefix}.9`, controlPlane.address]) {
+      await timed("From the control plane's reboot until the check passes", async () => {
+        await lab.rebootControlPlaneAt(address);
+        await check.passes([HOME, A.node]);
+      });
+      expect(await homePeers()).toEqual([address]);
+      await shows(A, { path: "UDP" });
+    }
   });
 }
