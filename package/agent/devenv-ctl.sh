@@ -1,5 +1,5 @@
 #!/bin/sh
-# How the provider talks to the agent, through `docker exec`. Content comes on standard input, never as an argument.
+# How the provider talks to the agent, through `docker exec`. Secrets and files come on standard input, never as arguments.
 set -eu
 umask 077
 
@@ -32,7 +32,11 @@ configure)
   await "$2"
   cat "$report"
   ;;
-register) cat >/run/devenv/token.new && mv /run/devenv/token.new /run/devenv/token ;;
+register)
+  shift
+  echo "$*" >/run/devenv/first-images.new && mv /run/devenv/first-images.new /run/devenv/first-images
+  cat >/run/devenv/token.new && mv /run/devenv/token.new /run/devenv/token
+  ;;
 relay) exec node /opt/devenv/agent.mjs relay ;;
 *) echo "unknown command: $1" >&2 && exit 2 ;;
 esac

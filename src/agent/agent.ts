@@ -14,6 +14,7 @@ import { isolateOuterTraffic } from "./outer-routes.ts";
 import {
   CNI_CONFIG_DIR,
   CONFIG_FILE,
+  IMAGES_FILE,
   KEY_FILE,
   POD_RANGE_FILE,
   REPORT_FILE,
@@ -21,6 +22,7 @@ import {
   STATE_DIR,
   TOKEN_FILE,
 } from "./paths.ts";
+import { prefetch } from "./prefetch.ts";
 import { coalesce } from "../mesh/coalesce.ts";
 
 type Config = AgentConfig<MeshPlan>;
@@ -119,6 +121,9 @@ export async function runAgent(): Promise<void> {
   // `devenv-ctl` takes an old report for a hung agent.
   setInterval(publish, CHECK_MS.running);
   watch(STATE_DIR, (_event, name) => name === basename(CONFIG_FILE) && void load());
-  watch(RUN_DIR, (_event, name) => name === basename(TOKEN_FILE) && void convergeRuntime());
+  watch(RUN_DIR, (_event, name) => {
+    if (name === basename(TOKEN_FILE)) void convergeRuntime();
+    if (name === basename(IMAGES_FILE)) prefetch(IMAGES_FILE).catch((error: unknown) => log(messageOf(error)));
+  });
   await load();
 }

@@ -9,6 +9,7 @@ export const BINARY_DIR = `${STATE_DIR}/bin`;
 
 export const REPORT_FILE = `${RUN_DIR}/report.json`;
 export const TOKEN_FILE = `${RUN_DIR}/token`;
+export const IMAGES_FILE = `${RUN_DIR}/first-images`;
 export const CA_FILE = `${RUN_DIR}/ca.crt`;
 export const KUBELET_CONFIG_FILE = `${RUN_DIR}/kubelet.json`;
 export const KUBECONFIG_FILE = `${RUN_DIR}/kubeconfig`;

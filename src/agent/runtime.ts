@@ -2,12 +2,11 @@ import { X509Certificate } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
 import { isK3s, type AgentReport, type NodeConfig } from "../api/agent.ts";
 import { messageOf } from "../api/fault.ts";
 import type { Distribution } from "./distribution.ts";
 import { earlierProgram, ensureProgram } from "./download.ts";
-import { containerdAnswers, kubeletAnswers } from "./health.ts";
+import { containerdAnswers, containerdListens, kubeletAnswers } from "./health.ts";
 import { k3s } from "./k3s.ts";
 import { kubelet } from "./kubelet.ts";
 import { CONTAINERD_CONFIG_FILE, CONTAINERD_SOCKET, MIRRORS_DIR, TOKEN_FILE } from "./paths.ts";
@@ -62,6 +61,7 @@ export class Runtime {
       program = await earlierProgram(distribution, node);
     }
     if (!program) return;
+    if (typeof containerd !== "string") await containerdListens();
 
     if (existsSync(TOKEN_FILE)) {
       // A token means "register", which a node does only as it starts.
@@ -115,6 +115,5 @@ export class Runtime {
       program: "containerd",
       args: ["--config", CONTAINERD_CONFIG_FILE],
     });
-    for (let attempt = 0; attempt < 250 && !existsSync(CONTAINERD_SOCKET); attempt++) await delay(20);
   }
 }

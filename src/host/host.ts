@@ -97,8 +97,9 @@ export class Host {
     return this.readReport(await this.callAgent(["report"]));
   }
 
-  async register(token: string): Promise<void> {
-    await this.callAgent(["register"], token);
+  /** The agent starts to pull `images` at once. */
+  async register(token: string, images: readonly string[] = []): Promise<void> {
+    await this.callAgent(["register", ...images], token);
   }
 
   /** Gives the volumes that were kept because they hold data. */

@@ -88,7 +88,7 @@ export interface Pod extends KubeObject {
 }
 
 export interface DaemonSet extends KubeObject {
-  spec?: { template?: { metadata?: Partial<ObjectMeta> } };
+  spec?: { template?: { metadata?: Partial<ObjectMeta>; spec?: Pod["spec"] } };
   status?: { desiredNumberScheduled?: number; numberReady?: number };
 }
 

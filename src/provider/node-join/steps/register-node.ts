@@ -1,8 +1,9 @@
 import { isK3s } from "../../../api/agent.ts";
 import { Fault } from "../../../api/fault.ts";
-import { conditionOf, isReady, NODES, type Node } from "../../../kube/resources.ts";
+import { conditionOf, DAEMON_SETS, isReady, NODES, type Node } from "../../../kube/resources.ts";
 import { hasCode } from "../../../kube/client.ts";
 import { issueToken, revokeToken, tokenKey } from "../bootstrap-token.ts";
+import { firstImages } from "../first-images.ts";
 import type { Join } from "../join.ts";
 import { isUnproven, nodePatch } from "../node-patch.ts";
 import { FIELD_MANAGER } from "../records.ts";
@@ -98,7 +99,10 @@ export const register: Step = {
     try {
       if (!join.node || !visit.facts.report?.certified) {
         const existed = !!join.node;
-        await visit.host.register(await issueToken(kube, join.name, isK3s(visit.version) ? "k3s" : "kubeadm"));
+        // k3s is its own kube-proxy and CNI.
+        const k3s = isK3s(visit.version);
+        const images = k3s || existed ? [] : firstImages(await kube.list(DAEMON_SETS), join.pass.settings.pauseImage);
+        await visit.host.register(await issueToken(kube, join.name, k3s ? "k3s" : "kubeadm"), images);
         // A Node can appear only by way of a certificate. One that was there already proves nothing.
         const done = (): boolean => !!join.node && (!existed || !!visit.facts.report?.certified);
         if (!(await untilAgent(join, visit, done, REGISTER_MS))) throw notReadyFault(join, visit);
