@@ -10,7 +10,8 @@ export interface Figure {
 }
 export type Figures = Record<string, Figure>;
 
-export const RUNS = 5;
+/** Fewer are for tuning, not for figures. */
+export const RUNS = Number(process.env.BENCH_RUNS) || 5;
 
 export const figure = (ours: number, baseline: number, unit: string): Figure => ({
   ours,

@@ -22,9 +22,12 @@ export const labFlags = [
 ];
 
 /** Builds the bundles, then installs or upgrades, showing progress. */
-export async function installInto(lab: Lab, flags: string[] = []) {
+export async function installInto(lab: Lab, flags: string[] = [], output: NodeJS.WriteStream = process.stdout) {
   await execa("npm", ["run", "--silent", "build"], { cwd: root, stdio: "inherit" });
-  await lab.exec([...devenv, "install", ...labFlags, ...flags], { stdio: "inherit", timeout: 30 * 60_000 });
+  await lab.exec([...devenv, "install", ...labFlags, ...flags], {
+    stdio: ["inherit", output, "inherit"],
+    timeout: 30 * 60_000,
+  });
 }
 
 if (process.argv[1] === import.meta.filename) await installInto(await attach(), process.argv.slice(2));

@@ -1,0 +1,16 @@
+// Importing this attaches to the running lab.
+import { removeBareLink } from "./bare.ts";
+import { close } from "./bench-lab.ts";
+import { removeHosts } from "./hosts.ts";
+
+export { distanceBench } from "./distance.ts";
+export { join10Bench, joinBench } from "./joins.ts";
+export { previewsBench } from "./previews.ts";
+export { restBench } from "./rest.ts";
+export { tunnelBench } from "./tunnel.ts";
+
+export async function detach() {
+  await removeBareLink();
+  await removeHosts();
+  close();
+}
