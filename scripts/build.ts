@@ -1,45 +1,14 @@
 // Bundles the CLI and the four programs that run in images. Usage: npm run build [-- NAME...]
 import { cp, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { build, type BuildOptions, type Plugin } from "esbuild";
+import { build, type BuildOptions } from "esbuild";
+import { BUNDLE_OPTIONS } from "./bundle-options.ts";
 
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");
 const CHUNK_PREFIX = "cli-";
 
-/** Each library that asks for one of these falls back to JavaScript, so one bundle serves every architecture. */
-const withoutAddons: Plugin = {
-  name: "without-addons",
-  setup(bundler) {
-    bundler.onResolve({ filter: /\.node$|^(cpu-features|bufferutil|utf-8-validate)$/ }, ({ path }) => ({
-      path,
-      namespace: "addon",
-    }));
-    bundler.onLoad({ filter: /./, namespace: "addon" }, () => ({
-      contents: 'throw new Error("Native addons are not bundled");',
-    }));
-  },
-};
-
-const common = {
-  absWorkingDir: root,
-  outdir: dist,
-  write: false,
-  bundle: true,
-  platform: "node",
-  format: "esm",
-  target: "node20.19",
-  // Names stay, for stack traces.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
-  // Bundled CommonJS expects `require`, `__dirname` and `__filename`. Its deprecation warnings are of no use to users.
-  banner: {
-    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);process.noDeprecation=true;',
-  },
-  define: { __dirname: "import.meta.dirname", __filename: "import.meta.filename" },
-  plugins: [withoutAddons],
-} satisfies BuildOptions;
+const common = { ...BUNDLE_OPTIONS, absWorkingDir: root, outdir: dist, write: false } satisfies BuildOptions;
 
 async function bundle(
   name: string,

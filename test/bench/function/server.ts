@@ -1,0 +1,74 @@
+// A function in a process of its own, started as the image starts it, and one connection to it.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer, type AddressInfo } from "node:net";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { FunctionRunnerServiceService } from "@crossplane-org/function-sdk-typescript";
+import { Client, credentials } from "@grpc/grpc-js";
+
+export const ROOT = join(import.meta.dirname, "../../..");
+const TIMEOUT_MS = 60_000;
+
+export interface Server {
+  pid: number;
+  /** Neither encodes nor decodes. */
+  send(request: Uint8Array): Promise<Buffer>;
+  stop(): Promise<void>;
+}
+
+function imageSettings() {
+  const dockerfile = readFileSync(join(ROOT, "package/function/Dockerfile"), "utf8");
+  const entrypoint: string[] = JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)![1]!);
+  const variables = [...dockerfile.matchAll(/^ENV (.*)/gm)].flatMap(([, line]) => line!.split(" "));
+  return { flags: entrypoint.slice(1, -1), env: Object.fromEntries(variables.map((entry) => entry.split("="))) };
+}
+
+async function freeAddress() {
+  const listener = createServer().listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  const { port } = listener.address() as AddressInfo;
+  await once(listener.close(), "close");
+  return `127.0.0.1:${port}`;
+}
+
+export async function startServer(script: string, args: string[], extraEnv: object = {}): Promise<Server> {
+  const { flags, env } = imageSettings();
+  const address = await freeAddress();
+  const child = spawn(process.execPath, [...flags, script, "--insecure", "--address", address, ...args], {
+    env: { ...env, ...extraEnv },
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  const exited = once(child, "exit");
+  const client = new Client(address, credentials.createInsecure(), {
+    "grpc.enable_http_proxy": 0,
+    "grpc.initial_reconnect_backoff_ms": 100,
+  });
+  async function stop() {
+    client.close();
+    child.kill();
+    await exited;
+  }
+  const send = (request: Uint8Array) =>
+    new Promise<Buffer>((resolve, reject) => {
+      client.makeUnaryRequest(
+        FunctionRunnerServiceService.runFunction.path,
+        (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+        (bytes) => bytes,
+        request,
+        { deadline: Date.now() + TIMEOUT_MS },
+        (error, response) => (error ? reject(error) : resolve(response!)),
+      );
+    });
+  try {
+    await promisify(client.waitForReady.bind(client))(Date.now() + TIMEOUT_MS);
+  } catch (cause) {
+    await stop();
+    throw new Error(`${script} does not serve`, { cause });
+  }
+  return { pid: child.pid!, send, stop };
+}
+
+/** With metrics on, as in a cluster. */
+export const startOurs = () => startServer(join(ROOT, "dist/function.js"), ["--metrics-address", "127.0.0.1:0"]);
