@@ -6,6 +6,7 @@ import { Server as GrpcServer, ServerCredentials, type handleUnaryCall } from "@
 import { pino, type Logger } from "pino";
 import { collectDefaultMetrics, Registry } from "prom-client";
 import { Fault, messageOf } from "../api/fault.ts";
+import { decodeRequest } from "./decode-request.ts";
 import { createHandler } from "./handler.ts";
 import { mutualTlsServer } from "./mutual-tls.ts";
 
@@ -40,7 +41,11 @@ function grpcServer(log: Logger, registry: Registry): GrpcServer {
   const handle = createHandler(log, registry);
   const runFunction: handleUnaryCall<RunFunctionRequest, Buffer> = ({ request }, reply) => reply(null, handle(request));
   const server = new GrpcServer({ "grpc.max_receive_message_length": MAX_REQUEST_BYTES, "grpc.enable_channelz": 0 });
-  const method = { ...FunctionRunnerServiceService.runFunction, responseSerialize: (encoded: Buffer) => encoded };
+  const method = {
+    ...FunctionRunnerServiceService.runFunction,
+    requestDeserialize: decodeRequest,
+    responseSerialize: (encoded: Buffer) => encoded,
+  };
   server.addService({ runFunction: method }, { runFunction });
   return server;
 }
