@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { toDotPath } from "zod/v4/core";
 
 export type FieldPath = readonly PropertyKey[];
 
@@ -11,7 +12,7 @@ export interface FieldError {
   readonly duplicate?: boolean;
 }
 
-export const formatPath = (path: FieldPath): string => z.core.toDotPath(path);
+export const formatPath = (path: FieldPath): string => toDotPath(path);
 
 /** "did you mean", when one of the candidates is a slip of the pen away. */
 export function likelyName(wrong: string, candidates: readonly string[]): string | undefined {
