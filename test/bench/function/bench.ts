@@ -11,10 +11,11 @@ import { checkResponse } from "./response.ts";
 import { startOurs, type Server } from "./server.ts";
 
 const MEMORY_LIMIT_MIB = 100;
-const ROUNDS = 9;
-/** In one round. Three rounds come first, untimed, so that the compiler has done its work. */
-const CALLS = { usual: 20, largest: 3 };
-const WARM_UP_ROUNDS = 3;
+/** Many short rounds, so that a busy moment hits every contender. */
+const ROUNDS = 21;
+const CALLS_PER_ROUND = { usual: 7, largest: 1 };
+/** Untimed, so that the compiler has done its work. */
+const WARM_UP_ROUNDS = 10;
 
 /** A contender that gives the median milliseconds of some calls, made one after the other. */
 async function warmed(server: Server, { bytes }: Request, calls: number) {
@@ -48,10 +49,10 @@ export async function functionBench(): Promise<Figures> {
     await checkedCall(oursLargest, largest);
     const ms = await inTurn(
       {
-        ours: await warmed(ours, usual, CALLS.usual),
-        echo: await warmed(echo, usual, CALLS.usual),
-        emptyEcho: await warmed(emptyEcho, usual, CALLS.usual),
-        largest: await warmed(oursLargest, largest, CALLS.largest),
+        ours: await warmed(ours, usual, CALLS_PER_ROUND.usual),
+        echo: await warmed(echo, usual, CALLS_PER_ROUND.usual),
+        emptyEcho: await warmed(emptyEcho, usual, CALLS_PER_ROUND.usual),
+        largest: await warmed(oursLargest, largest, CALLS_PER_ROUND.largest),
       },
       ROUNDS,
     );
