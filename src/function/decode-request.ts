@@ -29,6 +29,23 @@ function enter(reader: BinaryReader): number {
   return end;
 }
 
+/** The library's reader makes an array for every short string, and those were nearly a third of a call's garbage. */
+class Reader extends BinaryReader {
+  private readonly source: Buffer;
+
+  constructor(bytes: Uint8Array) {
+    super(bytes);
+    this.source = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  override string(): string {
+    const end = enter(this);
+    const text = this.source.toString(undefined, this.pos, end);
+    this.pos = end;
+    return text;
+  }
+}
+
 /** Steps past the next tag that is `wanted`, if there is one before `end`. */
 function seek(reader: BinaryReader, end: number, wanted: number): boolean {
   while (reader.pos < end) {
@@ -62,7 +79,7 @@ function readList(reader: BinaryReader): unknown[] {
 
 function defineLazily(struct: Struct, key: string, bytes: Uint8Array): void {
   let value: unknown;
-  const get = (): unknown => (value ??= readValue(new BinaryReader(bytes)));
+  const get = (): unknown => (value ??= readValue(new Reader(bytes)));
   Object.defineProperty(struct, key, { get, enumerable: true, configurable: true });
 }
 
@@ -116,7 +133,7 @@ function readState(reader: BinaryReader): State {
 }
 
 export function decodeRequest(bytes: Uint8Array): RunFunctionRequest {
-  const reader = new BinaryReader(bytes);
+  const reader = new Reader(bytes);
   const rest: Uint8Array[] = [];
   let observed: State | undefined;
   while (reader.pos < reader.len) {
@@ -129,5 +146,5 @@ export function decodeRequest(bytes: Uint8Array): RunFunctionRequest {
       rest.push(bytes.subarray(start, reader.pos));
     }
   }
-  return { ...RunFunctionRequest.decode(Buffer.concat(rest)), observed };
+  return { ...RunFunctionRequest.decode(new Reader(Buffer.concat(rest))), observed };
 }
