@@ -2,7 +2,6 @@ import { toJson, toYaml } from "../output.ts";
 import { diff, formatChanges } from "./diff.ts";
 import { load, noEnvironment, type Loaded, type LoadOptions } from "./load.ts";
 import { render } from "./render.ts";
-import { toYamlDocuments } from "./write-yaml.ts";
 
 export interface OfflineOptions extends LoadOptions {
   readonly output?: "yaml" | "json";
@@ -27,7 +26,9 @@ export async function renderFiles(paths: string[], options: OfflineOptions): Pro
   if (loaded.environments.length === 0) throw noEnvironment(paths);
   const items = render(loaded, options.firstPass);
   process.stdout.write(
-    options.output === "json" ? toJson({ apiVersion: "v1", kind: "List", items }) : toYamlDocuments(items),
+    options.output === "json"
+      ? toJson({ apiVersion: "v1", kind: "List", items })
+      : items.map((item) => `---\n${toYaml(item)}`).join(""),
   );
 }
 

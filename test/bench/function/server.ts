@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { FunctionRunnerServiceService } from "@crossplane-org/function-sdk-typescript";
 import { Client, credentials } from "@grpc/grpc-js";
+import { condaTools } from "../../lab/setup/tools.ts";
 
 export const ROOT = join(import.meta.dirname, "../../..");
 const TIMEOUT_MS = 60_000;
@@ -36,7 +37,9 @@ async function freeAddress() {
 export async function startServer(script: string, args: string[], extraEnv: object = {}): Promise<Server> {
   const { flags, env } = imageSettings();
   const address = await freeAddress();
-  const child = spawn(process.execPath, [...flags, script, "--insecure", "--address", address, ...args], {
+  // The image's version of Node.js, whose appetite differs from an older one's.
+  const node = join(await condaTools(), "bin/node");
+  const child = spawn(node, [...flags, script, "--insecure", "--address", address, ...args], {
     env: { ...env, ...extraEnv },
     stdio: ["ignore", "ignore", "inherit"],
   });
