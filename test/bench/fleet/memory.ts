@@ -1,0 +1,81 @@
+// Resident memory with 100 nodes, and then under churn.
+import { readdir, readFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { median, note, processorSeconds, residentMiB } from "../measure.ts";
+import { IN_CLUSTER } from "./control-plane.ts";
+import { Fleet } from "./fleet.ts";
+import { upTo } from "./joins.ts";
+import { podRange, SECOND_HOME_ADDRESS } from "./layout.ts";
+import { startBuilt } from "./programs.ts";
+import { createNode } from "./stand-in-kubelet.ts";
+
+const NODES = 100;
+const REST_SECONDS = 60;
+const CHURN_EVERY_MS = 3000;
+
+/** Process ids, or lists of their MiB, by name. */
+type ByName<T> = Record<string, T>;
+
+/** The real gateway, on a home node that is not Ready, so that its silent peers fail no join. */
+async function startGateway({ kube }: Fleet) {
+  await createNode(kube, { name: "away", address: SECOND_HOME_ADDRESS, podRange: podRange(1), ready: false });
+  return startBuilt("gateway", { ...IN_CLUSTER, NODE_NAME: "away", HOST_IP: SECOND_HOME_ADDRESS });
+}
+
+/** There is none where the kernel has WireGuard. /proc shows only the rig's own processes. */
+async function wireguardGo(): Promise<ByName<number>> {
+  const commandOf = (pid: string) => readFile(`/proc/${pid}/comm`, "utf8").catch(() => "");
+  for (const pid of await readdir("/proc")) {
+    if ((await commandOf(pid)).trim() === "wireguard-go") return { wireguardGo: Number(pid) };
+  }
+  return {};
+}
+
+/** Samples each second, and tells each minute. */
+async function sample(pids: ByName<number>, seconds: number) {
+  const series = Object.entries(pids).map(([name, pid]) => ({ name, pid, used: processorSeconds(pid), mib: [0] }));
+  for (let second = 1; second <= seconds; second++) {
+    await sleep(1000);
+    for (const { pid, mib } of series) mib[second - 1] = residentMiB(pid);
+    if (second % 60 !== 0) continue;
+    const texts = series.map(({ name, pid, used, mib }) => {
+      const share = (100 * (processorSeconds(pid) - used)) / second;
+      return `${name} ${mib.at(-1)!.toFixed(1)} MiB, ${share.toFixed(1)}% of a core`;
+    });
+    note(`minute ${second / 60}: ${texts.join("; ")}`);
+  }
+  return series;
+}
+
+/** The oldest node but the engine leaves, and one with a new name joins. */
+async function churn(fleet: Fleet): Promise<never> {
+  for (let index = NODES; ; index++) {
+    fleet.addHost(index);
+    const joined = fleet.create([index]).then(() => fleet.ready([index]));
+    await Promise.all([fleet.remove(index - NODES + 1), joined, sleep(CHURN_EVERY_MS)]);
+  }
+}
+
+export async function memory({ minutes }: { minutes: number }) {
+  const fleet = await Fleet.start();
+  // Every process named here is sampled.
+  const pids = { provider: fleet.providerPid, gateway: await startGateway(fleet) };
+  for (const index of upTo(NODES)) fleet.addHost(index);
+  await fleet.create(upTo(NODES));
+  await fleet.ready(upTo(NODES));
+  await fleet.quiet();
+  Object.assign(pids, await wireguardGo());
+
+  note(`${NODES} stand-in hosts have joined; resting for a poll`);
+  const resting: ByName<number> = {};
+  for (const { name, mib } of await sample(pids, REST_SECONDS)) resting[name] = median(mib);
+
+  const churning: ByName<{ early: number; late: number }> = {};
+  if (minutes === 0) return { resting, churning };
+  note(`churning for ${minutes} minutes`);
+  for (const { name, mib } of await Promise.race([sample(pids, minutes * 60), churn(fleet)])) {
+    const sixth = (nth: number) => median(mib.slice(((nth - 1) * mib.length) / 6, (nth * mib.length) / 6));
+    churning[name] = { early: sixth(2), late: sixth(6) };
+  }
+  return { resting, churning };
+}
