@@ -1,6 +1,7 @@
 // The provider and the gateway at fleet size, against stand-in SSH servers. Run `npm run build` first.
 import { figure, inTurn, median, note, type Figures } from "../measure.ts";
 import type { JoinsOptions } from "./joins.ts";
+import { fetchWireGuard } from "./real-gateway.ts";
 import { play } from "./rig.ts";
 
 const FEW = 50;
@@ -37,7 +38,7 @@ export async function fleetBench(): Promise<Figures> {
 
 /** Gives `<name>Memory` for each process that has a limit, and after any churn `<name>Churn` for all. */
 export async function memoryBench(minutes: number): Promise<Figures> {
-  const { resting, churning } = await play("memory", { minutes });
+  const { resting, churning } = await play("memory", { minutes, wireGuard: await fetchWireGuard() });
   const figures: Figures = {};
   for (const [name, mib] of Object.entries(resting)) {
     // wireguard-go runs in the gateway's container, where the kernel has no WireGuard.

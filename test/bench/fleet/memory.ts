@@ -1,35 +1,15 @@
 // Resident memory with 100 nodes, and then under churn.
-import { readdir, readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { median, note, processorSeconds, residentMiB } from "../measure.ts";
-import { IN_CLUSTER } from "./control-plane.ts";
 import { Fleet } from "./fleet.ts";
 import { upTo } from "./joins.ts";
-import { podRange, SECOND_HOME_ADDRESS } from "./layout.ts";
-import { startBuilt } from "./programs.ts";
-import { createNode } from "./stand-in-kubelet.ts";
+import { startRealGateway, wireguardGoPid, type WireGuardFolders } from "./real-gateway.ts";
 
 const NODES = 100;
 const REST_SECONDS = 60;
 const CHURN_EVERY_MS = 3000;
 
-/** Process ids, or lists of their MiB, by name. */
 type ByName<T> = Record<string, T>;
-
-/** The real gateway, on a home node that is not Ready, so that its silent peers fail no join. */
-async function startGateway({ kube }: Fleet) {
-  await createNode(kube, { name: "away", address: SECOND_HOME_ADDRESS, podRange: podRange(1), ready: false });
-  return startBuilt("gateway", { ...IN_CLUSTER, NODE_NAME: "away", HOST_IP: SECOND_HOME_ADDRESS });
-}
-
-/** There is none where the kernel has WireGuard. /proc shows only the rig's own processes. */
-async function wireguardGo(): Promise<ByName<number>> {
-  const commandOf = (pid: string) => readFile(`/proc/${pid}/comm`, "utf8").catch(() => "");
-  for (const pid of await readdir("/proc")) {
-    if ((await commandOf(pid)).trim() === "wireguard-go") return { wireguardGo: Number(pid) };
-  }
-  return {};
-}
 
 /** Samples each second, and tells each minute. */
 async function sample(pids: ByName<number>, seconds: number) {
@@ -56,15 +36,16 @@ async function churn(fleet: Fleet): Promise<never> {
   }
 }
 
-export async function memory({ minutes }: { minutes: number }) {
+export async function memory({ minutes, wireGuard }: { minutes: number; wireGuard: WireGuardFolders }) {
   const fleet = await Fleet.start();
   // Every process named here is sampled.
-  const pids = { provider: fleet.providerPid, gateway: await startGateway(fleet) };
+  const pids: ByName<number> = { provider: fleet.providerPid, gateway: await startRealGateway(fleet.kube, wireGuard) };
   for (const index of upTo(NODES)) fleet.addHost(index);
   await fleet.create(upTo(NODES));
   await fleet.ready(upTo(NODES));
   await fleet.quiet();
-  Object.assign(pids, await wireguardGo());
+  const wireguardGo = await wireguardGoPid();
+  if (wireguardGo) pids.wireguardGo = wireguardGo;
 
   note(`${NODES} stand-in hosts have joined; resting for a poll`);
   const resting: ByName<number> = {};

@@ -1,7 +1,6 @@
 // Plays a scenario on a new rig, in namespaces of its own, so that it changes nothing and leaves nothing.
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
-import { debianPackage } from "../../lab/setup/debian.ts";
 import { condaTools } from "../../lab/setup/tools.ts";
 import type { Scenarios } from "./inside.ts";
 import { HOME_ADDRESS, HOST_RANGE, inRepository, SECOND_HOME_ADDRESS } from "./layout.ts";
@@ -10,8 +9,7 @@ const here = (file: string) => join(import.meta.dirname, file);
 
 export async function play<Name extends keyof Scenarios>(name: Name, options: Parameters<Scenarios[Name]>[0]) {
   // The tools come first, because their Node.js is the one that the images have.
-  const folders = [join(await condaTools(), "bin")];
-  for (const each of ["wireguard-tools", "wireguard-go"]) folders.push(join(await debianPackage(each), "usr/bin"));
+  const tools = join(await condaTools(), "bin");
   const { stdout } = await execa(
     "unshare",
     [
@@ -21,7 +19,7 @@ export async function play<Name extends keyof Scenarios>(name: Name, options: Pa
     ],
     {
       cwd: inRepository(),
-      env: { PATH: [...folders, process.env.PATH].join(delimiter) },
+      env: { PATH: [tools, process.env.PATH].join(delimiter) },
       stdio: ["ignore", "pipe", "inherit"],
       // `unshare` ignores gentler ones while its child runs.
       killSignal: "SIGKILL",
