@@ -4,9 +4,13 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../api/fault.ts";
 import { KubeError } from "./client.ts";
+import { Turnstile } from "./turnstile.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const ATTEMPTS = 4;
+/** Each call at once needs a TLS connection of its own, which costs both ends far more than the call. */
+const CALLS_AT_ONCE = 16;
+const PATIENCE_MS = 250;
 
 export interface Endpoint {
   readonly server: string;
@@ -37,18 +41,21 @@ export class Transport {
   readonly #url: URL;
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
+  readonly #turnstile = new Turnstile(CALLS_AT_ONCE, PATIENCE_MS);
 
   constructor(endpoint: Endpoint) {
     this.#endpoint = endpoint;
     this.#url = new URL(endpoint.server);
     this.#protocol = this.#url.protocol === "http:" ? http : https;
-    this.#agent = new this.#protocol.Agent({ keepAlive: true, maxFreeSockets: 8, timeout: 60_000 });
+    this.#agent = new this.#protocol.Agent({ keepAlive: true, maxFreeSockets: 2 * CALLS_AT_ONCE, timeout: 60_000 });
   }
 
-  async json(call: Call): Promise<unknown> {
-    const response = await this.open(call);
-    const body = await text(response).catch((error: unknown) => this.#unreachable(error));
-    return isJson(response) ? JSON.parse(body) : body;
+  json(call: Call): Promise<unknown> {
+    return this.#turnstile.pass(async () => {
+      const response = await this.open(call);
+      const body = await text(response).catch((error: unknown) => this.#unreachable(error));
+      return isJson(response) ? (JSON.parse(body) as unknown) : body;
+    });
   }
 
   /** Resolves with a successful response whose body is still to be read. */
@@ -75,6 +82,7 @@ export class Transport {
 
   async #send(call: Call): Promise<http.IncomingMessage> {
     const { method, body, signal, timeoutMs = REQUEST_TIMEOUT_MS } = call;
+    const payload = body && Buffer.from(JSON.stringify(body));
     const credentials = await this.#endpoint.credentials();
     const request = this.#protocol.request(this.#url, {
       ...credentials,
@@ -87,9 +95,9 @@ export class Transport {
         accept: "application/json",
         "user-agent": "crossplane-devenv",
         // Node frames a DELETE's body only when told its length.
-        ...(body && {
+        ...(payload && {
           "content-type": call.contentType ?? "application/json",
-          "content-length": Buffer.byteLength(JSON.stringify(body)),
+          "content-length": payload.length,
         }),
       },
     });
@@ -107,7 +115,7 @@ export class Transport {
         if (closedWhileIdle && method !== "POST") resolve(this.#send(call));
         else reject(error);
       });
-      request.end(body && JSON.stringify(body));
+      request.end(payload);
     });
   }
 
