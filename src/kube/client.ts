@@ -52,7 +52,10 @@ export interface Selection {
 /** An object to write. The client fills in `apiVersion` and `kind`. */
 export type Draft<T extends KubeObject> = Partial<T> & { metadata: ObjectMeta };
 
-/** A live copy of some objects. It lists again whenever its watch breaks, until stopped. */
+/**
+ * A live copy of some objects, without their `managedFields`, which are often half their size. It lists again whenever
+ * its watch breaks, until stopped.
+ */
 export interface Cache<T extends KubeObject> {
   /** Resolves after the first complete list. */
   readonly synced: Promise<void>;

@@ -31,6 +31,11 @@ export interface WatchSource<T> {
 type WatchEvent<T> =
   { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: T } | { type: "ERROR"; object: ApiStatus };
 
+function slim<T extends KubeObject>(object: T): T {
+  const { managedFields, ...metadata } = object.metadata;
+  return { ...object, metadata };
+}
+
 /** Lists, then watches from there, and starts over after any failure. */
 export class Watch<T extends KubeObject> extends Store<T> implements Cache<T> {
   readonly synced: Promise<void>;
@@ -53,7 +58,7 @@ export class Watch<T extends KubeObject> extends Store<T> implements Cache<T> {
     while (!signal.aborted) {
       try {
         const listing = await this.source.list(signal);
-        this.replace(listing.items);
+        this.replace(listing.items.map(slim));
         markSynced();
         for (let version = listing.resourceVersion; ;) {
           // The pause keeps a server that ends every watch at once from making us spin.
@@ -100,7 +105,7 @@ export class Watch<T extends KubeObject> extends Store<T> implements Cache<T> {
           throw new KubeError(code, reason, message);
         }
         if (event.type === "DELETED") this.remove(event.object.metadata);
-        else if (event.type !== "BOOKMARK") this.put(event.object);
+        else if (event.type !== "BOOKMARK") this.put(slim(event.object));
         resourceVersion = event.object.metadata.resourceVersion ?? resourceVersion;
       }
       return resourceVersion;
