@@ -1,11 +1,9 @@
-import { existsSync, statSync } from "node:fs";
 import type { RequestOptions } from "node:https";
-import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
 // The package's index would load every typed API as well.
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { Fault, messageOf } from "../api/fault.ts";
 import { HttpKube, type WatchOptions } from "./http-kube.ts";
+import { kubeconfigFiles, kubeconfigPlaces } from "./kubeconfig-files.ts";
 
 export interface ConnectOptions extends WatchOptions {
   /** By default: the files in KUBECONFIG, else ~/.kube/config, else the pod's service account. */
@@ -53,8 +51,7 @@ export function connectKube(options: ConnectOptions = {}): Connection {
 
 function loadConfig(explicit: string | undefined): KubeConfig {
   const config = new KubeConfig();
-  const candidates = (process.env.KUBECONFIG || join(homedir(), ".kube", "config")).split(delimiter);
-  const files = explicit ? [explicit] : candidates.filter((file) => existsSync(file) && statSync(file).size > 0);
+  const files = explicit ? [explicit] : kubeconfigFiles();
   if (files.length > 0) {
     // As in kubectl, the first file to define something wins, and lookups take the first match.
     const parts = files.map(loadFile);
@@ -67,7 +64,10 @@ function loadConfig(explicit: string | undefined): KubeConfig {
   } else if (process.env.KUBERNETES_SERVICE_HOST) {
     config.loadFromCluster();
   } else {
-    throw unusable(`There is no kubeconfig at ${candidates.join(" or ")}`, "set KUBECONFIG, or pass --kubeconfig");
+    throw unusable(
+      `There is no kubeconfig at ${kubeconfigPlaces().join(" or ")}`,
+      "set KUBECONFIG, or pass --kubeconfig",
+    );
   }
   return config;
 }

@@ -1,8 +1,8 @@
 import { pino } from "pino";
 import { collectDefaultMetrics } from "prom-client";
 import { messageOf } from "../api/fault.ts";
-import { connectKube } from "../kube/connect.ts";
 import { AwakeClock } from "./awake-clock.ts";
+import { connect } from "./connect.ts";
 import { enginePlacementController } from "./engine/controller.ts";
 import { registry, serveMetrics } from "./metrics.ts";
 import { nodeJoinController } from "./node-join/controller.ts";
@@ -36,8 +36,9 @@ for (const signal of ["SIGTERM", "SIGINT"]) {
 process.on("unhandledRejection", (err) => log.error({ err }, "Unhandled rejection"));
 
 try {
-  const kube = connectKube({ onWatchError: (err, { kind }) => log.warn({ err, kind }, "Watch failed; retrying") });
-  const namespace = process.env.POD_NAMESPACE ?? kube.namespace;
+  const { kube, namespace } = await connect({
+    onWatchError: (err, { kind }) => log.warn({ err, kind }, "Watch failed; retrying"),
+  });
   const context = { kube, log, namespace, clock: new AwakeClock(stop.signal) };
   collectDefaultMetrics({ register: registry });
   await serveMetrics(options.metricsBindAddress);
