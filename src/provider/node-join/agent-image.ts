@@ -70,7 +70,7 @@ async function manifestFor(image: ImageReference, architecture: string): Promise
 
 /** Finds the agent image for a host's architecture. Each is looked up once, so a poll never needs the registry. */
 export class AgentImages {
-  private readonly known = new Map<string, AgentImage>();
+  private readonly known = new Map<string, Promise<AgentImage>>();
 
   constructor(private readonly installed: string | undefined) {}
 
@@ -81,7 +81,12 @@ export class AgentImages {
       return { name: `${AGENT_REPOSITORY}:${tag}`, source: () => reference };
     }
     const key = `${reference} ${architecture}`;
-    const image = this.known.get(key) ?? (await this.lookUp(reference, architecture));
+    const image =
+      this.known.get(key) ??
+      this.lookUp(reference, architecture).catch((error: unknown) => {
+        this.known.delete(key);
+        throw error;
+      });
     this.known.set(key, image);
     return image;
   }
