@@ -1,26 +1,30 @@
 import ipaddr from "ipaddr.js";
 
+// The library tries IPv6 first, and the error that it throws and catches costs more than all the rest.
+const parseRange = (range: string): [ipaddr.IPv4 | ipaddr.IPv6, number] =>
+  range.includes(":") ? ipaddr.parseCIDR(range) : ipaddr.IPv4.parseCIDR(range);
+
 /** False when the two are of different families. */
 export function contains(range: string, address: string): boolean {
-  const [network, bits] = ipaddr.parseCIDR(range);
+  const [network, bits] = parseRange(range);
   const parsed = ipaddr.process(address);
   return parsed.kind() === network.kind() && parsed.match(network, bits);
 }
 
-const firstAddress = (range: string): string => ipaddr.parseCIDR(range)[0].toString();
+const firstAddress = (range: string): string => parseRange(range)[0].toString();
 
 export const overlap = (a: string, b: string): boolean => contains(a, firstAddress(b)) || contains(b, firstAddress(a));
 
 export const single = (address: string): string => `${address}/32`;
 
 /** The range of that prefix length around an IPv4 range; by default, the range itself without stray host bits. */
-export function enclosing(range: string, bits: number = ipaddr.parseCIDR(range)[1]): string {
+export function enclosing(range: string, bits: number = parseRange(range)[1]): string {
   return `${ipaddr.IPv4.networkAddressFromCIDR(`${firstAddress(range)}/${bits}`).toString()}/${bits}`;
 }
 
 const toNumber = (address: string): number => Buffer.from(ipaddr.IPv4.parse(address).toByteArray()).readUInt32BE();
 const toAddress = (value: number): string => [24, 16, 8, 0].map((shift) => (value >>> shift) & 255).join(".");
-const halfSize = (range: string): number => 2 ** (31 - ipaddr.parseCIDR(range)[1]);
+const halfSize = (range: string): number => 2 ** (31 - parseRange(range)[1]);
 
 /** Nodes take addresses from the lower half of the tunnel range. */
 export function freeAddress(range: string, taken: ReadonlySet<string>): string | undefined {

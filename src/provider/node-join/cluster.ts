@@ -6,7 +6,8 @@ import type { ConfigMap, Node, Pod, Secret, Service } from "../../kube/resources
 import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, type GatewayReport } from "../../mesh/plan.ts";
 import type { Clock } from "../awake-clock.ts";
 import { TOKEN_LABEL } from "./bootstrap-token.ts";
-import { readClusterFacts, type ClusterFacts, type EndpointSlice } from "./cluster-facts.ts";
+import { podRangesOf, readClusterFacts, type ClusterFacts, type EndpointSlice } from "./cluster-facts.ts";
+import { paced } from "./paced.ts";
 
 const ENDPOINT_SLICES = resource<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
 const SYSTEM = "kube-system";
@@ -34,9 +35,10 @@ export class Cluster {
   private readonly apiSlices: Cache<EndpointSlice>;
   private readonly dnsServices: Cache<Service>;
   private readonly registryHosting: Cache<ConfigMap>;
-  private readonly changes = new EventEmitter<{ change: [] }>().setMaxListeners(0);
+  private readonly changes = new EventEmitter<{ change: []; recheck: [] }>().setMaxListeners(0);
   private knownFacts?: ClusterFacts;
   private lastFacts?: ClusterFacts;
+  private knownPodRanges?: readonly string[];
   private knownReports?: ReadonlyMap<string, GatewayReport>;
   private knownVersion?: { value: string; at: number };
 
@@ -51,6 +53,7 @@ export class Cluster {
     this.apiSlices = kube.watch(ENDPOINT_SLICES, { namespace: "default", fieldSelector: "metadata.name=kubernetes" });
     this.dnsServices = kube.watch(SERVICES, { namespace: SYSTEM, fieldSelector: "metadata.name=kube-dns" });
     this.registryHosting = kube.watch(CONFIG_MAPS, REGISTRY_HOSTING_WATCH);
+    this.onChange(paced(() => this.changes.emit("recheck")));
   }
 
   async start(signal: AbortSignal): Promise<void> {
@@ -59,9 +62,12 @@ export class Cluster {
     for (const cache of sources) {
       cache.onChange((next, previous) => {
         if ((next ?? previous)?.metadata.name === GATEWAYS_CONFIG_MAP) this.knownReports = undefined;
-        else this.knownFacts = undefined;
+        else this.knownFacts = this.knownPodRanges = undefined;
       });
     }
+    this.nodes.onChange((next, previous) => {
+      if (next?.spec?.podCIDR !== previous?.spec?.podCIDR) this.knownPodRanges = undefined;
+    });
     for (const cache of [...caches, ...sources]) {
       cache.onChange(() => this.changes.emit("change"));
       signal.addEventListener("abort", () => cache.stop());
@@ -83,6 +89,10 @@ export class Cluster {
         registryHosting: this.registryHosting.list()[0],
         previous: this.lastFacts,
       }));
+  }
+
+  podRanges(): readonly string[] {
+    return (this.knownPodRanges ??= podRangesOf(this.facts().podRange, this.nodes.list()));
   }
 
   gatewayReports(): ReadonlyMap<string, GatewayReport> {
@@ -122,11 +132,11 @@ export class Cluster {
         }
       };
       const ticker = setInterval(check, Math.min(TICK_MS, timeoutMs));
-      this.changes.on("change", check);
+      this.changes.on("recheck", check);
       signal.addEventListener("abort", check);
       stop = () => {
         clearInterval(ticker);
-        this.changes.off("change", check);
+        this.changes.off("recheck", check);
         signal.removeEventListener("abort", check);
       };
       check();

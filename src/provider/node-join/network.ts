@@ -8,8 +8,9 @@ import { ownAddresses } from "../../mesh/addresses.ts";
 import { coalesce } from "../../mesh/coalesce.ts";
 import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, PEERS_KEY, PEERS_SECRET } from "../../mesh/plan.ts";
 import { fromHome, gatewayPlan, type HomeNode, type JoinedNode, type Topology } from "../../mesh/topology.ts";
-import { internalAddress, podRangesOf } from "./cluster-facts.ts";
+import { internalAddress } from "./cluster-facts.ts";
 import type { Cluster } from "./cluster.ts";
+import { paced } from "./paced.ts";
 import { FIELD_MANAGER, Records } from "./records.ts";
 
 const RETRY_MS = 2000;
@@ -19,6 +20,7 @@ export class Network {
   readonly records: Records;
   private known?: Topology;
   private readonly listeners: (() => void)[] = [];
+  private readonly announce = paced(() => this.listeners.forEach((listener) => listener()));
 
   constructor(
     private readonly kube: Kube,
@@ -61,6 +63,7 @@ export class Network {
     this.changed();
   }
 
+  /** Called soon after a change, and once for many. `topology` itself is never behind. */
   onChange(listener: () => void): void {
     this.listeners.push(listener);
   }
@@ -71,28 +74,28 @@ export class Network {
 
   private changed(): void {
     this.known = undefined;
-    for (const listener of this.listeners) listener();
+    this.announce();
   }
 
   private survey(): Topology {
     const { cluster } = this;
-    const nodes = cluster.nodes.list();
-    const joined = this.records.list().flatMap(({ name, place, leaving, ...record }): JoinedNode[] => {
+    const joined = this.records.list().flatMap((record): JoinedNode[] => {
+      const { name, place, leaving, endpoint, environment, mtu, engine = false } = record;
       if (!place) return [];
-      const { endpoint, environment, mtu, engine = false } = record;
       const podRange = cluster.nodes.get({ name })?.spec?.podCIDR;
       const publicKey = leaving ? undefined : record.publicKey;
       return [{ name, ...place, podRange, publicKey, endpoint, environment, engine, mtu }];
     });
-    const homes = nodes.flatMap((node): HomeNode[] => {
+    const homes = cluster.nodes.list().flatMap((node): HomeNode[] => {
       const { name, labels } = node.metadata;
+      if (labels?.[JOINED_LABEL]) return [];
       const address = internalAddress(node);
-      if (!address || labels?.[JOINED_LABEL] || address === this.records.get(name)?.place?.address) return [];
+      if (!address || address === this.records.get(name)?.place?.address) return [];
       const publicKey = cluster.gatewayReports().get(name)?.publicKey;
       return [{ name, address, podRange: node.spec?.podCIDR, publicKey, ready: isReady(node) }];
     });
-    const { podRange, serviceRange, apiAddresses } = cluster.facts();
-    return { homes, joined, podRanges: podRangesOf(podRange, nodes), serviceRange, apiAddresses };
+    const { serviceRange, apiAddresses } = cluster.facts();
+    return { homes, joined, podRanges: cluster.podRanges(), serviceRange, apiAddresses };
   }
 
   private document(): GatewayDocument {

@@ -1,5 +1,4 @@
 import { isReady } from "../../kube/resources.ts";
-import { coalesce } from "../../mesh/coalesce.ts";
 import { neighboursOf } from "../../mesh/topology.ts";
 import { tokenKey } from "./bootstrap-token.ts";
 import type { Fleet } from "./join.ts";
@@ -9,7 +8,7 @@ import { judgePath } from "./path-verdict.ts";
 /** Asks for a pass for each node whose surroundings have changed, so that none waits for its poll. */
 export function requeueOnChange({ cluster, network, requeue }: Fleet): void {
   let seen = new Map<string, string>();
-  const compare = coalesce(() => {
+  const compare = (): void => {
     const topology = network.topology();
     const proxies = new Map(cluster.proxies.list().map((pod) => [pod.spec?.nodeName, pod]));
     const shared = JSON.stringify([topology.homes, topology.podRanges, cluster.facts(), cluster.lastVersion]);
@@ -32,8 +31,8 @@ export function requeueOnChange({ cluster, network, requeue }: Fleet): void {
       if (owner && seen.has(name) && (seen.get(name) !== surroundings || seen.get("") !== shared)) requeue(owner);
     }
     seen = current;
-    return Promise.resolve();
-  });
-  network.onChange(() => void compare());
-  void compare();
+  };
+  network.onChange(compare);
+  // Apart from the caller, so that a cluster that cannot be surveyed does not stop the provider.
+  void Promise.resolve().then(compare);
 }
