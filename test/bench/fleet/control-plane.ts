@@ -1,19 +1,36 @@
 // A real etcd and API server with the provider's CRDs, and no controllers.
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { parse } from "yaml";
 import type { Kube, KubeObject } from "../../../src/kube/client.ts";
 import { connectInCluster } from "../../../src/kube/in-cluster.ts";
-import { CONFIG_MAPS, NAMESPACES, resource } from "../../../src/kube/resources.ts";
+import { conditionOf, CONFIG_MAPS, NAMESPACES, resource, type StatusCondition } from "../../../src/kube/resources.ts";
+import { COMPOSITES } from "../../../src/provider/resources.ts";
 import { API_PORT, HOME_ADDRESS, inRepository, inRig, NAMESPACE, POD_RANGE } from "./layout.ts";
 import { start, until } from "./programs.ts";
 
 const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 const SERVICE_RANGE = "10.96.0.0/16";
-const CRDS = resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
+const CRDS = resource<KubeObject & { status?: { conditions?: StatusCondition[] } }>(
+  "apiextensions.k8s.io/v1",
+  "CustomResourceDefinition",
+  "customresourcedefinitions",
+);
 
 /** What the kubelet gives every pod. */
 export const IN_CLUSTER = { KUBERNETES_SERVICE_HOST: HOME_ADDRESS, KUBERNETES_SERVICE_PORT: `${API_PORT}` };
+
+/** Crossplane would make it. Without it, the provider would keep asking for that kind. */
+function standInCompositeCrd() {
+  const { apiVersion, kind, plural } = COMPOSITES;
+  const [group, name] = apiVersion.split("/");
+  const version = { name, served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } };
+  return {
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, scope: "Cluster", names: { kind, plural }, versions: [version] },
+  };
+}
 
 function writeCredentials() {
   const token = randomBytes(16).toString("hex");
@@ -27,8 +44,6 @@ function writeCredentials() {
   symlinkSync(inRig("apiserver.crt"), `${ACCOUNT}/ca.crt`);
 }
 
-const answers = (kube: Kube, path: string) => () => kube.request("GET", path).then(Boolean, () => false);
-
 async function furnish(kube: Kube) {
   await kube.create(NAMESPACES, { metadata: { name: NAMESPACE } });
   const networking = { podSubnet: POD_RANGE, serviceSubnet: SERVICE_RANGE };
@@ -38,9 +53,15 @@ async function furnish(kube: Kube) {
   })) {
     await kube.create(CONFIG_MAPS, { metadata: { namespace: "kube-system", name }, data });
   }
-  for (const file of readdirSync(inRepository("package/provider/crds"))) {
-    const crd = parse(readFileSync(inRepository("package/provider/crds", file), "utf8")) as KubeObject;
-    await kube.create(CRDS, crd);
+}
+
+async function installCrds(kube: Kube) {
+  const folder = inRepository("package/provider/crds");
+  const own = readdirSync(folder).map((file) => parse(readFileSync(join(folder, file), "utf8")) as KubeObject);
+  const crds = await Promise.all([...own, standInCompositeCrd()].map((crd) => kube.create(CRDS, crd)));
+  for (const { metadata } of crds) {
+    const established = async () => conditionOf(await kube.get(CRDS, metadata), "Established")?.status === "True";
+    await until(`the CRD ${metadata.name}`, established);
   }
 }
 
@@ -63,11 +84,8 @@ export async function startControlPlane(): Promise<Kube> {
   ]);
   Object.assign(process.env, IN_CLUSTER);
   const kube = connectInCluster();
-  await until("the API server", answers(kube, "/readyz"));
+  await until("the API server", () => kube.request("GET", "/readyz").then(Boolean, () => false));
   await furnish(kube);
-  for (const path of readdirSync(inRepository("package/provider/crds"))) {
-    const [group, plural] = path.replace(".yaml", "").split("_");
-    await until(`the CRD ${plural}`, answers(kube, `/apis/${group}/v1alpha1/${plural}`));
-  }
+  await installCrds(kube);
   return kube;
 }
