@@ -40,7 +40,8 @@ try {
     onWatchError: (err, { kind }) => log.warn({ err, kind }, "Watch failed; retrying"),
   });
   const context = { kube, log, namespace, clock: new AwakeClock(stop.signal) };
-  collectDefaultMetrics({ register: registry });
+  // By default it wakes a hundred times a second, which is most of what a small cluster costs at rest.
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   await serveMetrics(options.metricsBindAddress);
 
   const timing = { homeAfterMs: options.engineHomeAfter, returnAfterMs: options.engineReturnAfter };
