@@ -51,11 +51,9 @@ export class Transport {
   }
 
   json(call: Call): Promise<unknown> {
-    return this.#turnstile.pass(async () => {
-      const response = await this.open(call);
-      const body = await text(response).catch((error: unknown) => this.#unreachable(error));
-      return isJson(response) ? (JSON.parse(body) as unknown) : body;
-    });
+    // A leader that renews its lease late has to stop.
+    const urgent = call.path.startsWith("/apis/coordination.k8s.io/");
+    return urgent ? this.#json(call) : this.#turnstile.pass(() => this.#json(call));
   }
 
   /** Resolves with a successful response whose body is still to be read. */
@@ -78,6 +76,12 @@ export class Transport {
 
   close(): void {
     this.#agent.destroy();
+  }
+
+  async #json(call: Call): Promise<unknown> {
+    const response = await this.open(call);
+    const body = await text(response).catch((error: unknown) => this.#unreachable(error));
+    return isJson(response) ? JSON.parse(body) : body;
   }
 
   async #send(call: Call): Promise<http.IncomingMessage> {
