@@ -6,6 +6,8 @@ import { play } from "./rig.ts";
 
 const FEW = 50;
 const MANY = 500;
+/** One node replaced costs the rig more than a second of processor time, and it may run beside other tests. */
+const CHURN_EVERY_SECONDS = 20;
 const LIMITS_MIB: Record<string, number> = { provider: 150, gateway: 80 };
 
 /** A contender that gives seconds per join, and keeps its other figures. */
@@ -37,8 +39,8 @@ export async function fleetBench(): Promise<Figures> {
 }
 
 /** Gives `<name>Memory` for each process that has a limit, and after any churn `<name>Churn` for all. */
-export async function memoryBench(minutes: number): Promise<Figures> {
-  const { resting, churning } = await play("memory", { minutes, wireGuard: await fetchWireGuard() });
+export async function memoryBench(minutes: number, churnEverySeconds = CHURN_EVERY_SECONDS): Promise<Figures> {
+  const { resting, churning } = await play("memory", { minutes, churnEverySeconds, wireGuard: await fetchWireGuard() });
   const figures: Figures = {};
   for (const [name, mib] of Object.entries(resting)) {
     // wireguard-go runs in the gateway's container, where the kernel has no WireGuard.

@@ -7,7 +7,12 @@ import { startRealGateway, wireguardGoPid, type WireGuardFolders } from "./real-
 
 const NODES = 100;
 const REST_SECONDS = 60;
-const CHURN_EVERY_MS = 3000;
+
+interface MemoryOptions {
+  minutes: number;
+  churnEverySeconds: number;
+  wireGuard: WireGuardFolders;
+}
 
 type ByName<T> = Record<string, T>;
 
@@ -28,15 +33,15 @@ async function sample(pids: ByName<number>, seconds: number) {
 }
 
 /** The oldest node but the engine leaves, and one with a new name joins. */
-async function churn(fleet: Fleet): Promise<never> {
+async function churn(fleet: Fleet, everySeconds: number): Promise<never> {
   for (let index = NODES; ; index++) {
     fleet.addHost(index);
     const joined = fleet.create([index]).then(() => fleet.ready([index]));
-    await Promise.all([fleet.remove(index - NODES + 1), joined, sleep(CHURN_EVERY_MS)]);
+    await Promise.all([fleet.remove(index - NODES + 1), joined, sleep(everySeconds * 1000)]);
   }
 }
 
-export async function memory({ minutes, wireGuard }: { minutes: number; wireGuard: WireGuardFolders }) {
+export async function memory({ minutes, churnEverySeconds, wireGuard }: MemoryOptions) {
   const fleet = await Fleet.start();
   // Every process named here is sampled.
   const pids: ByName<number> = { provider: fleet.providerPid, gateway: await startRealGateway(fleet.kube, wireGuard) };
@@ -54,7 +59,7 @@ export async function memory({ minutes, wireGuard }: { minutes: number; wireGuar
   const churning: ByName<{ early: number; late: number }> = {};
   if (minutes === 0) return { resting, churning };
   note(`churning for ${minutes} minutes`);
-  for (const { name, mib } of await Promise.race([sample(pids, minutes * 60), churn(fleet)])) {
+  for (const { name, mib } of await Promise.race([sample(pids, minutes * 60), churn(fleet, churnEverySeconds)])) {
     const sixth = (nth: number) => median(mib.slice(((nth - 1) * mib.length) / 6, (nth * mib.length) / 6));
     churning[name] = { early: sixth(2), late: sixth(6) };
   }
