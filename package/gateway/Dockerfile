@@ -7,4 +7,6 @@ RUN --mount=source=package/apt-install.sh,target=/apt-install.sh \
 RUN cp /usr/bin/wg /usr/local/bin/wg
 
 COPY dist/gateway.js /opt/devenv/gateway.mjs
-ENTRYPOINT ["tini", "--", "node", "/opt/devenv/gateway.mjs"]
+# Left alone, V8 and malloc size themselves for the machine, whose memory we are here to free.
+ENV MALLOC_ARENA_MAX=2
+ENTRYPOINT ["tini", "--", "node", "--optimize-for-size", "/opt/devenv/gateway.mjs"]
