@@ -1,5 +1,4 @@
 // How every program is bundled, and with them the baseline that the function is measured against.
-import { readFile } from "node:fs/promises";
 import type { BuildOptions, Plugin } from "esbuild";
 
 /** Each library that asks for one of these falls back to JavaScript, so one bundle serves every architecture. */
@@ -12,17 +11,6 @@ const withoutAddons: Plugin = {
     }));
     bundler.onLoad({ filter: /./, namespace: "addon" }, () => ({
       contents: 'throw new Error("Native addons are not bundled");',
-    }));
-  },
-};
-
-/** esbuild drops what is unused only from `import * as z`. With `{ z }` it keeps all of zod, every translation too. */
-const leanZod: Plugin = {
-  name: "lean-zod",
-  setup(bundler) {
-    bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
-      contents: (await readFile(path, "utf8")).replace('import { z } from "zod"', 'import * as z from "zod"'),
-      loader: "ts",
     }));
   },
 };
@@ -41,5 +29,5 @@ export const BUNDLE_OPTIONS = {
     js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);process.noDeprecation=true;',
   },
   define: { __dirname: "import.meta.dirname", __filename: "import.meta.filename" },
-  plugins: [withoutAddons, leanZod],
+  plugins: [withoutAddons],
 } satisfies BuildOptions;

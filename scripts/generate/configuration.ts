@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND, CROSSPLANE_FIELDS } from "../../src/api/environment.ts";
 import { environmentSpecSchema, GROUP, VERSION } from "../../src/api/environment.ts";
 import { defaultPresets, policySchema } from "../../src/api/policy.ts";

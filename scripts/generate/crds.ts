@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { enginePlacementSpecSchema, enginePlacementStatusSchema } from "../../src/api/engine-placement.ts";
 import { HEALTHY_CONDITION, PROVIDER_GROUP } from "../../src/api/managed.ts";
 import { nodeJoinSpecSchema, nodeJoinStatusSchema } from "../../src/api/node-join.ts";

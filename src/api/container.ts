@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { portSchema } from "./node-settings.ts";
 import { exactlyOneOf, keyedList, matching, withRules } from "./rules.ts";
 import { count, dnsLabel, flag, objectName, portNumberOrName, pullPolicySchema } from "./scalars.ts";

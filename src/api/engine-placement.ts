@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { managedSpecFields, managedStatusFields } from "./managed.ts";
 
 /** On the pod template of each Deployment that is placed: the name of the EnginePlacement that placed it. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { hostKeysSchema, hostSchema, MAX_TAINTS, nodeSettingsFields } from "./node-settings.ts";
 import { portSchema, taintSchema } from "./node-settings.ts";
 import { exactlyOneOf, keyedList, matching, withRules } from "./rules.ts";

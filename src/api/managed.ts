@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const PROVIDER_GROUP = "nodejoin.crossplane.io";
 export const PROVIDER_API_VERSION = `${PROVIDER_GROUP}/v1alpha1`;

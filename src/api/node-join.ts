@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { managedSpecFields, managedStatusFields } from "./managed.ts";
 import { hostKeysSchema, hostSchema, nodeSettingsFields, portSchema } from "./node-settings.ts";
 

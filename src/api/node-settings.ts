@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { keyedList, matching } from "./rules.ts";
 import { absolutePath, labelKey, labelMap, labelValue, quantity, reclaimPolicySchema } from "./scalars.ts";
 

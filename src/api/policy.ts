@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "./environment.ts";
 import { presetSchema, shippedPresets } from "./presets.ts";
 

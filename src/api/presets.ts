@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { imageSchema } from "./container.ts";
 import { PASSWORD_PLACEHOLDER } from "./labels.ts";
 import { presetFields } from "./workload.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export interface Rule<Value> {
   /** The check as the API server runs it. */

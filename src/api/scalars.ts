@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { matching } from "./rules.ts";
 
 export const dnsLabel = matching(

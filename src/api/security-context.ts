@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, flag, text, texts } from "./scalars.ts";
 
 const profile = z.strictObject({

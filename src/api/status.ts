@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { enginePlacementObservationSchema } from "./engine-placement.ts";
 import { nodeJoinObservationSchema } from "./node-join.ts";
 import { count, flag, text, texts } from "./scalars.ts";

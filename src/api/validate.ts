@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { z } from "zod";
+import * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 
 export type FieldPath = readonly PropertyKey[];

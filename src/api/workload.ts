@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { containerFields, containerSchema, imageSchema, sourceFields } from "./container.ts";
 import { portSchema, taintEffectSchema } from "./node-settings.ts";
 import { exactlyOneOf, keyedList, matching, withRules } from "./rules.ts";

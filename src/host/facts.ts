@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { AgentReport } from "../api/agent.ts";
 
 const containerSchema = z.object({

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Kube } from "../../kube/client.ts";
 import { CONFIG_MAPS } from "../../kube/resources.ts";
 import { SYSTEM_NAMESPACE } from "./home-pod.ts";

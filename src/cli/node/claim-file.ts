@@ -1,7 +1,7 @@
 /** Pure: one environment in a user's file, and that file with a node more or less. */
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isSeq, parseAllDocuments, type YAMLMap } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND } from "../../api/environment.ts";
 import { Fault } from "../../api/fault.ts";
 import { formatPath, validate } from "../../api/validate.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND, GROUP } from "../../api/environment.ts";
 import { Fault } from "../../api/fault.ts";
 import { POLICY_API_VERSION, POLICY_KIND, policySchema } from "../../api/policy.ts";

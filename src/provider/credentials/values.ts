@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Fault } from "../../api/fault.ts";
 import { CREDENTIALS_TEMPLATE_ANNOTATION, PASSWORD_PLACEHOLDER } from "../../api/labels.ts";
 import { secretText, type Secret } from "../../kube/resources.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Fault } from "../../api/fault.ts";
 import { providerConfigSpecSchema, type ProviderSettings } from "../../api/provider-config.ts";
 import type { Cache } from "../../kube/client.ts";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../../api/labels.ts";
 import type { NodeJoinParameters } from "../../api/node-join.ts";
 import type { Node, NodeTaint } from "../../kube/resources.ts";
