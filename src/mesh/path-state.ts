@@ -14,7 +14,9 @@ export interface PathState {
 
 export const UNKNOWN_PATH: PathState = { shortRounds: 0, bestShort: 0, silentRounds: 0 };
 
-const SIZES = [LINK_MTU, 1392, 1340, 1280, 1200, 1000, 576];
+const SMALLEST = 576;
+const SIZES = [LINK_MTU, 1392, 1340, 1280, 1200, 1000, SMALLEST];
+const ROUNDS_TO_SPARE = 3;
 const ROUNDS_TO_LOWER = 3;
 const ROUNDS_BETWEEN_RAISES = 30;
 // Falling back to the hub costs little. Calling a node unusable costs a lot.
@@ -24,6 +26,8 @@ export const fullSize = (peer: Peer): number => peer.mtu ?? LINK_MTU;
 
 export function probeSizes(peer: Peer, state: PathState, round: number): number[] {
   if (peer.mtu) return [peer.mtu];
+  // WireGuard keeps what it cannot send yet, and wireguard-go keeps each packet in 64 KiB.
+  if (state.silentRounds >= ROUNDS_TO_SPARE) return [state.mtu ?? LINK_MTU, SMALLEST];
   return state.mtu && state.shortRounds === 0 && round % ROUNDS_BETWEEN_RAISES !== 0 ? [state.mtu] : SIZES;
 }
 

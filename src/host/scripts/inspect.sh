@@ -7,6 +7,14 @@ fact() { printf '%s %s\n' "$1" "$2"; }
 os_release() { sed -n "s/^$1=//p" /etc/os-release 2>/dev/null | tr -d "\"'"; }
 # An install that is under way, or was cut short, has left programs that cannot start yet.
 half_installed() { dpkg-query --list docker.io 2>/dev/null | grep -q '^i[HUFWt]'; }
+whole_lines() { while IFS= read -r line; do printf '%s\n' "$line"; done; }
+
+# Stopped containers keep their claim to a port, too.
+published_ports() {
+  # shellcheck disable=SC2016 # the dollars are the template's
+  docker ps --all --quiet | xargs -r docker inspect --format \
+    '{{range $port, $all := .HostConfig.PortBindings}}{{range $all}}published {{.HostPort}} {{$port}} {{$.Id}}{{println}}{{end}}{{end}}' 2>/dev/null
+}
 
 fact system "$(uname -s)"
 fact machine "$(uname -m)"
@@ -29,13 +37,13 @@ else
     # A healthy node needs no more than this.
     report=$(docker exec "$container" devenv-ctl report 2>/dev/null) && fact report "$report" && [ "$2" = quick ] && exit 0
   fi
-  fact docker-security "$(docker info --format '{{json .SecurityOptions}}' 2>/dev/null)"
-  storage=$(docker info --format '{{.DockerRootDir}}' 2>/dev/null)
-  docker network inspect bridge --format '{{range .IPAM.Config}}bridge {{.Subnet}}{{println}}{{end}}' 2>/dev/null
-  # Stopped containers keep their claim to a port, too.
-  # shellcheck disable=SC2016 # the dollars are the template's
-  docker ps --all --quiet | xargs -r docker inspect --format \
-    '{{range $port, $all := .HostConfig.PortBindings}}{{range $all}}published {{.HostPort}} {{$port}} {{$.Id}}{{println}}{{end}}{{end}}' 2>/dev/null
+  # Side by side, since each takes a while to start.
+  docker network inspect bridge --format '{{range .IPAM.Config}}bridge {{.Subnet}}{{println}}{{end}}' 2>/dev/null | whole_lines &
+  published_ports | whole_lines &
+  info=$(docker info --format '{{json .SecurityOptions}}{{println}}{{.DockerRootDir}}' 2>/dev/null)
+  storage=$(echo "$info" | sed -n 2p)
+  wait
+  fact docker-security "$(echo "$info" | sed -n 1p)"
 fi
 
 fact kernel "$(uname -r)"
@@ -53,7 +61,7 @@ for module in tun wireguard nf_tables; do
   if [ -d "/sys/module/$module" ] || modprobe --dry-run "$module" 2>/dev/null; then fact module "$module"; fi
 done
 # Built into the kernel, nf_tables shows only by its symbols.
-if grep -q ' nf_tables_newtable' /proc/kallsyms 2>/dev/null || [ ! -s "/lib/modules/$(uname -r)/modules.dep" ]; then
+if [ ! -s "/lib/modules/$(uname -r)/modules.dep" ] || grep -q ' nf_tables_newtable' /proc/kallsyms 2>/dev/null; then
   fact module nf_tables
 fi
 cat /proc/net/udp /proc/net/udp6 2>/dev/null | awk '$2 ~ /:/ { sub(".*:", "", $2); print "udp-hex", $2 }' | sort -u

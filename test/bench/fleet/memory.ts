@@ -1,5 +1,6 @@
 // Resident memory with 100 nodes, and then under churn.
 import { setTimeout as sleep } from "node:timers/promises";
+import { startFunction } from "../function/start.ts";
 import { median, note, processorSeconds, residentMiB } from "../measure.ts";
 import { Fleet } from "./fleet.ts";
 import { upTo } from "./joins.ts";
@@ -32,12 +33,12 @@ async function sample(pids: ByName<number>, seconds: number) {
   return series;
 }
 
-/** The oldest node but the engine leaves, and one with a new name joins. */
-async function churn(fleet: Fleet, everySeconds: number): Promise<never> {
+/** The oldest node but the engine leaves, one with a new name joins, and the function composes a new environment. */
+async function churn(fleet: Fleet, compose: (variant: number) => Promise<void>, everySeconds: number): Promise<never> {
   for (let index = NODES; ; index++) {
     fleet.addHost(index);
     const joined = fleet.create([index]).then(() => fleet.ready([index]));
-    await Promise.all([fleet.remove(index - NODES + 1), joined, sleep(everySeconds * 1000)]);
+    await Promise.all([fleet.remove(index - NODES + 1), joined, compose(index), sleep(everySeconds * 1000)]);
   }
 }
 
@@ -45,6 +46,8 @@ export async function memory({ minutes, churnEverySeconds, wireGuard }: MemoryOp
   const fleet = await Fleet.start();
   // Every process named here is sampled.
   const pids: ByName<number> = { provider: fleet.providerPid, gateway: await startRealGateway(fleet.kube, wireGuard) };
+  const composer = await startFunction();
+  if (minutes > 0) pids.function = composer.pid;
   for (const index of upTo(NODES)) fleet.addHost(index);
   await fleet.create(upTo(NODES));
   await fleet.ready(upTo(NODES));
@@ -59,7 +62,7 @@ export async function memory({ minutes, churnEverySeconds, wireGuard }: MemoryOp
   const churning: ByName<{ early: number; late: number }> = {};
   if (minutes === 0) return { resting, churning };
   note(`churning for ${minutes} minutes`);
-  for (const { name, mib } of await Promise.race([sample(pids, minutes * 60), churn(fleet, churnEverySeconds)])) {
+  for (const { name, mib } of await Promise.race([sample(pids, minutes * 60), churn(fleet, composer.call, churnEverySeconds)])) {
     const sixth = (nth: number) => median(mib.slice(((nth - 1) * mib.length) / 6, (nth * mib.length) / 6));
     churning[name] = { early: sixth(2), late: sixth(6) };
   }

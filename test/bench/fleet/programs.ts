@@ -18,7 +18,7 @@ export function start(name: string, [program, ...args]: string[], env: NodeJS.Pr
 }
 
 /** Runs a built bundle with the flags and the environment that its image gives it. */
-export function startBuilt(name: "provider" | "gateway" | "function", env: NodeJS.ProcessEnv, args: string[] = []) {
+export function startBuilt(name: "provider" | "gateway", env: NodeJS.ProcessEnv, args: string[] = []) {
   const dockerfile = readFileSync(inRepository("package", name, "Dockerfile"), "utf8");
   const entrypoint = JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)![1]!) as string[];
   const flags = entrypoint.filter((word) => /^--./.test(word));

@@ -37,6 +37,12 @@ test("a home path is down after ten silent rounds, a direct one after three, and
   expect(measure([1420, 0, 0, 0, 1420], { optional: true })).toEqual([1420, 1420, 1420, undefined, 1420]);
 });
 
+test("a silent peer is sent two probes a round, and a narrow path to it is still measured when it answers", () => {
+  const peer = { name: "nuc", publicKey: "key", probeAddress: "10.222.0.1", ranges: [] };
+  expect(probeSizes(peer, { ...UNKNOWN_PATH, silentRounds: 10 }, 11)).toEqual([1420, 576]);
+  expect(measure([...times(10, 0), ...times(3, 1220)]).at(-1)).toBe(1200);
+});
+
 test("an override is used if it crosses, and is never lowered", () => {
   expect(measure([1420], { mtu: 1250 })).toEqual([1250]);
   expect(measure(times(5, 1200), { mtu: 1250 })).toEqual(times(5, undefined));

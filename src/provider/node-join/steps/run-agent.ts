@@ -74,6 +74,9 @@ export const startAgent: Step = {
     if (facts.container && containerDrift(spec, facts)?.repair !== "replace")
       await host.mendAgent(facts.container.Id, spec);
     else await host.replaceAgent(spec);
-    visit.facts = await host.inspect();
+    // A new agent can fetch nothing until it has its settings, so they do not wait for the look.
+    const settings = join.record?.publicKey ? undefined : join.agentConfig(visit);
+    const [seen, report] = await Promise.all([host.inspect(), settings ? host.configure(settings) : undefined]);
+    visit.facts = { ...seen, report: report ?? seen.report };
   },
 };
