@@ -27,7 +27,7 @@ import { coalesce } from "../mesh/coalesce.ts";
 
 type Config = AgentConfig<MeshPlan>;
 
-const CHECK_MS = { starting: 250, running: 5000 };
+const CHECK_MS = { starting: 500, running: 5000 };
 
 const log = (message: string): void => console.error(`agent: ${message}`);
 

@@ -39,7 +39,7 @@ export async function ensureProgram(distribution: Distribution, node: NodeConfig
   const [published] = sums.find(([, name = file]) => name === file) ?? [];
   await curl(url, "--output", partial);
   const hash = createHash("sha256");
-  await pipeline(createReadStream(partial), hash);
+  await pipeline(createReadStream(partial, { highWaterMark: 1024 * 1024 }), hash);
   if (hash.digest("hex") !== published) throw new Error(`${url} does not match ${checksumUrl}`);
   await chmod(partial, 0o755);
   // A power cut must not leave half a program under the final name.

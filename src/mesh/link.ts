@@ -19,6 +19,9 @@ import {
 import { LINK, type MeshPlan } from "./plan.ts";
 import { run, runJson, succeeds } from "./run.ts";
 
+/** Peers come in bursts, and most leave the firewall as it is. */
+const FIREWALL_TRUSTED_MS = 10_000;
+
 /** Makes the private key if there is none, and gives the public one. */
 export async function ensureKey(keyFile: string): Promise<string> {
   if (!existsSync(keyFile)) {
@@ -49,11 +52,12 @@ export class Link {
   /** The latest thing that was found missing and put back. */
   repaired?: { what: string; at: number };
   private applied?: MeshPlan;
+  private firewall?: { rules: string; at: number };
   private userspace?: ChildProcess;
 
   constructor(private readonly keyFile: string) {}
 
-  /** Needs no memory of earlier calls, so it also repairs. Peers in `reset` start over with a new handshake. */
+  /** Starts from the link as it is, so it also repairs. Peers in `reset` start over with a new handshake. */
   async apply(plan: MeshPlan, measured: Measured, reset: readonly string[]): Promise<void> {
     const found = await dump();
     const missing = missingSince(this.applied, found);
@@ -64,7 +68,7 @@ export class Link {
     const state = await readState();
     const rules = RULES.filter((rule) => !state.rulePriorities.some((pref) => rule.startsWith(`pref ${pref} `)));
     const batch = [...routeChanges(plan, measured, state), ...rules.map((rule) => `rule add ${rule}`)];
-    await Promise.all([run("ip", ["-batch", "-"], batch.join("\n")), run("nft", ["-f", "-"], firewall(plan))]);
+    await Promise.all([run("ip", ["-batch", "-"], batch.join("\n")), this.setFirewall(firewall(plan))]);
     // Last, so that on a busy node a peer is not away for long.
     if (reset.length > 0) await run("wg", ["set", LINK, ...peerRemovals(reset)]);
     const changes = wireGuardChanges(plan, measured, withoutPeers(device, reset), this.keyFile);
@@ -75,6 +79,12 @@ export class Link {
   /** Leaves the link and its routes in place, because the CNI fails without them. */
   close(): void {
     this.userspace?.kill();
+  }
+
+  private async setFirewall(rules: string): Promise<void> {
+    if (rules === this.firewall?.rules && performance.now() - this.firewall.at < FIREWALL_TRUSTED_MS) return;
+    await run("nft", ["-f", "-"], rules);
+    this.firewall = { rules, at: performance.now() };
   }
 
   private async create(): Promise<string> {

@@ -62,7 +62,10 @@ export async function memory({ minutes, churnEverySeconds, wireGuard }: MemoryOp
   const churning: ByName<{ early: number; late: number }> = {};
   if (minutes === 0) return { resting, churning };
   note(`churning for ${minutes} minutes`);
-  for (const { name, mib } of await Promise.race([sample(pids, minutes * 60), churn(fleet, composer.call, churnEverySeconds)])) {
+  for (const { name, mib } of await Promise.race([
+    sample(pids, minutes * 60),
+    churn(fleet, composer.call, churnEverySeconds),
+  ])) {
     const sixth = (nth: number) => median(mib.slice(((nth - 1) * mib.length) / 6, (nth * mib.length) / 6));
     churning[name] = { early: sixth(2), late: sixth(6) };
   }

@@ -28,15 +28,22 @@ export function downloadFault({ facts, login }: Visit): Fault | undefined {
   });
 }
 
+/** The next good news will then come from the cluster, and the agent is asked only in case of bad. */
+const awaitsOnlyTheCluster = ({ node }: Join, { facts: { report } }: Visit): boolean =>
+  node ? !!report?.running && report.certified : !report?.downloadProblem;
+
 /** Waits on the cluster, and meanwhile asks the agent whether it has run into something. */
 async function untilAgent(join: Join, visit: Visit, holds: () => boolean, timeoutMs: number): Promise<boolean> {
   const { clock } = join.fleet;
-  for (let waited = 0, pauseMs = LOOK_EVERY_MS; waited < timeoutMs; waited += LOOK_EVERY_MS) {
-    if (await join.until(holds, pauseMs)) return true;
+  for (let waited = 0, askingMs = 0; waited < timeoutMs;) {
+    const usualMs = awaitsOnlyTheCluster(join, visit) ? LONGEST_PAUSE_MS : LOOK_EVERY_MS;
+    // A slow host needs its processor for what we are waiting on, and gets more time too.
+    const isSlow = 2 * askingMs > LOOK_EVERY_MS;
+    if (await join.until(holds, Math.min(Math.max(usualMs, 2 * askingMs), LONGEST_PAUSE_MS))) return true;
+    waited += isSlow ? LOOK_EVERY_MS : usualMs;
     const askedAt = clock.now();
     const report = await visit.host.report();
-    // A slow host needs its processor for what we are waiting on, and gets more time too.
-    pauseMs = Math.min(Math.max(LOOK_EVERY_MS, 2 * (clock.now() - askedAt)), LONGEST_PAUSE_MS);
+    askingMs = clock.now() - askedAt;
     visit.facts = { ...visit.facts, report };
     const fault = downloadFault(visit);
     if (fault && !report.version) throw fault;
