@@ -3,8 +3,8 @@
  * all its mounts are inside them, so they end with its processes.
  */
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
-import { mkdir, open, readdir, readFile, rm, symlink } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
+import { mkdir, open, readdir, readFile, rename, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { servicesAddress, type Network } from "../addresses.ts";
 import { inLab, source, writeFiles, type Files } from "../paths.ts";
@@ -31,6 +31,12 @@ export const addressOf = ({ uplink }: Machine) => `${uplink!.prefix}.${uplink!.n
 
 export const machineScript = (name: string) => readFile(source("machine/scripts", name), "utf8");
 
+/** In one step, since other machines are being listed meanwhile. */
+async function save(machine: Machine) {
+  await writeFiles(inMachine(machine.name), { "machine.new": JSON.stringify(machine) });
+  await rename(inMachine(machine.name, "machine.new"), inMachine(machine.name, "machine.json"));
+}
+
 export async function createMachine(machine: Machine, files: Files) {
   const folder = inMachine(machine.name);
   await writeFiles(onDisk(machine.name), {
@@ -43,12 +49,12 @@ export async function createMachine(machine: Machine, files: Files) {
   });
   for (const [index, layer] of machine.layers.entries()) await symlink(layer, join(folder, `lower${index}`));
   for (const path of Object.values(machine.writable ?? {})) await mkdir(path, { recursive: true });
-  await writeFiles(folder, { "machine.json": JSON.stringify(machine) });
+  await save(machine);
 }
 
 export async function machines(): Promise<Machine[]> {
   const files = (await readdir(inLab("machines"))).map((name) => inMachine(name, "machine.json"));
-  return Promise.all(files.filter(existsSync).map(async (file) => JSON.parse(await readFile(file, "utf8"))));
+  return files.filter(existsSync).map((file) => JSON.parse(readFileSync(file, "utf8")));
 }
 
 export async function machineNamed(name: string) {
@@ -125,7 +131,7 @@ export async function renumber(name: string, number: number) {
   const before = await machineNamed(name);
   const after = { ...before, uplink: { ...before.uplink!, number } };
   await unplug(before);
-  await writeFiles(inMachine(name), { "machine.json": JSON.stringify(after) });
+  await save(after);
   const pid = await initOf(name);
   if (pid !== undefined) await plugIn(after, pid);
   return addressOf(after);
