@@ -1,9 +1,18 @@
-import { stringify } from "yaml";
+import { DEFAULT_SCHEMA, dump, Type } from "js-yaml";
 import { say } from "./progress.ts";
 
-// Quoted wherever kubectl, which reads YAML 1.1, would see a boolean or a number.
+const NUMBER = /^[-+]?(0[box][\da-f_]+|[\d_]*(\.[\d_]*)?(e[-+]?[\d_]+)?)$/i;
+const DATE = /^\d{4}-\d\d?-\d/;
+/** Text is quoted if a type would claim it. Readers of YAML 1.1, as kubectl is, claim more than js-yaml: 1_000, 0X1F. */
+const OLDER_SCALAR = new Type("!older", {
+  kind: "scalar",
+  resolve: (text: string): boolean => NUMBER.test(text) || DATE.test(text),
+});
+const schema = DEFAULT_SCHEMA.extend({ implicit: [OLDER_SCALAR] });
+
+// js-yaml writes in a fraction of the time of `yaml`, which reads our input because it keeps lines and comments.
 export const toYaml = (value: unknown): string =>
-  stringify(value, { aliasDuplicateObjects: false, lineWidth: 0, compat: "yaml-1.1" });
+  dump(value, { schema, noRefs: true, lineWidth: -1, quotingType: '"' });
 
 export const toJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 

@@ -11,6 +11,11 @@ const withFileOptions = (command: Command): Command =>
 
 const output = (): Option => new Option("-o, --output <format>", "the output format").choices(["yaml", "json"]);
 
+async function actions(): Promise<typeof import("./actions.ts")> {
+  await import("./parse-once.ts");
+  return import("./actions.ts");
+}
+
 /** The commands that need no cluster. Each loads its code when it runs, to keep the others quick. */
 export function registerOfflineCommands(program: Command): void {
   withFileOptions(program.command("render"))
@@ -19,14 +24,14 @@ export function registerOfflineCommands(program: Command): void {
     .option("--first-pass", "print what Crossplane applies first, as crossplane render does")
     .addOption(output().default("yaml"))
     .action(async (paths: string[], _options: unknown, command: Command) => {
-      await (await import("./actions.ts")).renderFiles(paths, command.optsWithGlobals<OfflineOptions>());
+      await (await actions()).renderFiles(paths, command.optsWithGlobals<OfflineOptions>());
     });
 
   withFileOptions(program.command("validate"))
     .description("list every mistake in an environment, with its file, line and fix")
     .argument("<file...>", FILES)
     .action(async (paths: string[], _options: unknown, command: Command) => {
-      await (await import("./actions.ts")).validateFiles(paths, command.optsWithGlobals<OfflineOptions>());
+      await (await actions()).validateFiles(paths, command.optsWithGlobals<OfflineOptions>());
     });
 
   withFileOptions(program.command("diff"))
@@ -36,7 +41,7 @@ export function registerOfflineCommands(program: Command): void {
     .addOption(output())
     .option("--exit-code", "exit with 1 if anything would change")
     .action(async (oldPath: string, newPath: string, _options: unknown, command: Command) => {
-      await (await import("./actions.ts")).diffFiles(oldPath, newPath, command.optsWithGlobals<OfflineOptions>());
+      await (await actions()).diffFiles(oldPath, newPath, command.optsWithGlobals<OfflineOptions>());
     });
 
   program
