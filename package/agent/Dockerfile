@@ -6,7 +6,7 @@ RUN --mount=source=package/apt-install.sh,target=/apt-install.sh \
     sh /apt-install.sh tini iproute2 nftables wireguard-tools wireguard-go
 
 RUN --mount=source=package/apt-install.sh,target=/apt-install.sh \
-    sh /apt-install.sh ca-certificates curl runc containernetworking-plugins iptables conntrack kmod mount \
+    sh /apt-install.sh ca-certificates openssl curl runc containernetworking-plugins iptables conntrack kmod mount \
  && mkdir -p /opt/cni/bin \
  && for plugin in bridge host-local loopback portmap ptp bandwidth firewall; do mv "/usr/lib/cni/$plugin" /opt/cni/bin/; done \
  && rm -r /usr/lib/cni

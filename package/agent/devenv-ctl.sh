@@ -7,13 +7,14 @@ report=/run/devenv/report.json
 
 is_fresh() { [ -n "$(find "$report" -mmin -1 2>/dev/null)" ]; }
 
-# Waits up to 20 seconds for the report to hold some text.
+# Waits up to 30 seconds for the report to hold some text.
 await() {
   tries=0
   until grep -qsF "$1" "$report" && is_fresh; do
     tries=$((tries + 1))
-    [ "$tries" -lt 1000 ] || { echo "the agent did not answer" >&2 && exit 1; }
-    sleep 0.02
+    [ "$tries" -lt 120 ] || { echo "the agent did not answer" >&2 && exit 1; }
+    # A busy host needs its processor for the agent.
+    if [ "$tries" -lt 20 ]; then sleep 0.02; else sleep 0.3; fi
   done
 }
 

@@ -9,6 +9,7 @@ import type { MeshPlan } from "../mesh/plan.ts";
 import { contains } from "../mesh/ranges.ts";
 import { Tunnel } from "../mesh/tunnel.ts";
 import { Runtime, type RuntimeReport } from "./runtime.ts";
+import { log, logFailure } from "./log.ts";
 import { hostsFile } from "./node-files.ts";
 import { isolateOuterTraffic } from "./outer-routes.ts";
 import {
@@ -28,8 +29,6 @@ import { coalesce } from "../mesh/coalesce.ts";
 type Config = AgentConfig<MeshPlan>;
 
 const CHECK_MS = { starting: 500, running: 5000 };
-
-const log = (message: string): void => console.error(`agent: ${message}`);
 
 /** Docker starts the container again, and the kubelet then makes every pod anew. */
 function restartBecause(change: string): never {
@@ -82,9 +81,7 @@ export async function runAgent(): Promise<void> {
   const convergeRuntime = coalesce(async () => {
     clearTimeout(timer);
     if (config) {
-      await runtime
-        .converge(config.node, config.mesh.address, reachesApi(config))
-        .catch((error: unknown) => log(messageOf(error)));
+      await runtime.converge(config.node, config.mesh.address, reachesApi(config)).catch(logFailure);
     }
     runtimeReport = await runtime.report();
     publish();
@@ -123,7 +120,7 @@ export async function runAgent(): Promise<void> {
   watch(STATE_DIR, (_event, name) => name === basename(CONFIG_FILE) && void load());
   watch(RUN_DIR, (_event, name) => {
     if (name === basename(TOKEN_FILE)) void convergeRuntime();
-    if (name === basename(IMAGES_FILE)) prefetch(IMAGES_FILE).catch((error: unknown) => log(messageOf(error)));
+    if (name === basename(IMAGES_FILE)) prefetch(IMAGES_FILE).catch(logFailure);
   });
   await load();
 }

@@ -6,7 +6,7 @@ export interface Download {
   readonly checksumUrl: string;
 }
 
-/** Pure: how one kind of cluster's node program is fetched, given a token and started. */
+/** How one kind of cluster's node program is fetched, given a token and started. */
 export interface Distribution {
   download(node: NodeConfig, architecture: string): Download;
   /** The files for our containerd, or the socket of the one that the program brings. */
@@ -16,6 +16,8 @@ export interface Distribution {
   readonly certificateFile: string;
   /** The certificate still works once its Node has been deleted. */
   readonly certificateOutlivesNode: boolean;
+  /** Spares the program from getting its first certificate, which it does if this fails. */
+  readonly certify?: (node: NodeConfig, token: string) => Promise<void>;
   readonly tokenFile: string;
   /** It refuses to start without the file, though the token in it is long revoked. */
   readonly keepsTokenFile: boolean;

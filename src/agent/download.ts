@@ -1,8 +1,6 @@
-import { createHash } from "node:crypto";
-import { createReadStream, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { chmod, mkdir, readdir, rename, rm } from "node:fs/promises";
 import { basename, dirname } from "node:path";
-import { pipeline } from "node:stream/promises";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import type { NodeConfig } from "../api/agent.ts";
@@ -38,9 +36,8 @@ export async function ensureProgram(distribution: Distribution, node: NodeConfig
   const sums = (await curl(checksumUrl)).split("\n").map((line) => line.trim().split(/\s+\*?/));
   const [published] = sums.find(([, name = file]) => name === file) ?? [];
   await curl(url, "--output", partial);
-  const hash = createHash("sha256");
-  await pipeline(createReadStream(partial, { highWaterMark: 1024 * 1024 }), hash);
-  if (hash.digest("hex") !== published) throw new Error(`${url} does not match ${checksumUrl}`);
+  const [digest] = (await promisify(execFile)("sha256sum", [partial])).stdout.split(" ");
+  if (digest !== published) throw new Error(`${url} does not match ${checksumUrl}`);
   await chmod(partial, 0o755);
   // A power cut must not leave half a program under the final name.
   await promisify(execFile)("sync", [partial]);

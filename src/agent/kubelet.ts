@@ -1,3 +1,4 @@
+import { fetchCertificate } from "./certificate.ts";
 import type { Distribution } from "./distribution.ts";
 import { bootstrapKubeconfig, containerdConfig, kubeletArguments, kubeletFiles, mirrorFiles } from "./node-files.ts";
 import { BOOTSTRAP_FILE, CERTIFICATE_FILE } from "./paths.ts";
@@ -11,6 +12,7 @@ export const kubelet: Distribution = {
   containerd: (node) => ({ config: containerdConfig(node), mirrors: mirrorFiles(node) }),
   certificateFile: CERTIFICATE_FILE,
   certificateOutlivesNode: true,
+  certify: (node, token) => fetchCertificate(node, token, CERTIFICATE_FILE),
   tokenFile: BOOTSTRAP_FILE,
   keepsTokenFile: false,
   tokenFileContent: bootstrapKubeconfig,

@@ -9,6 +9,7 @@ import { earlierProgram, ensureProgram } from "./download.ts";
 import { containerdAnswers, containerdListens, kubeletAnswers } from "./health.ts";
 import { k3s } from "./k3s.ts";
 import { kubelet } from "./kubelet.ts";
+import { logFailure } from "./log.ts";
 import { CONTAINERD_CONFIG_FILE, CONTAINERD_SOCKET, MIRRORS_DIR, TOKEN_FILE } from "./paths.ts";
 import { Service } from "./service.ts";
 
@@ -45,6 +46,7 @@ export class Runtime {
   private version?: string;
   private mirrors?: string;
   private downloadProblem?: string;
+  private unusedToken?: string;
 
   /** `connected` says whether the API server can be reached: a kubelet that registers earlier backs off. */
   async converge(node: NodeConfig, address: string, connected: boolean): Promise<void> {
@@ -68,14 +70,15 @@ export class Runtime {
       await this.node.stop();
       if (!distribution.certificateOutlivesNode || !(await isCertified(distribution)))
         await rm(certificateFile, { force: true });
-      await writeFiles({
-        [tokenFile]: distribution.tokenFileContent(node, (await readFile(TOKEN_FILE, "utf8")).trim()),
-      });
+      this.unusedToken = (await readFile(TOKEN_FILE, "utf8")).trim();
+      await writeFiles({ [tokenFile]: distribution.tokenFileContent(node, this.unusedToken) });
       await rm(TOKEN_FILE);
     }
     if (!(await isCertified(distribution))) {
       if (!existsSync(tokenFile) || !connected) return;
+      if (this.unusedToken) await distribution.certify?.(node, this.unusedToken).catch(logFailure);
     } else if (!distribution.keepsTokenFile) await rm(tokenFile, { force: true });
+    this.unusedToken = undefined;
 
     const files = distribution.files(node);
     const args = distribution.arguments(node, address, (await readFile("/proc/self/oom_score_adj", "utf8")).trim());

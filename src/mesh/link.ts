@@ -17,10 +17,12 @@ import {
   type Measured,
 } from "./link-changes.ts";
 import { LINK, type MeshPlan } from "./plan.ts";
-import { run, runJson, succeeds } from "./run.ts";
+import { run, succeeds } from "./run.ts";
 
-/** Peers come in bursts, and most leave the firewall as it is. */
-const FIREWALL_TRUSTED_MS = 10_000;
+/** Peers come and are reset in bursts, which mostly leave the routes and the firewall as they are. */
+const TRUSTED_MS = 10_000;
+/** Each probe that waits for a silent peer takes 64 KiB, and by default Go lets as much garbage again pile up. */
+const USERSPACE = { stdio: "ignore", env: { ...process.env, GOGC: "25" } } as const;
 
 /** Makes the private key if there is none, and gives the public one. */
 export async function ensureKey(keyFile: string): Promise<string> {
@@ -34,12 +36,15 @@ export async function ensureKey(keyFile: string): Promise<string> {
 
 const dump = (): Promise<string | undefined> => run("wg", ["show", LINK, "dump"]).catch(() => undefined);
 
+type Listings = [{ addr_info: { local: string }[] }[], LinkState["routes"], { priority: number; protocol?: string }[]];
+
 async function readState(): Promise<LinkState & { rulePriorities: number[] }> {
-  const [links, routes, rules] = await Promise.all([
-    runJson<{ addr_info: { local: string }[] }[]>("ip", ["-json", "-4", "address", "show", "dev", LINK]),
-    runJson<LinkState["routes"]>("ip", ["-json", "-4", "route", "show", "table", "all", "proto", `${ROUTE_PROTOCOL}`]),
-    runJson<{ priority: number; protocol?: string }[]>("ip", ["-json", "-details", "-4", "rule"]),
-  ]);
+  // One process for all three: starting it costs more than its work.
+  const questions = [`address show dev ${LINK}`, `route show table all proto ${ROUTE_PROTOCOL}`, "rule"];
+  const answers = (await run("ip", ["-json", "-details", "-4", "-batch", "-"], questions.join("\n")))
+    .trim()
+    .split("\n");
+  const [links, routes, rules] = answers.map((line): unknown => JSON.parse(line)) as Listings;
   return {
     addresses: links.flatMap((link) => link.addr_info.map(({ local }) => local)),
     routes,
@@ -47,12 +52,19 @@ async function readState(): Promise<LinkState & { rulePriorities: number[] }> {
   };
 }
 
+async function setRoutes(plan: MeshPlan, measured: Measured): Promise<void> {
+  const state = await readState();
+  const rules = RULES.filter((rule) => !state.rulePriorities.some((pref) => rule.startsWith(`pref ${pref} `)));
+  const batch = [...routeChanges(plan, measured, state), ...rules.map((rule) => `rule add ${rule}`)];
+  await run("ip", ["-batch", "-"], batch.join("\n"));
+}
+
 /** The WireGuard link of this network namespace, with its routes and firewall table. */
 export class Link {
   /** The latest thing that was found missing and put back. */
   repaired?: { what: string; at: number };
   private applied?: MeshPlan;
-  private firewall?: { rules: string; at: number };
+  private readonly lastSet = new Map<string, { wanted: string; at: number }>();
   private userspace?: ChildProcess;
 
   constructor(private readonly keyFile: string) {}
@@ -65,10 +77,12 @@ export class Link {
     // What a failure below leaves undone is not somebody else's doing.
     this.applied = undefined;
     const device = found ?? (await this.create());
-    const state = await readState();
-    const rules = RULES.filter((rule) => !state.rulePriorities.some((pref) => rule.startsWith(`pref ${pref} `)));
-    const batch = [...routeChanges(plan, measured, state), ...rules.map((rule) => `rule add ${rule}`)];
-    await Promise.all([run("ip", ["-batch", "-"], batch.join("\n")), this.setFirewall(firewall(plan))]);
+    const routes = routeChanges(plan, measured, { addresses: [], routes: [] }).join();
+    const rules = firewall(plan);
+    await Promise.all([
+      this.unlessJustSet("routes", routes, () => setRoutes(plan, measured)),
+      this.unlessJustSet("firewall", rules, () => run("nft", ["-f", "-"], rules)),
+    ]);
     // Last, so that on a busy node a peer is not away for long.
     if (reset.length > 0) await run("wg", ["set", LINK, ...peerRemovals(reset)]);
     const changes = wireGuardChanges(plan, measured, withoutPeers(device, reset), this.keyFile);
@@ -81,19 +95,22 @@ export class Link {
     this.userspace?.kill();
   }
 
-  private async setFirewall(rules: string): Promise<void> {
-    if (rules === this.firewall?.rules && performance.now() - this.firewall.at < FIREWALL_TRUSTED_MS) return;
-    await run("nft", ["-f", "-"], rules);
-    this.firewall = { rules, at: performance.now() };
+  private async unlessJustSet(part: string, wanted: string, set: () => Promise<unknown>): Promise<void> {
+    const last = this.lastSet.get(part);
+    if (last?.wanted === wanted && performance.now() - last.at < TRUSTED_MS) return;
+    this.lastSet.delete(part);
+    await set();
+    this.lastSet.set(part, { wanted, at: performance.now() });
   }
 
   private async create(): Promise<string> {
+    this.lastSet.clear();
     const inKernel = await succeeds(run("ip", ["link", "add", LINK, "type", "wireguard"]));
     if (!inKernel) {
       // A persistent device, so that its routes outlive wireguard-go.
       if (!(await succeeds(run("ip", ["link", "show", LINK])))) await run("ip", ["tuntap", "add", LINK, "mode", "tun"]);
       this.userspace?.kill("SIGKILL");
-      this.userspace = spawn("wireguard-go", ["--foreground", LINK], { stdio: "ignore" }).on("error", () => undefined);
+      this.userspace = spawn("wireguard-go", ["--foreground", LINK], USERSPACE).on("error", () => undefined);
     }
     // The hub sends packets back out of the link that they came in by.
     await writeFile(`/proc/sys/net/ipv4/conf/${LINK}/send_redirects`, "0");

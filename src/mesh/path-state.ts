@@ -26,7 +26,7 @@ export const fullSize = (peer: Peer): number => peer.mtu ?? LINK_MTU;
 
 export function probeSizes(peer: Peer, state: PathState, round: number): number[] {
   if (peer.mtu) return [peer.mtu];
-  // WireGuard keeps what it cannot send yet, and wireguard-go keeps each packet in 64 KiB.
+  // WireGuard would only queue the others. The first answer brings them back.
   if (state.silentRounds >= ROUNDS_TO_SPARE) return [state.mtu ?? LINK_MTU, SMALLEST];
   return state.mtu && state.shortRounds === 0 && round % ROUNDS_BETWEEN_RAISES !== 0 ? [state.mtu] : SIZES;
 }

@@ -15,7 +15,9 @@ const REGISTER_MS = 5 * 60_000;
 const READY_MS = 45_000;
 const PROOF_MS = 15_000;
 const LOOK_EVERY_MS = 1000;
-const LONGEST_PAUSE_MS = 5000;
+const LOOK_RARELY_MS = 5000;
+const PROMPT_ANSWER_MS = 500;
+const MOST_SLOWNESS = 5;
 const PATCH_ATTEMPTS = 10;
 
 export function downloadFault({ facts, login }: Visit): Fault | undefined {
@@ -36,11 +38,11 @@ const awaitsOnlyTheCluster = ({ node }: Join, { facts: { report } }: Visit): boo
 async function untilAgent(join: Join, visit: Visit, holds: () => boolean, timeoutMs: number): Promise<boolean> {
   const { clock } = join.fleet;
   for (let waited = 0, askingMs = 0; waited < timeoutMs;) {
-    const usualMs = awaitsOnlyTheCluster(join, visit) ? LONGEST_PAUSE_MS : LOOK_EVERY_MS;
+    const usualMs = awaitsOnlyTheCluster(join, visit) ? LOOK_RARELY_MS : LOOK_EVERY_MS;
     // A slow host needs its processor for what we are waiting on, and gets more time too.
-    const isSlow = 2 * askingMs > LOOK_EVERY_MS;
-    if (await join.until(holds, Math.min(Math.max(usualMs, 2 * askingMs), LONGEST_PAUSE_MS))) return true;
-    waited += isSlow ? LOOK_EVERY_MS : usualMs;
+    const slowness = Math.min(Math.max(askingMs / PROMPT_ANSWER_MS, 1), MOST_SLOWNESS);
+    if (await join.until(holds, usualMs * slowness)) return true;
+    waited += usualMs;
     const askedAt = clock.now();
     const report = await visit.host.report();
     askingMs = clock.now() - askedAt;
