@@ -11,29 +11,19 @@ import { SshShell } from "../host/shell.ts";
 import { frame, MAX_BACKLOG_BYTES, unframe } from "../mesh/frames.ts";
 import type { Endpoint } from "../mesh/plan.ts";
 import { FIRST_RETRY_MS, pauseAfter } from "./retry.ts";
+import { UdpTrial } from "./udp-trial.ts";
 
 // Probes come back every second.
 const SILENCE_MS = 8000;
-const TRIAL_EVERY_MS = 10_000;
-const PACKETS_PER_TRIAL = 3;
 const ignore = (): void => undefined;
-
-/** Crosses a path of 1280 bytes, with its outer headers. */
-const SMALL_BYTES = 1200;
-
-/** UDP is tried with packets that a narrow path lets through, unless the MTU is fixed and only full ones will do. */
-export const suitsTrial = (bytes: number, fixedMtu: number | undefined): boolean =>
-  fixedMtu ? bytes >= fixedMtu : bytes <= SMALL_BYTES;
 
 /**
  * Stands in for a host's UDP port, on loopback, and carries what WireGuard sends there inside SSH. Now and then it
- * also sends a few packets by UDP: WireGuard drops whichever copy comes second, and answers where the first came from.
+ * also sends packets by UDP: WireGuard drops whichever copy comes second, and answers where the first came from.
  */
 export class Carrier {
   private readonly local = createSocket("udp4").on("error", ignore);
-  private readonly trial?: Socket;
-  private readonly trialTimer = setInterval(() => (this.trialPackets = PACKETS_PER_TRIAL), TRIAL_EVERY_MS);
-  private trialPackets = 0;
+  private readonly udp?: Socket;
   private wireGuardPort?: number;
   private shell?: SshShell;
   private channel?: ClientChannel;
@@ -46,18 +36,18 @@ export class Carrier {
   ) {
     const { direct } = route;
     if (direct) {
-      this.trial = createSocket(isIPv6(direct.address) ? "udp6" : "udp4").on("error", ignore);
-      this.trial.on("message", (datagram, from) => {
+      this.udp = createSocket(isIPv6(direct.address) ? "udp6" : "udp4").on("error", ignore);
+      this.udp.on("message", (datagram, from) => {
         if (from.port !== direct.port) return;
         this.deliver(datagram);
         onUdpAnswer();
       });
     }
+    const trial = new UdpTrial(performance.now());
     this.local.on("message", (datagram, from) => {
       this.wireGuardPort = from.port;
-      if (direct && this.trialPackets > 0 && suitsTrial(datagram.length, fixedMtu())) {
-        this.trialPackets--;
-        this.trial?.send(datagram, direct.port, direct.address, ignore);
+      if (direct && trial.takes(datagram.length, fixedMtu(), performance.now())) {
+        this.udp?.send(datagram, direct.port, direct.address, ignore);
       }
       if (this.channel && this.channel.writableLength < MAX_BACKLOG_BYTES) this.channel.write(frame(datagram));
     });
@@ -72,10 +62,9 @@ export class Carrier {
 
   close(): void {
     this.closed = true;
-    clearInterval(this.trialTimer);
     this.shell?.close();
     this.local.close();
-    this.trial?.close();
+    this.udp?.close();
   }
 
   private deliver(datagram: Buffer): void {

@@ -51,7 +51,7 @@ export function failures() {
       eventually("the pod being scheduled", async () => (await readNewcomer()).spec.nodeName === B.node),
     );
     await kubectl("delete", "pod", "newcomer", "-n", NAMESPACE);
-    await shows(B, { path: "UDP" });
+    await timed("From then until the quiet node is back on UDP", () => shows(B, { path: "UDP" }));
   });
 
   test("a host that is dialled at an address in the pod range is refused by name", async () => {

@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Fault } from "../../../src/api/fault.ts";
 import { pauseAfter } from "../../../src/gateway/retry.ts";
-import { Carrier, suitsTrial } from "../../../src/gateway/ssh-carrier.ts";
+import { Carrier } from "../../../src/gateway/ssh-carrier.ts";
+import { UdpTrial } from "../../../src/gateway/udp-trial.ts";
 import { login } from "../host/fixtures.ts";
 import { standInSshServer } from "../host/stand-in-ssh-server.ts";
 
@@ -19,8 +20,17 @@ test.each([
 
 test("UDP is tried with packets that a narrow path lets through, or with full ones if the MTU is fixed", () => {
   const probes = [1452, 1232, 1040, 608];
-  expect(probes.filter((bytes) => suitsTrial(bytes, undefined))).toEqual([1040, 608]);
-  expect(probes.filter((bytes) => suitsTrial(bytes, 1420))).toEqual([1452]);
+  const trial = new UdpTrial(0);
+  expect(probes.filter((bytes) => trial.takes(bytes, undefined, 10_000))).toEqual([1040, 608]);
+  expect(probes.filter((bytes) => trial.takes(bytes, 1420, 10_000))).toEqual([1452]);
+});
+
+test("a trial of UDP takes a whole exchange every 10 s, but little of a flood", () => {
+  const trial = new UdpTrial(0);
+  const taken = (packets: number, at: number) =>
+    Array.from({ length: packets }).filter(() => trial.takes(100, undefined, at)).length;
+  expect([9000, 13_000, 14_000, 15_000, 23_000].map((at) => taken(8, at))).toEqual([0, 8, 8, 0, 8]);
+  expect(taken(1000, 40_000)).toBe(64);
 });
 
 test("a carrier notices that sudo refuses its password", async () => {
