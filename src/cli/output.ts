@@ -1,7 +1,7 @@
 import { DEFAULT_SCHEMA, dump, Type } from "js-yaml";
 import { say } from "./progress.ts";
 
-const NUMBER = /^[-+]?(0[box][\da-f_]+|[\d_]*(\.[\d_]*)?(e[-+]?[\d_]+)?)$/i;
+const NUMBER = /^[-+]?(0[box][-+]?[\da-f_]+|[\d_]*(\.[\d_]*)?(e[-+]?[\d_]+)?)$/i;
 const DATE = /^\d{4}-\d\d?-\d/;
 /** Text is quoted if a type would claim it. Readers of YAML 1.1, as kubectl is, claim more than js-yaml: 1_000, 0X1F. */
 const OLDER_SCALAR = new Type("!older", {

@@ -20,7 +20,7 @@ import { LINK, type MeshPlan } from "./plan.ts";
 import { run, succeeds } from "./run.ts";
 
 /** Peers come and are reset in bursts, which mostly leave the routes and the firewall as they are. */
-const TRUSTED_MS = 10_000;
+const TRUSTED_MS = 5000;
 /** Each probe that waits for a silent peer takes 64 KiB, and by default Go lets as much garbage again pile up. */
 const USERSPACE = { stdio: "ignore", env: { ...process.env, GOGC: "25" } } as const;
 

@@ -18,6 +18,7 @@ const NAMESPACE = "sharing";
 const [HOST, PEER] = ["sharing-host", "sharing-peer"];
 const CLAIMS = ["alice", "bob"];
 const NODES = CLAIMS.map((claim) => `one.${claim}.${NAMESPACE}`);
+const LIST_AGENTS = "docker ps --quiet --filter label=devenv.crossplane.io/node";
 
 const random = () => randomBytes(16).toString("hex");
 const [passphrase, password, sudoPassword, canary] = [random(), random(), random(), random()];
@@ -152,6 +153,12 @@ test("with one node's UDP port blocked, the gateway is given that node's login a
   });
 });
 
+test("each kubelet started with a certificate from its agent, as a link that it can renew", async () => {
+  const link = "readlink /var/lib/kubelet/pki/kubelet-client-current.pem";
+  const links = await runOn(HOST, `${LIST_AGENTS} | xargs -I @ docker exec @ ${link}`);
+  expect(links.split("\n")).toEqual(NODES.map(() => "/var/lib/kubelet/pki/kubelet-client-first.pem"));
+});
+
 async function collectFromCluster() {
   // Pods' logs are files there, those of containers that have ended too.
   collect("the home node's and its pods' logs", await runOn(controlPlane.name, PRINT_LOGS));
@@ -161,7 +168,7 @@ async function collectFromCluster() {
 }
 
 async function collectFromAgents() {
-  const agents = (await runOn(HOST, "docker ps --quiet --filter label=devenv.crossplane.io/node")).split("\n");
+  const agents = (await runOn(HOST, LIST_AGENTS)).split("\n");
   expect(agents).toHaveLength(2);
   secrets["the WireGuard keys"] = [await runOn(controlPlane.name, "cat /var/lib/crossplane-devenv/wireguard.key")];
   for (const agent of agents) {

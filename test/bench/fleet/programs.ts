@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { openSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { imageSettings } from "../image-settings.ts";
 import { inRepository, inRig } from "./layout.ts";
 
 const logOf = (name: string) => inRig(`${name}.log`);
@@ -19,11 +20,7 @@ export function start(name: string, [program, ...args]: string[], env: NodeJS.Pr
 
 /** Runs a built bundle with the flags and the environment that its image gives it. */
 export function startBuilt(name: "provider" | "gateway", env: NodeJS.ProcessEnv, args: string[] = []) {
-  const dockerfile = readFileSync(inRepository("package", name, "Dockerfile"), "utf8");
-  const entrypoint = JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)![1]!) as string[];
-  const flags = entrypoint.filter((word) => /^--./.test(word));
-  const settings = [...dockerfile.matchAll(/^ENV (.*)/gm)].flatMap(([, line]) => line!.split(" "));
-  const own = Object.fromEntries(settings.map((setting) => setting.split("=") as [string, string]));
+  const { flags, env: own } = imageSettings(name);
   return start(name, ["node", ...flags, inRepository("dist", `${name}.js`), ...args], { ...own, ...env });
 }
 

@@ -1,13 +1,13 @@
 // A function in a process of its own, started as the image starts it, and one connection to it.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { FunctionRunnerServiceService } from "@crossplane-org/function-sdk-typescript";
 import { Client, credentials } from "@grpc/grpc-js";
 import { condaTools } from "../../lab/setup/tools.ts";
+import { imageSettings } from "../image-settings.ts";
 
 export const ROOT = join(import.meta.dirname, "../../..");
 const TIMEOUT_MS = 60_000;
@@ -19,13 +19,6 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-function imageSettings() {
-  const dockerfile = readFileSync(join(ROOT, "package/function/Dockerfile"), "utf8");
-  const entrypoint: string[] = JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)![1]!);
-  const variables = [...dockerfile.matchAll(/^ENV (.*)/gm)].flatMap(([, line]) => line!.split(" "));
-  return { flags: entrypoint.slice(1, -1), env: Object.fromEntries(variables.map((entry) => entry.split("="))) };
-}
-
 async function freeAddress() {
   const listener = createServer().listen(0, "127.0.0.1");
   await once(listener, "listening");
@@ -35,7 +28,7 @@ async function freeAddress() {
 }
 
 export async function startServer(script: string, args: string[], extraEnv: object = {}): Promise<Server> {
-  const { flags, env } = imageSettings();
+  const { flags, env } = imageSettings("function");
   const address = await freeAddress();
   // The image's version of Node.js, whose appetite differs from an older one's.
   const node = join(await condaTools(), "bin/node");

@@ -4,7 +4,7 @@ import { parse } from "yaml";
 import { parseObjects } from "../../../src/cli/offline/read-yaml.ts";
 import { toYaml } from "../../../src/cli/output.ts";
 
-test.each(["1_000", "0X1F", "-0B1", "+.5", "1e3", "0777", "1:30", "y", "Off", "~", "=", "<<", "2001-1-1", ""])(
+test.each(["1_000", "0X1F", "-0B1", "0b+0", "+.5", "1e3", "0777", "1:30", "y", "Off", "~", "=", "<<", "2001-1-1", ""])(
   "%j is quoted, since kubectl would not read it as text",
   (text) => expect(toYaml({ value: text })).toBe(`value: "${text}"\n`),
 );

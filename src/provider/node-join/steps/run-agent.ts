@@ -74,9 +74,8 @@ export const startAgent: Step = {
     if (facts.container && containerDrift(spec, facts)?.repair !== "replace")
       await host.mendAgent(facts.container.Id, spec);
     else await host.replaceAgent(spec);
-    // A new agent can fetch nothing until it has its settings, so they do not wait for the look.
-    const settings = join.record?.publicKey ? undefined : join.agentConfig(visit);
-    const [seen, report] = await Promise.all([host.inspect(), settings ? host.configure(settings) : undefined]);
-    visit.facts = { ...seen, report: report ?? seen.report };
+    // A new agent downloads nothing until it has its settings. One call at a time: sshd may allow only one session.
+    if (!join.record?.publicKey) await host.configure(join.agentConfig(visit));
+    visit.facts = await host.inspect();
   },
 };
