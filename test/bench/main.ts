@@ -11,6 +11,7 @@ const WITHOUT_LAB: Record<string, () => Promise<Figures>> = {
   function: async () => (await import("./function/bench.ts")).functionBench(),
   render: async () => (await import("./render.ts")).renderBench(),
   fleet: async () => (await import("./fleet/bench.ts")).fleetBench(),
+  hanging: async () => (await import("./fleet/bench.ts")).hangingBench(),
   memory: async () => (await import("./fleet/bench.ts")).memoryBench(0),
   churn: async () => (await import("./fleet/bench.ts")).memoryBench(60),
 };

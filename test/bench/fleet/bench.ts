@@ -1,5 +1,5 @@
 // The provider and the gateway at fleet size, against stand-in SSH servers. Run `npm run build` first.
-import { figure, inTurn, median, note, type Figures } from "../measure.ts";
+import { figure, inTurn, median, note, RUNS, type Figures } from "../measure.ts";
 import type { JoinsOptions } from "./joins.ts";
 import { fetchWireGuard } from "./real-gateway.ts";
 import { play } from "./rig.ts";
@@ -29,13 +29,17 @@ const timeOf = (tenth: JoinsOptions["tenth"]) => async () => (await play("joins"
 export async function fleetBench(): Promise<Figures> {
   const [few, many] = [fleetOf(FEW), fleetOf(MANY)];
   const perJoin = await inTurn({ few: few.run, many: many.run });
-  const healthy = await inTurn({ besideHanging: timeOf("hangs"), alone: timeOf("is left out") });
   return {
     fleetTime: figure(perJoin.many, perJoin.few, "s/join"),
     fleetProcessor: figure(median(many.processor), median(few.processor), "s/join"),
     fleetMemory: figure(median(many.memory), median(few.memory), "MiB/node"),
-    hanging: figure(healthy.besideHanging, healthy.alone, "s"),
   };
+}
+
+export async function hangingBench(): Promise<Figures> {
+  // More runs, since two of the same differ by more than the tenth that is looked for.
+  const healthy = await inTurn({ besideHanging: timeOf("hangs"), alone: timeOf("is left out") }, 3 * RUNS);
+  return { hanging: figure(healthy.besideHanging, healthy.alone, "s") };
 }
 
 /** Gives `<name>Memory` for each process that has a limit, and after any churn `<name>Churn` for all. */

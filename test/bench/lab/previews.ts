@@ -1,5 +1,5 @@
 // Many preview Claims at once on real Crossplane, which borrow one node.
-import { conditionOf, isReady, NAMESPACES } from "../../../src/kube/resources.ts";
+import { conditionOf, isReady } from "../../../src/kube/resources.ts";
 import { CLAIMS, COMPOSITES } from "../../../src/provider/resources.ts";
 import { figure, note, seconds, type Figures } from "../measure.ts";
 import { AS_BENCH, claims, createNamespace, kube, NAMESPACE, settle, until } from "./bench-lab.ts";
@@ -17,6 +17,7 @@ const workloads = [1, 2, 3, 4, 5].map((number) => ({
   ports: [{ port: 80 }],
 }));
 
+/** Comes last, and leaves its Claims to go with the lab: the garbage collector is slow to remove so many. */
 export async function previewsBench(): Promise<Figures> {
   const pool = await joinByClaim(await hostsWithTheImage(1), { shareWith: { matchLabels: PREVIEW } });
   const keys = Array.from({ length: COUNT }, (_, index) => ({ namespace: `preview-${index}`, name: "shop" }));
@@ -36,10 +37,5 @@ export async function previewsBench(): Promise<Figures> {
   await settle();
   composites.stop();
   note(`${COUNT} previews were Ready after ${took.toFixed(0)} s`);
-
-  for (const key of keys) await kube.delete(CLAIMS, key);
-  await until(claims, "the previews going", () => !keys.some((key) => claims.get(key)));
-  for (const { namespace } of keys) await kube.delete(NAMESPACES, { name: namespace });
-  await pool.leave();
   return { previews: figure(tripped.size, COUNT, "tripped breakers, against Claims") };
 }
