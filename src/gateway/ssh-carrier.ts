@@ -15,6 +15,8 @@ import { UdpTrial } from "./udp-trial.ts";
 
 // Probes come back every second.
 const SILENCE_MS = 8000;
+// Counted in ticks, so that a laptop's sleep is not taken for it.
+const UNUSED_SECONDS = 8;
 const ignore = (): void => undefined;
 
 /**
@@ -24,6 +26,8 @@ const ignore = (): void => undefined;
 export class Carrier {
   private readonly local = createSocket("udp4").on("error", ignore);
   private readonly udp?: Socket;
+  private readonly ticker?: NodeJS.Timeout;
+  private unusedSeconds = 0;
   private wireGuardPort?: number;
   private shell?: SshShell;
   private channel?: ClientChannel;
@@ -42,10 +46,13 @@ export class Carrier {
         this.deliver(datagram);
         onUdpAnswer();
       });
+      // WireGuard goes over to UDP by itself when the host reaches it that way, and then sends nothing here to try.
+      this.ticker = setInterval(() => ++this.unusedSeconds >= UNUSED_SECONDS && onUdpAnswer(), 1000);
     }
     const trial = new UdpTrial(performance.now());
     this.local.on("message", (datagram, from) => {
       this.wireGuardPort = from.port;
+      this.unusedSeconds = 0;
       if (direct && trial.takes(datagram.length, fixedMtu(), performance.now())) {
         this.udp?.send(datagram, direct.port, direct.address, ignore);
       }
@@ -62,6 +69,7 @@ export class Carrier {
 
   close(): void {
     this.closed = true;
+    clearInterval(this.ticker);
     this.shell?.close();
     this.local.close();
     this.udp?.close();

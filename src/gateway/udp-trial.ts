@@ -1,7 +1,7 @@
 const PAUSE_MS = 10_000;
 /**
  * A host answers where its latest packet came from, and the next one inside SSH turns it back. So a trial covers a
- * whole exchange and a round of probes: on a quiet node the first few packets are always ones that need no answer.
+ * whole exchange and a round of probes: the first few packets may be ones that need no answer.
  */
 const LENGTH_MS = 1500;
 const MOST_PACKETS = 64;

@@ -33,6 +33,20 @@ test("a trial of UDP takes a whole exchange every 10 s, but little of a flood", 
   expect(taken(1000, 40_000)).toBe(64);
 });
 
+test("a carrier that WireGuard no longer uses takes that for UDP, if there is an address for it", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const answers = [{ address: "127.0.0.1", port: 9 }, undefined].map((direct) => {
+    const onUdpAnswer = vi.fn();
+    const carrier = new Carrier({ login: login({}), container: "agent", direct }, vi.fn(), onUdpAnswer);
+    vi.advanceTimersByTime(8000);
+    carrier.close();
+    vi.advanceTimersByTime(8000);
+    return onUdpAnswer.mock.calls.length;
+  });
+  expect(answers).toEqual([1, 0]);
+});
+
 test("a carrier notices that sudo refuses its password", async () => {
   const log = vi.spyOn(console, "error").mockImplementation(() => undefined);
   const server = await standInSshServer({
