@@ -10,7 +10,6 @@ const OLDER_SCALAR = new Type("!older", {
 });
 const schema = DEFAULT_SCHEMA.extend({ implicit: [OLDER_SCALAR] });
 
-// js-yaml writes in a fraction of the time of `yaml`, which reads our input because it keeps lines and comments.
 export const toYaml = (value: unknown): string =>
   dump(value, { schema, noRefs: true, lineWidth: -1, quotingType: '"' });
 

@@ -6,7 +6,7 @@ import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND } from "../../api/environment.t
 import { Fault } from "../../api/fault.ts";
 import { formatPath, validate } from "../../api/validate.ts";
 import { isRecord } from "../../compose/objects.ts";
-import { parseObjects, type SourceObject } from "../offline/read-yaml.ts";
+import { parseObjects, type SourceObject } from "../offline/parse-yaml.ts";
 import { choose } from "../status/environments.ts";
 import { toYaml } from "../output.ts";
 import { checkNewName, nodeIn, withNode, type WrittenNode, type WrittenSpec } from "./entry.ts";
@@ -102,7 +102,8 @@ export class ClaimFile {
     // The parser takes no lone CR for the end of a line.
     const newline = this.text.includes("\r") && !this.text.includes("\n") ? "\r" : "\n";
     const text = this.text.replaceAll(newline, "\n");
-    const roots = parseAllDocuments(text).flatMap(({ contents }) => objectsIn(contents));
+    // Repeated keys were refused on reading, and this parser takes quadratic time to look for them.
+    const roots = parseAllDocuments(text, { uniqueKeys: false }).flatMap(({ contents }) => objectsIn(contents));
     const expected = this.#objects.map(({ value }, index) =>
       index === this.#index ? { ...value, spec: { ...(isRecord(value.spec) && value.spec), nodes } } : value,
     );

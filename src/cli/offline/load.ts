@@ -9,7 +9,8 @@ import { admit } from "../../compose/admit.ts";
 import { describeRefusal, invalid, type Refusal } from "../../compose/checks/refusal.ts";
 import type { Composite } from "../../compose/identity.ts";
 import { isRecord, type KubeObject } from "../../compose/objects.ts";
-import { readObjects, type SourceObject } from "./read-yaml.ts";
+import type { SourceObject } from "./parse-yaml.ts";
+import { readObjects } from "./read-yaml.ts";
 
 export interface LoadOptions {
   /** For Claims that name none. */

@@ -121,6 +121,12 @@ describe("YAML as people save it", () => {
     ["a repeated key", `${CLEAN}      image: api:2\n`, "claim.yaml:16: not valid YAML"],
     ["a no-break space", CLEAN.replace("apiVersion: ", "apiVersion:\u00a0"), "no-break spaces"],
     ["a tab", CLEAN.replace("  name: shop", "\tname: shop"), "claim.yaml:4: not valid YAML"],
+    ["a lost colon", CLEAN.replace("image: ", "image "), "claim.yaml:13: not valid YAML"],
+    [
+      "an alias with no anchor",
+      CLEAN.replace("api:1", "*api"),
+      'claim.yaml:13: not valid YAML: unidentified alias "api"',
+    ],
     ["one environment twice", `${CLEAN}---\n${CLEAN}`, "shop.default is already defined"],
     ["no environment", "# empty\n", "There is no DevEnvironment"],
     ["UTF-16", Buffer.from(`\uFEFF${CLEAN}`, "utf16le"), "save it as UTF-8"],
