@@ -28,6 +28,7 @@ export class Carrier {
   private readonly udp?: Socket;
   private readonly ticker?: NodeJS.Timeout;
   private unusedSeconds = 0;
+  private answered = false;
   private wireGuardPort?: number;
   private shell?: SshShell;
   private channel?: ClientChannel;
@@ -36,7 +37,7 @@ export class Carrier {
   constructor(
     readonly route: SshCarrier,
     fixedMtu: () => number | undefined,
-    onUdpAnswer: () => void,
+    onSignOfUdp: () => void,
   ) {
     const { direct } = route;
     if (direct) {
@@ -44,10 +45,10 @@ export class Carrier {
       this.udp.on("message", (datagram, from) => {
         if (from.port !== direct.port) return;
         this.deliver(datagram);
-        onUdpAnswer();
+        this.answered = true;
+        onSignOfUdp();
       });
-      // WireGuard goes over to UDP by itself when the host reaches it that way, and then sends nothing here to try.
-      this.ticker = setInterval(() => ++this.unusedSeconds >= UNUSED_SECONDS && onUdpAnswer(), 1000);
+      this.ticker = setInterval(() => ++this.unusedSeconds === UNUSED_SECONDS && onSignOfUdp(), 1000);
     }
     const trial = new UdpTrial(performance.now());
     this.local.on("message", (datagram, from) => {
@@ -65,6 +66,11 @@ export class Carrier {
     await once(this.local.bind(0, "127.0.0.1"), "listening");
     void this.keepConnected();
     return this.local.address();
+  }
+
+  /** WireGuard also goes over to UDP by itself when the host reaches it that way, and then sends nothing here. */
+  isNeedless(pathIsUp: boolean): boolean {
+    return this.answered || (pathIsUp && this.unusedSeconds >= UNUSED_SECONDS);
   }
 
   close(): void {

@@ -1,8 +1,10 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Fault } from "../../../src/api/fault.ts";
+import { Carriers } from "../../../src/gateway/carriers.ts";
 import { pauseAfter } from "../../../src/gateway/retry.ts";
 import { Carrier } from "../../../src/gateway/ssh-carrier.ts";
 import { UdpTrial } from "../../../src/gateway/udp-trial.ts";
+import type { Endpoint } from "../../../src/mesh/plan.ts";
 import { login } from "../host/fixtures.ts";
 import { standInSshServer } from "../host/stand-in-ssh-server.ts";
 
@@ -25,26 +27,52 @@ test("UDP is tried with packets that a narrow path lets through, or with full on
   expect(probes.filter((bytes) => trial.takes(bytes, 1420, 10_000))).toEqual([1452]);
 });
 
-test("a trial of UDP takes a whole exchange every 10 s, but little of a flood", () => {
+test("a trial of UDP takes a whole exchange, but little of a flood", () => {
   const trial = new UdpTrial(0);
   const taken = (packets: number, at: number) =>
     Array.from({ length: packets }).filter(() => trial.takes(100, undefined, at)).length;
-  expect([9000, 13_000, 14_000, 15_000, 23_000].map((at) => taken(8, at))).toEqual([0, 8, 8, 0, 8]);
+  expect([9000, 13_000, 14_000, 15_000].map((at) => taken(8, at))).toEqual([0, 8, 8, 0]);
   expect(taken(1000, 40_000)).toBe(64);
 });
 
-test("a carrier that WireGuard no longer uses takes that for UDP, if there is an address for it", () => {
-  vi.useFakeTimers();
-  onTestFinished(() => void vi.useRealTimers());
-  const answers = [{ address: "127.0.0.1", port: 9 }, undefined].map((direct) => {
-    const onUdpAnswer = vi.fn();
-    const carrier = new Carrier({ login: login({}), container: "agent", direct }, vi.fn(), onUdpAnswer);
-    vi.advanceTimersByTime(8000);
-    carrier.close();
-    vi.advanceTimersByTime(8000);
-    return onUdpAnswer.mock.calls.length;
+test("trials of UDP grow rarer, down to one in 40 s", () => {
+  const trial = new UdpTrial(0);
+  const seconds = Array.from({ length: 15 }, (_, index) => 10 * (index + 1));
+  expect(seconds.filter((at) => trial.takes(100, undefined, at * 1000))).toEqual([10, 30, 70, 110, 150]);
+});
+
+describe("a carrier that WireGuard leaves unused", () => {
+  async function unusedCarrier(direct?: Endpoint) {
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+    const server = await standInSshServer({ exec: (channel) => void channel.resume() });
+    const offered = { box: { login: server.login({}), container: "agent", direct } };
+    const onSignOfUdp = vi.fn();
+    const carriers = new Carriers(() => undefined, onSignOfUdp);
+    const follow = (up: boolean) => carriers.follow(offered, () => up);
+    onTestFinished(async () => {
+      await carriers.follow({}, () => true);
+      vi.useRealTimers();
+    });
+    await follow(false);
+    vi.advanceTimersByTime(20_000);
+    return { follow, onSignOfUdp, endpoint: () => carriers.endpointOf("box") };
+  }
+  const direct = { address: "127.0.0.1", port: 9 };
+
+  test("closes if the path is up, which must then be UDP", async () => {
+    const { follow, onSignOfUdp, endpoint } = await unusedCarrier(direct);
+    expect(onSignOfUdp).toHaveBeenCalledOnce();
+    expect(await follow(true)).toBe(true);
+    expect(endpoint()).toBeUndefined();
   });
-  expect(answers).toEqual([1, 0]);
+
+  test("stays while the path is down, since a new one would log in again", async () => {
+    expect(await (await unusedCarrier(direct)).follow(false)).toBe(false);
+  });
+
+  test("stays if there is no address for UDP", async () => {
+    expect(await (await unusedCarrier()).follow(true)).toBe(false);
+  });
 });
 
 test("a carrier notices that sudo refuses its password", async () => {
