@@ -1,12 +1,10 @@
 import { generateKeyPairSync } from "node:crypto";
-import { once } from "node:events";
 import { mkdir, rm, symlink, writeFile } from "node:fs/promises";
-import type { IncomingMessage } from "node:http";
-import { request } from "node:https";
 import { dirname } from "node:path";
-import { json } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import type { NodeConfig } from "../api/agent.ts";
+import { Transport, type Call } from "../kube/transport.ts";
+import { joinHostPort } from "../mesh/ranges.ts";
 import { run } from "../mesh/run.ts";
 
 const REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
@@ -21,26 +19,26 @@ interface SigningRequest {
 
 async function haveSigned({ api }: NodeConfig, token: string, pem: string): Promise<Buffer> {
   const signal = AbortSignal.timeout(PATIENCE_MS);
-  const call = async (path: string, body?: object): Promise<SigningRequest> => {
-    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-    const target = { host: api.address, port: api.port, ca: api.caCertificate, path };
-    const sent = request({ ...target, method: body ? "POST" : "GET", headers, signal }).end(JSON.stringify(body));
-    const [response] = (await once(sent, "response")) as [IncomingMessage];
-    if (response.statusCode === 200 || response.statusCode === 201) return (await json(response)) as SigningRequest;
-    throw new Error(`the API server answers a request for a certificate with ${response.resume().statusCode}`);
+  const credentials = { ca: api.caCertificate, headers: { authorization: `Bearer ${token}` } };
+  const server = `https://${joinHostPort(api.address, api.port)}`;
+  const transport = new Transport({ server, credentials: () => Promise.resolve(credentials) });
+  const call = (request: Call): Promise<SigningRequest> =>
+    transport.json({ ...request, signal }) as Promise<SigningRequest>;
+  const spec = {
+    request: Buffer.from(pem).toString("base64"),
+    signerName: "kubernetes.io/kube-apiserver-client-kubelet",
+    usages: ["digital signature", "client auth"],
   };
-  const { metadata } = await call(REQUESTS, {
-    metadata: { generateName: "csr-" },
-    spec: {
-      request: Buffer.from(pem).toString("base64"),
-      signerName: "kubernetes.io/kube-apiserver-client-kubelet",
-      usages: ["digital signature", "client auth"],
-    },
-  });
-  for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs *= 1.5) {
-    await delay(pauseMs, undefined, { signal });
-    const certificate = (await call(`${REQUESTS}/${metadata.name}`)).status?.certificate;
-    if (certificate) return Buffer.from(certificate, "base64");
+  try {
+    const body = { metadata: { generateName: "csr-" }, spec };
+    const { metadata } = await call({ method: "POST", path: REQUESTS, body });
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs *= 1.5) {
+      await delay(pauseMs, undefined, { signal });
+      const certificate = (await call({ method: "GET", path: `${REQUESTS}/${metadata.name}` })).status?.certificate;
+      if (certificate) return Buffer.from(certificate, "base64");
+    }
+  } finally {
+    transport.close();
   }
 }
 

@@ -1,11 +1,14 @@
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { chmod, mkdir, readdir, rename, rm } from "node:fs/promises";
 import { basename, dirname } from "node:path";
-import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import type { NodeConfig } from "../api/agent.ts";
 import type { Distribution } from "./distribution.ts";
 import { BINARY_DIR } from "./paths.ts";
+
+// Without the deadline of `run`, which a slow link or an SD card would miss.
+const runSlow = promisify(execFile);
 
 const ARCHITECTURE = process.arch === "x64" ? "amd64" : process.arch;
 
@@ -14,7 +17,7 @@ const CURL = ["-fsSL", "--proto", "=http,https", "--connect-timeout", "15", "--s
 
 async function curl(url: string, ...options: string[]): Promise<string> {
   try {
-    return (await promisify(execFile)("curl", [...CURL, ...options, "--url", url])).stdout;
+    return (await runSlow("curl", [...CURL, ...options, "--url", url])).stdout;
   } catch (error) {
     const said = (error as { stderr?: string }).stderr?.trim().replace(/ after \d+ m\w+/, "");
     throw new Error(`${url}: ${said}`, { cause: error });
@@ -36,11 +39,11 @@ export async function ensureProgram(distribution: Distribution, node: NodeConfig
   const sums = (await curl(checksumUrl)).split("\n").map((line) => line.trim().split(/\s+\*?/));
   const [published] = sums.find(([, name = file]) => name === file) ?? [];
   await curl(url, "--output", partial);
-  const [digest] = (await promisify(execFile)("sha256sum", [partial])).stdout.split(" ");
+  const [digest] = (await runSlow("sha256sum", [partial])).stdout.split(" ");
   if (digest !== published) throw new Error(`${url} does not match ${checksumUrl}`);
   await chmod(partial, 0o755);
   // A power cut must not leave half a program under the final name.
-  await promisify(execFile)("sync", [partial]);
+  await runSlow("sync", [partial]);
   await rename(partial, path);
   for (const old of await readdir(BINARY_DIR)) {
     if (old !== node.version) await rm(`${BINARY_DIR}/${old}`, { recursive: true });

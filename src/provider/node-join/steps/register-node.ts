@@ -96,6 +96,10 @@ export async function syncNode(join: Join, unproven: (join: Join, node: Node) =>
   }
 }
 
+/** Only a head start, so never a reason to fail. */
+const imagesToPrefetch = async ({ fleet, pass }: Join): Promise<string[]> =>
+  firstImages(await fleet.kube.list(DAEMON_SETS).catch(() => []), pass.settings.pauseImage);
+
 export const register: Step = {
   name: "Register",
   pending(join, { facts }) {
@@ -110,7 +114,7 @@ export const register: Step = {
         const existed = !!join.node;
         // k3s is its own kube-proxy and CNI.
         const k3s = isK3s(visit.version);
-        const images = k3s || existed ? [] : firstImages(await kube.list(DAEMON_SETS), join.pass.settings.pauseImage);
+        const images = k3s || existed ? [] : await imagesToPrefetch(join);
         await visit.host.register(await issueToken(kube, join.name, k3s ? "k3s" : "kubeadm"), images);
         // A Node can appear only by way of a certificate. One that was there already proves nothing.
         const done = (): boolean => !!join.node && (!existed || !!visit.facts.report?.certified);
