@@ -12,6 +12,7 @@ export interface StatusCondition {
   reason?: string;
   message?: string;
   lastTransitionTime?: string;
+  lastHeartbeatTime?: string;
 }
 
 export const conditionOf = (

@@ -64,7 +64,8 @@ export class JoinedHost implements External {
     const drift = onHost?.what ?? (await this.nodeDrift());
     const available = this.isUsable();
     const report = visit instanceof Fault ? undefined : visit.facts.report;
-    const upgrading = !(visit instanceof Fault) && !!report?.version && report.version !== visit.version;
+    const outdated = !(visit instanceof Fault) && !!report?.version && report.version !== visit.version;
+    const upgrading = outdated || join.fleet.rollout.awaitsKubelet(join.name, join.node);
     if (visit instanceof Fault || (available && !drift && !upgrading)) await join.fleet.rollout.finished(join.name);
     await this.announceOwnRepair(report?.repaired);
     // A step that is about to be applied reports itself.

@@ -34,6 +34,7 @@ export interface NodeRecord {
   readonly overSsh?: boolean;
   /** It has the turn to take a new agent or kubelet. */
   readonly upgrading?: boolean;
+  readonly heartbeatBeforeUpgrade?: string;
   /** When, by its host's clock, the agent made the last repair of its own that has been announced. */
   readonly announcedRepairAt?: number;
   /** It has been drained and cut off, and only its host remains to be cleaned. */

@@ -65,7 +65,7 @@ async function softwareFor(join: Join, facts: HostFacts): Promise<Pick<Visit, "i
   const wanted = { image: found instanceof Fault ? running.image : found, version };
   const upgrades = wanted.image.name !== name || version !== running.version;
   const retry = (): void => requeue(join.pass.resource.metadata.name);
-  return upgrades && isReady(join.node) && !(await rollout.mayUpgrade(join.name, retry)) ? running : wanted;
+  return upgrades && isReady(join.node) && !(await rollout.mayUpgrade(join.name, retry, join.node)) ? running : wanted;
 }
 
 /** Keeps the login that worked and the parameters that other nodes' tunnels depend on. */

@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import type { Node } from "../../../src/kube/resources.ts";
 import type { NodeRecord } from "../../../src/provider/node-join/records.ts";
 import { Rollout } from "../../../src/provider/node-join/rollout.ts";
 
@@ -28,4 +29,16 @@ test("a turn outlasts the provider that gave it", async () => {
   const restarted = new Rollout(records);
   expect(await restarted.mayUpgrade("b", vi.fn())).toBe(false);
   expect(await restarted.mayUpgrade("a", vi.fn())).toBe(true);
+});
+
+test("an upgraded node is not believed until its new kubelet has reported", async () => {
+  const node = (lastHeartbeatTime: string) =>
+    ({ status: { conditions: [{ type: "Ready", status: "True", lastHeartbeatTime }] } }) as Node;
+  const [before, after] = [node("2026-01-01T00:00:00Z"), node("2026-01-01T00:00:09Z")];
+  const rollout = new Rollout(standInRecords("a"));
+  expect(rollout.awaitsKubelet("a", before)).toBe(false);
+  await rollout.mayUpgrade("a", vi.fn(), before);
+  expect([before, after].map((each) => rollout.awaitsKubelet("a", each))).toEqual([true, false]);
+  await rollout.finished("a");
+  expect(rollout.awaitsKubelet("a", before)).toBe(false);
 });
