@@ -1,6 +1,6 @@
-import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND } from "../api/environment.ts";
 import { PROVIDER_API_VERSION } from "../api/managed.ts";
-import type { Key, KubeObject, OwnerReference } from "../kube/client.ts";
+import type { Key, KubeObject, OwnerReference, Resource } from "../kube/client.ts";
+import { OWN_KINDS } from "../kube/own-kinds.ts";
 import { resource, type StatusCondition } from "../kube/resources.ts";
 
 export interface ProviderConfig extends KubeObject {
@@ -18,14 +18,14 @@ export interface Composite extends KubeObject {
   status?: { conditions?: StatusCondition[] };
 }
 
-export const PROVIDER_CONFIGS = resource<ProviderConfig>(PROVIDER_API_VERSION, "ProviderConfig", "providerconfigs");
+export const PROVIDER_CONFIGS: Resource<ProviderConfig> = OWN_KINDS.providerConfigs;
 export const USAGES = resource<ProviderConfigUsage>(
   PROVIDER_API_VERSION,
   "ProviderConfigUsage",
   "providerconfigusages",
 );
-export const CLAIMS = resource(API_VERSION, CLAIM_KIND, "devenvironments");
-export const COMPOSITES = resource<Composite>(API_VERSION, COMPOSITE_KIND, "xdevenvironments");
+export const CLAIMS: Resource = OWN_KINDS.claims;
+export const COMPOSITES: Resource<Composite> = OWN_KINDS.composites;
 
 /** The Claim that Crossplane composed this object for, if any. */
 export function claimOf({ metadata: { labels } }: KubeObject): Key | undefined {

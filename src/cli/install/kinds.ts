@@ -1,5 +1,5 @@
-import { PROVIDER_API_VERSION } from "../../api/managed.ts";
 import { hasCode, type Kube, type KubeObject, type Resource, type Selection } from "../../kube/client.ts";
+import { OWN_KINDS } from "../../kube/own-kinds.ts";
 import {
   CONFIG_MAPS,
   DAEMON_SETS,
@@ -71,7 +71,7 @@ export const RUNTIME_CONFIGS = resource(`${PKG}/v1beta1`, "DeploymentRuntimeConf
 export const CONFIGURATIONS = resource<Package>(`${PKG}/v1`, "Configuration", "configurations");
 export const FUNCTIONS = resource<Package>(`${PKG}/v1`, "Function", "functions");
 export const PROVIDERS = resource<Package>(`${PKG}/v1`, "Provider", "providers");
-export const PROVIDER_CONFIGS = resource(PROVIDER_API_VERSION, "ProviderConfig", "providerconfigs");
+export const PROVIDER_CONFIGS: Resource = OWN_KINDS.providerConfigs;
 export const XRD_NAME = `xdevenvironments.${CLAIM_GROUP}`;
 
 export const PACKAGE_KINDS = [CONFIGURATIONS, FUNCTIONS, PROVIDERS];

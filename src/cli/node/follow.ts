@@ -1,14 +1,15 @@
 /** Shows a join or a leave as it goes. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fault } from "../../api/fault.ts";
-import { HEALTHY_CONDITION, PROVIDER_API_VERSION } from "../../api/managed.ts";
+import { HEALTHY_CONDITION } from "../../api/managed.ts";
 import { environmentId, nodeName } from "../../api/names.ts";
 import type { JoinStep, NodeJoinObservation, NodeJoinParameters } from "../../api/node-join.ts";
 import type { Reason } from "../../api/reasons.ts";
 import type { NodeStatus } from "../../api/status.ts";
 import { SPEC_CONDITION } from "../../compose/report.ts";
-import { hasCode, type Kube, type KubeObject } from "../../kube/client.ts";
-import { conditionOf, isReady, type KubeEvent, resource, type StatusCondition } from "../../kube/resources.ts";
+import { hasCode, type Kube, type KubeObject, type Resource } from "../../kube/client.ts";
+import { OWN_KINDS } from "../../kube/own-kinds.ts";
+import { conditionOf, isReady, type KubeEvent, type StatusCondition } from "../../kube/resources.ts";
 import { say } from "../progress.ts";
 import { type Environment, eventsAbout, namespaceOf, resourceOf, unlessForbidden } from "../status/environments.ts";
 import { printable } from "../output.ts";
@@ -18,7 +19,7 @@ export interface NodeJoin extends KubeObject {
   status?: { atProvider?: NodeJoinObservation; conditions?: StatusCondition[]; observedGeneration?: number };
 }
 
-export const NODE_JOINS = resource<NodeJoin>(PROVIDER_API_VERSION, "NodeJoin", "nodejoins");
+export const NODE_JOINS: Resource<NodeJoin> = OWN_KINDS.nodeJoins;
 
 const POLL_MS = 500;
 /** How long a status may go on describing the spec as it was before an edit. */

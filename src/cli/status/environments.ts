@@ -1,9 +1,10 @@
 /** Finds environments in a cluster: Claims, and XRs that have none. */
-import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND } from "../../api/environment.ts";
+import { CLAIM_KIND } from "../../api/environment.ts";
 import { Fault } from "../../api/fault.ts";
 import type { EnvironmentStatus } from "../../api/status.ts";
 import { hasCode, type Key, type Kube, type KubeObject, type Resource } from "../../kube/client.ts";
-import { EVENTS, type KubeEvent, resource, type StatusCondition } from "../../kube/resources.ts";
+import { OWN_KINDS } from "../../kube/own-kinds.ts";
+import { EVENTS, type KubeEvent, type StatusCondition } from "../../kube/resources.ts";
 import type { WrittenSpec } from "../node/entry.ts";
 
 export interface Environment extends KubeObject {
@@ -11,8 +12,8 @@ export interface Environment extends KubeObject {
   status?: EnvironmentStatus & { conditions?: StatusCondition[] };
 }
 
-export const CLAIMS = resource<Environment>(API_VERSION, CLAIM_KIND, "devenvironments");
-export const COMPOSITES = resource<Environment>(API_VERSION, COMPOSITE_KIND, "xdevenvironments");
+export const CLAIMS: Resource<Environment> = OWN_KINDS.claims;
+export const COMPOSITES: Resource<Environment> = OWN_KINDS.composites;
 
 export const resourceOf = ({ kind }: Environment): Resource<Environment> => (kind === CLAIM_KIND ? CLAIMS : COMPOSITES);
 export const namespaceOf = ({ metadata, spec }: Environment): string => metadata.namespace ?? spec?.namespace ?? "";
