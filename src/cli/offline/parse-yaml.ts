@@ -22,6 +22,14 @@ export const badFile = (where: string, problem: string, remedy: string, cause?: 
 /** js-yaml's own limits are lower than what a file of our size may need. */
 const LIMITS = { maxDepth: 500, maxTotalMergeKeys: 1_000_000 };
 
+/** What comes along when YAML is copied from a web page gets no clear word from the parser. */
+function remedyFor(suspects: readonly string[]): string {
+  if (suspects.some((line) => line.includes("\u00a0"))) return "replace its no-break spaces with plain ones";
+  if (suspects.some((line) => line.startsWith("```")))
+    return "remove the Markdown fence, the lines that start with ```";
+  return "correct that line, or one next to it";
+}
+
 function parse(text: string, file: string, lines: YamlLines): unknown[] {
   try {
     return loadAll(text, null, { schema: KUBECTL_SCHEMA, listener: lines.listener, ...LIMITS });
@@ -30,10 +38,7 @@ function parse(text: string, file: string, lines: YamlLines): unknown[] {
     const stoppedAt = error.mark.line + 1;
     const line = error.reason.startsWith("tab ") ? stoppedAt : lines.blameFor(stoppedAt);
     const suspects = text.split("\n", stoppedAt).slice(Math.max(line - 2, 0));
-    const remedy = suspects.join().includes("\u00a0")
-      ? "replace its no-break spaces with plain ones"
-      : "correct that line, or one next to it";
-    throw badFile(`${file}:${line}`, `not valid YAML: ${error.reason}`, remedy, error);
+    throw badFile(`${file}:${line}`, `not valid YAML: ${error.reason}`, remedyFor(suspects), error);
   }
 }
 
