@@ -50,6 +50,10 @@ export const lastWords = ({ stderr, code }: Result): string =>
     .findLast((line) => line !== "" && !/^(See|Run) 'docker/.test(line))
     ?.slice(0, 300) ?? `exit code ${code}`;
 
+/** ssh2 gives a numeric reason only when the server itself refused a channel. */
+const isRefusal = (error: unknown): boolean =>
+  error instanceof Error && "reason" in error && typeof error.reason === "number";
+
 /** One SSH connection. Every command has a deadline and a cap on its output. */
 export class SshShell implements Shell {
   readonly host: string;
@@ -100,23 +104,29 @@ export class SshShell implements Shell {
 
   private async start(script: string, args: readonly string[]): Promise<ClientChannel> {
     const text = preamble(script, args, this.elevation === "sudo-with-password" ? this.sudoPassword() : undefined);
-    let timer: NodeJS.Timeout | undefined;
     try {
-      const channel = await new Promise<ClientChannel>((resolve, reject) => {
-        timer = setTimeout(() => reject(new Error("no answer")), this.openMs);
-        this.connection.client.exec(commandLine(this.elevation), (error, opened) =>
-          error ? reject(error) : resolve(opened),
-        );
+      const channel = await this.openChannel().catch((error: unknown) => {
+        // With `MaxSessions 1`, sshd still counts the last session if it reads its end and our request together.
+        if (isRefusal(error)) return this.openChannel();
+        throw error;
       });
       this.openMs = OPEN_MS;
       channel.on("error", () => this.close()).write(text);
       return channel;
     } catch (cause) {
       this.close();
-      throw this.lost(cause);
-    } finally {
-      clearTimeout(timer);
+      throw isRefusal(cause) ? this.refused(cause) : this.lost(cause);
     }
+  }
+
+  private openChannel(): Promise<ClientChannel> {
+    let timer: NodeJS.Timeout | undefined;
+    return new Promise<ClientChannel>((resolve, reject) => {
+      timer = setTimeout(() => reject(new Error("no answer")), this.openMs);
+      this.connection.client.exec(commandLine(this.elevation), (error, opened) =>
+        error ? reject(error) : resolve(opened),
+      );
+    }).finally(() => clearTimeout(timer));
   }
 
   private collect(channel: ClientChannel, script: ScriptName, options: RunOptions): Promise<Result> {
@@ -167,6 +177,15 @@ export class SshShell implements Shell {
       reason: "ConnectionLost",
       problem: `The SSH connection to ${this.host} broke off`,
       remedy: "nothing, if the host comes back; the work resumes where it stopped",
+      cause,
+    });
+  }
+
+  private refused(cause: unknown): Fault {
+    return new Fault({
+      reason: "HostCommandFailed",
+      problem: `The SSH server on ${this.host} lets ${this.login.user} log in, but opens no session`,
+      remedy: "set `MaxSessions` to 1 or more in its sshd_config",
       cause,
     });
   }

@@ -149,6 +149,7 @@ const FAILING: Case[] = [
   ],
   ["a user who may not use sudo", { user: "plain", ...bySudo }, "SudoUnavailable", /sudoers.*let plain use sudo/],
   ["a nologin shell", { user: "nologin" }, "HostCommandFailed", /not available.*a user with an ordinary shell/],
+  ["an sshd that allows no session", { user: "sessionless" }, "HostCommandFailed", /opens no session.*MaxSessions/],
   ["no common algorithm", { port: PORTS.ancient }, "NoCommonAlgorithm", /key exchange.*curve25519-sha256/],
   [
     "an sshd that shuts the address out after a failed login",

@@ -43,7 +43,7 @@ test("all that is wrong with a host is reported at once, and the host is left as
   await deleteClaim(NAMESPACE, "refused");
 });
 
-describe("a host with no Docker, known by its IPv6 address behind a jump host", async () => {
+describe("a host with no Docker and one session at a time, known by its IPv6 address behind a jump host", async () => {
   const NODE = `one.app.${NAMESPACE}`;
   const [firstKey, secondKey] = [await makeKey(), await makeKey({ type: "ecdsa" })];
   let address: string;
@@ -63,7 +63,7 @@ describe("a host with no Docker, known by its IPv6 address behind a jump host", 
 
   beforeAll(async () => {
     address = ipv6AddressOf(await lab.host(HOST));
-    await configureSshd(HOST);
+    await configureSshd(HOST, "MaxSessions 1");
     await useKey(firstKey);
     // The same kind of lock that dpkg takes, held until the file /release appears.
     const hold = `open L, ">", "/var/lib/dpkg/lock-frontend"; fcntl L, F_SETLKW, $l = pack "s x62", F_WRLCK or die`;

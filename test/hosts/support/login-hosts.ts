@@ -39,6 +39,7 @@ const ACCOUNTS: Record<string, Account> = {
   interactive: { sudo: "ALL" },
   twofold: { sudo: "ALL" },
   greeted: { sudo: WITHOUT_PASSWORD },
+  sessionless: { sudo: WITHOUT_PASSWORD },
   plain: {},
   expired: { sudo: WITHOUT_PASSWORD },
   nologin: { shell: "/usr/sbin/nologin", sudo: WITHOUT_PASSWORD },
@@ -78,6 +79,7 @@ export async function addLoginHost(name: string, keys: Key[]) {
     ...["Match User interactive", "KbdInteractiveAuthentication yes", "AuthenticationMethods keyboard-interactive"],
     ...["Match User twofold", "AuthenticationMethods publickey,password"],
     ...["Match User greeted", "Banner /etc/ssh/banner"],
+    ...["Match User sessionless", "MaxSessions 0"],
   );
   await extraSshd(name, PORTS.ancient, "KexAlgorithms diffie-hellman-group1-sha1");
   await extraSshd(name, PORTS.strict, "PerSourcePenalties authfail:10m");

@@ -177,6 +177,23 @@ describe("a command", () => {
     expect((await call(shell, { input: Readable.from(["a", "b"]) })).stdout).toBe("ab");
   });
 
+  test("that is refused because the last one still counts runs once, on the same connection", async () => {
+    const { env } = standInPrograms({ docker: "cat" });
+    const server = await standInSshServer({ exec: inShell(env), refusesSession: (request) => request % 2 === 0 });
+    const shell = await open(server.login());
+    for (const word of ["one", "two", "three"]) {
+      expect((await call(shell, { input: Readable.from([word]) })).stdout).toBe(word);
+    }
+    expect(server.commands).toHaveLength(3);
+  });
+
+  test("on a server that opens no session names MaxSessions", async () => {
+    const server = await standInSshServer({ refusesSession: () => true });
+    const fault = await faultOf(async () => call(await open(server.login())));
+    expect(fault.reason).toBe("HostCommandFailed");
+    expect(fault.message).toMatch(/opens no session.*MaxSessions/);
+  });
+
   test("that an expired password keeps from running says so", async () => {
     const server = await standInSshServer({
       exec(channel) {

@@ -12,6 +12,8 @@ interface Options {
   algorithms?: ServerConfig["algorithms"];
   authenticate?: (context: AuthContext) => void;
   exec?: (channel: ServerChannel, command: string) => void;
+  /** Asked with the number of each request for a session, from 1. */
+  refusesSession?: (request: number) => boolean;
   /** The loopback port that every forwarded connection goes to. Without one, forwarding is prohibited. */
   forwardTo?: number;
 }
@@ -40,7 +42,7 @@ export const inShell =
 
 /** An SSH server on loopback, for one test. */
 export async function standInSshServer(options: Options = {}) {
-  const { hostKeys = [ecdsaKey()], algorithms, authenticate = byPassword, exec, forwardTo } = options;
+  const { hostKeys = [ecdsaKey()], algorithms, authenticate = byPassword, exec, refusesSession, forwardTo } = options;
   const attempts: string[] = [];
   const commands: string[] = [];
   const sockets: Socket[] = [];
@@ -49,12 +51,14 @@ export async function standInSshServer(options: Options = {}) {
       attempts.push(context.method);
       authenticate(context);
     });
-    client.on("session", (accept) =>
+    let requests = 0;
+    client.on("session", (accept, reject) => {
+      if (refusesSession?.(++requests)) return reject();
       accept().on("exec", (start, _reject, { command }) => {
         commands.push(command);
         exec?.(start(), command);
-      }),
-    );
+      });
+    });
     if (!forwardTo) return;
     client.on("tcpip", (accept) => {
       const onward = connect({ host: "127.0.0.1", port: forwardTo, noDelay: true }).on("error", ignore);
