@@ -118,13 +118,18 @@ export interface Toleration {
 }
 
 /** The fields of a pod's spec that say where it may run. */
+interface NodeSelectorTerm {
+  matchExpressions?: object[];
+  matchFields?: { key: string; operator: string; values?: string[] }[];
+}
+
 export interface PodScheduling {
   nodeName?: string;
   nodeSelector?: Record<string, string>;
   tolerations?: Toleration[];
   affinity?: {
     nodeAffinity?: {
-      requiredDuringSchedulingIgnoredDuringExecution?: object;
+      requiredDuringSchedulingIgnoredDuringExecution?: { nodeSelectorTerms?: NodeSelectorTerm[] };
       preferredDuringSchedulingIgnoredDuringExecution?: object[];
     };
   };

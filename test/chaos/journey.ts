@@ -2,8 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { JOIN_STEPS, type JoinStep, type NodeJoinObservation } from "../../src/api/node-join.ts";
-import type { KubeObject } from "../../src/kube/client.ts";
-import { secretText, type Node, type Secret } from "../../src/kube/resources.ts";
+import { secretText, type Node, type Pod, type Secret } from "../../src/kube/resources.ts";
 import { get, kubectl, lab, list } from "../e2e/support/cluster.ts";
 import { eventually } from "../lab/index.ts";
 import { cutSsh, isRunningOn, killProvider } from "./blows.ts";
@@ -147,11 +146,12 @@ async function goes() {
 
 async function leftNothing() {
   await converged(traveller);
-  await eventually("its pods and signing requests going", async () => {
-    const theirs = await list<KubeObject>("pods,certificatesigningrequests", "--all-namespaces");
+  const noneIsLeft = async () => {
+    const theirs = await list<Pod>("pods,certificatesigningrequests", "--all-namespaces");
     const left = theirs.filter((each) => JSON.stringify(each.spec).includes(`${node}"`));
-    expect(left.map(({ kind, metadata }) => `${kind} ${metadata.name}`)).toEqual([]);
-  });
+    expect(left.map(({ kind, metadata, spec }) => `${kind} ${metadata.name} on ${spec?.nodeName}`).join()).toBe("");
+  };
+  await eventually("its pods and signing requests going", noneIsLeft, DEADLINE_MS);
 }
 
 export async function joinAndLeave(inJoin: Strike[], inLeave: Strike[]) {

@@ -2,12 +2,13 @@ import { setTimeout as delay } from "node:timers/promises";
 import { Fault } from "../../api/fault.ts";
 import { Host } from "../../host/host.ts";
 import type { Login } from "../../host/login.ts";
-import { isReady, NODES, PODS } from "../../kube/resources.ts";
+import { isReady, NODES } from "../../kube/resources.ts";
 import { asFault } from "../managed/failure.ts";
 import { removeNodePassword, removeSigningRequests, revokeToken } from "./bootstrap-token.ts";
-import { evict, nameOf, podsOn, podsToDrain, untilNone, volumesBeingDeleted } from "./drain.ts";
+import { evict, nameOf, podsToDrain, untilNone, volumesBeingDeleted } from "./drain.ts";
 import type { Join } from "./join.ts";
 import { readLogin, sameMachine } from "./login.ts";
+import { removeOrphans } from "./orphans.ts";
 import type { NodeRecord } from "./records.ts";
 
 const DRAIN_MS = 90_000;
@@ -36,15 +37,13 @@ async function drain(join: Join): Promise<void> {
 }
 
 async function removeFromCluster(join: Join): Promise<void> {
-  const { kube } = join.fleet;
+  const { kube, clock } = join.fleet;
   await revokeToken(kube, join.name);
   if (join.nameIsTaken) return;
   await removeSigningRequests(kube, join.name);
   await kube.delete(NODES, { name: join.name });
   await removeNodePassword(kube, join.name);
-  // No kubelet is left to confirm that they have ended.
-  for (const { metadata } of await podsOn(kube, join.name))
-    await kube.delete(PODS, metadata, { gracePeriodSeconds: 0 });
+  await removeOrphans(kube, join.name, clock, join.pass.signal);
 }
 
 /** The login as it is now, in case the key was changed, and then our own copy, in case the Secret is gone. */
