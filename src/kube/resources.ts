@@ -117,12 +117,12 @@ export interface Toleration {
   effect?: string;
 }
 
-/** The fields of a pod's spec that say where it may run. */
 interface NodeSelectorTerm {
   matchExpressions?: object[];
   matchFields?: { key: string; operator: string; values?: string[] }[];
 }
 
+/** The fields of a pod's spec that say where it may run. */
 export interface PodScheduling {
   nodeName?: string;
   nodeSelector?: Record<string, string>;
