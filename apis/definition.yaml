@@ -2969,6 +2969,12 @@ spec:
                       - kind
                       - metadata
                     x-kubernetes-preserve-unknown-fields: true
+                reclaimPolicy:
+                  description: What becomes of volumes and managed resources that do not say, once removed. `Retain` by default.
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
                 suspend:
                   description: Scale workloads to zero and keep their data.
                   type: boolean

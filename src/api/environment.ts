@@ -2,7 +2,7 @@ import * as z from "zod";
 import { hostKeysSchema, hostSchema, MAX_TAINTS, nodeSettingsFields } from "./node-settings.ts";
 import { portSchema, taintSchema } from "./node-settings.ts";
 import { exactlyOneOf, keyedList, matching, withRules } from "./rules.ts";
-import { dnsLabel, labelMap, objectName, pullPolicySchema, texts } from "./scalars.ts";
+import { dnsLabel, labelMap, objectName, pullPolicySchema, reclaimPolicySchema, texts } from "./scalars.ts";
 import { secretNamesSchema, workloadSchema } from "./workload.ts";
 
 export const GROUP = "devenv.crossplane.io";
@@ -177,6 +177,9 @@ export const environmentSpecSchema = withRules(
       .max(LIMITS.manifests)
       .optional()
       .describe("Further objects, each applied once its kind exists."),
+    reclaimPolicy: reclaimPolicySchema
+      .optional()
+      .describe("What becomes of volumes and managed resources that do not say, once removed. `Retain` by default."),
     suspend: z.boolean().default(false).describe("Scale workloads to zero and keep their data."),
     suspendAfter: matching(/^(\d{1,5}[dhms])+$/, 24, "use a duration in d, h, m and s, such as 8h or 1d12h")
       .optional()

@@ -123,7 +123,7 @@ export function compose(input: ComposeInput): Composed {
     return identity ? refuse(status, new Plan(input, identity)) : conclude(report(status, faults));
   }
 
-  const plan = new Plan(input, environment);
+  const plan = new Plan(input, environment, environment.spec.reclaimPolicy);
   const { suspended, timer, dueInSeconds } = suspensionOf(environment.spec, composite.status, input.now);
   faults.push(...missingNamespace(plan));
   const items = composeItems(plan, environment, refusals, suspended);

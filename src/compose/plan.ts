@@ -68,14 +68,17 @@ export class Plan {
   readonly id: string;
   readonly namespace: string;
   readonly world: World;
+  /** The Claim's, for whatever has none of its own. */
+  readonly reclaimPolicy: ReclaimPolicy;
   private readonly wanted = new Map<string, Desired>();
   private readonly kept = new Set<string>();
   private readonly replaced = new Set<string>();
   private nameTaken = false;
   private kindAwaited = false;
 
-  constructor(world: World, { id, namespace }: Identity) {
+  constructor(world: World, { id, namespace }: Identity, reclaimPolicy: ReclaimPolicy = "Retain") {
     this.world = world;
+    this.reclaimPolicy = reclaimPolicy;
     this.id = id;
     this.namespace = namespace;
   }
