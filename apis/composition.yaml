@@ -15,6 +15,9 @@ spec:
       input:
         apiVersion: devenv.fn.crossplane.io/v1alpha1
         kind: Policy
+        access:
+          edit: false
+          view: false
         nodes:
           namespaces:
             - "*"

@@ -15,7 +15,7 @@ import {
   registry,
   withArtifactOptions,
 } from "../src/cli/install/options.ts";
-import { readPolicy } from "../src/cli/install/policy.ts";
+import { effectivePolicy, readPolicy } from "../src/cli/install/policy.ts";
 import { missingFrom, publish } from "../src/cli/install/publish.ts";
 import { readRelease } from "../src/cli/install/recipes.ts";
 import { packageRoot, VERSION } from "../src/cli/package-root.ts";
@@ -61,6 +61,7 @@ async function release(options: PackageOptions): Promise<void> {
     registry: { forPods: options.registry, forNodes: options.registry },
     tags: built.tags,
     settings: providerSettingsOf(options),
+    policy: effectivePolicy(policy),
   });
   await mkdir(options.output, { recursive: true });
   await writeObjects(join(options.output, "install.yaml"), objects);

@@ -3,6 +3,10 @@
 #   kubectl devenv install --policy examples/policy/strict.yaml
 apiVersion: devenv.fn.crossplane.io/v1alpha1
 kind: Policy
+# Safe with the settings below. In `platform`, a Claim still takes the ClusterRole crossplane-devenv:edit.
+access:
+  edit: true
+  view: true
 nodes:
   namespaces: [platform]
   engineNamespaces: [platform]

@@ -131,7 +131,7 @@ export const policyKind: CustomKind = {
   plural: "policies",
   schema: objectSchema(
     policySchema.description ?? "",
-    policySchema.omit({ apiVersion: true, kind: true, metadata: true }).shape,
+    z.object(policySchema.shape).omit({ apiVersion: true, kind: true, metadata: true }).shape,
   ),
 };
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { EDIT_ROLE, neededForEditors, neededForViewers, VIEW_ROLE } from "./access.ts";
 import { LIMITS } from "./environment.ts";
 import { presetSchema, shippedPresets } from "./presets.ts";
 
@@ -40,59 +41,79 @@ const DENIED_KINDS = [
   "*.nodejoin.crossplane.io",
 ];
 
-export const policySchema = z
-  .strictObject({
-    apiVersion: z.literal(POLICY_API_VERSION).default(POLICY_API_VERSION).describe("The policy's API version."),
-    kind: z.literal(POLICY_KIND).default(POLICY_KIND).describe("The policy's kind."),
-    metadata: z.looseObject({}).optional().describe("Ignored."),
-    nodes: z
-      .strictObject({
-        namespaces: patterns("The namespaces whose environments may add nodes."),
-        engineNamespaces: patterns("The namespaces whose environments may use the `engine` scope."),
-        providerConfigName: z.string().default("default").describe("The ProviderConfig that joins them."),
-      })
-      .prefault({})
-      .describe("Who may add nodes."),
-    packages: z
-      .strictObject({
-        allowed: patterns("The packages that may be installed, with registry and tag."),
-        runtimeConfigs: patterns("The runtime configs that they may name."),
-        pullSecrets: patterns("The pull Secrets of Crossplane's namespace that they may name."),
-      })
-      .prefault({})
-      .describe("Which packages may be installed."),
-    manifests: z
-      .strictObject({
-        allowedKinds: patterns("The kinds that may be used, as `Kind.group`, or `Kind` in the core group."),
-        deniedKinds: patterns("The kinds refused even so.", DENIED_KINDS),
-      })
-      .prefault({})
-      .describe("What `manifests` may hold."),
-    workloads: z
-      .strictObject({
-        allowPrivileged: permission("Whether pods may be privileged, add capabilities or share the node's namespaces."),
-        allowHostPaths: permission("Whether pods may mount paths of the node."),
-        allowTolerations: permission("Whether pods may set tolerations or name their node."),
-      })
-      .prefault({})
-      .describe("What pods may do, in `workloads` and in `manifests`."),
-    limits: z
-      .strictObject({
-        nodes: limit(LIMITS.nodes, "nodes"),
-        workloads: limit(LIMITS.workloads, "workloads"),
-        replicas: limit(10_000, "replicas of one workload"),
-        manifests: limit(LIMITS.manifests, "manifests"),
-        packages: limit(3 * LIMITS.packages, "packages of all three kinds"),
-      })
-      .prefault({})
-      .describe("The size of one environment."),
-    presets: z
-      .record(z.string(), presetSchema)
-      .optional()
-      .describe("Workload defaults by name. They add to the shipped presets, or replace one of the same name."),
+const policyFields = z.strictObject({
+  apiVersion: z.literal(POLICY_API_VERSION).default(POLICY_API_VERSION).describe("The policy's API version."),
+  kind: z.literal(POLICY_KIND).default(POLICY_KIND).describe("The policy's kind."),
+  metadata: z.looseObject({}).optional().describe("Ignored."),
+  access: z
+    .strictObject({
+      edit: z.boolean().default(false).describe("Whether `edit` and `admin` may write and read them."),
+      view: z.boolean().default(false).describe("Whether `view` may read them."),
+    })
+    .prefault({})
+    .describe("Opens Claims to Kubernetes' built-in roles. Refused unless the rest of the policy is safe to share."),
+  nodes: z
+    .strictObject({
+      namespaces: patterns("The namespaces whose environments may add nodes."),
+      engineNamespaces: patterns("The namespaces whose environments may use the `engine` scope."),
+      providerConfigName: z.string().default("default").describe("The ProviderConfig that joins them."),
+    })
+    .prefault({})
+    .describe("Who may add nodes."),
+  packages: z
+    .strictObject({
+      allowed: patterns("The packages that may be installed, with registry and tag."),
+      runtimeConfigs: patterns("The runtime configs that they may name."),
+      pullSecrets: patterns("The pull Secrets of Crossplane's namespace that they may name."),
+    })
+    .prefault({})
+    .describe("Which packages may be installed."),
+  manifests: z
+    .strictObject({
+      allowedKinds: patterns("The kinds that may be used, as `Kind.group`, or `Kind` in the core group."),
+      deniedKinds: patterns("The kinds refused even so.", DENIED_KINDS),
+    })
+    .prefault({})
+    .describe("What `manifests` may hold."),
+  workloads: z
+    .strictObject({
+      allowPrivileged: permission("Whether pods may be privileged, add capabilities or share the node's namespaces."),
+      allowHostPaths: permission("Whether pods may mount paths of the node."),
+      allowTolerations: permission("Whether pods may set tolerations or name their node."),
+    })
+    .prefault({})
+    .describe("What pods may do, in `workloads` and in `manifests`."),
+  limits: z
+    .strictObject({
+      nodes: limit(LIMITS.nodes, "nodes"),
+      workloads: limit(LIMITS.workloads, "workloads"),
+      replicas: limit(10_000, "replicas of one workload"),
+      manifests: limit(LIMITS.manifests, "manifests"),
+      packages: limit(3 * LIMITS.packages, "packages of all three kinds"),
+    })
+    .prefault({})
+    .describe("The size of one environment."),
+  presets: z
+    .record(z.string(), presetSchema)
+    .optional()
+    .describe("Workload defaults by name. They add to the shipped presets, or replace one of the same name."),
+});
+export type Policy = z.infer<typeof policyFields>;
+
+export const policySchema = policyFields
+  .superRefine((policy, context) => {
+    const openings = [
+      ["edit", EDIT_ROLE, neededForEditors],
+      ["view", VIEW_ROLE, neededForViewers],
+    ] as const;
+    for (const [field, role, needed] of openings) {
+      const changes = policy.access[field] ? [...needed(policy)] : [];
+      if (changes.length === 0) continue;
+      const message = `make the policy safe to share (${changes.join("; ")}), or leave this out and bind the ClusterRole ${role} to those you trust`;
+      context.addIssue({ code: "custom", path: ["access", field], input: true, message });
+    }
   })
   .describe("What environments may do. The defaults suit one developer's own cluster.");
-export type Policy = z.infer<typeof policySchema>;
 
 export const defaultPresets = z.record(z.string(), presetSchema).parse(shippedPresets);
 

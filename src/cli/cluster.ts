@@ -1,4 +1,6 @@
+import { EDIT_ROLE, VIEW_ROLE } from "../api/access.ts";
 import { Fault, messageOf } from "../api/fault.ts";
+import { hasCode } from "../kube/client.ts";
 import { type Connection, connectKube } from "../kube/connect.ts";
 import type { ClusterOptions } from "./options.ts";
 
@@ -23,6 +25,10 @@ export async function withCluster<T>(options: ClusterOptions, command: (cluster:
       });
     })) as { gitVersion: string };
     return await command({ kube, namespace: options.namespace ?? kube.namespace, version: gitVersion });
+  } catch (cause) {
+    if (!hasCode(cause, 403) || !cause.message.includes('resource "devenvironments"')) throw cause;
+    const remedy = `ask an administrator to bind the ClusterRole ${EDIT_ROLE} to you, or ${VIEW_ROLE} for reading`;
+    throw new Fault({ reason: "ClaimsForbidden", problem: cause.message, remedy, cause });
   } finally {
     kube.close();
   }

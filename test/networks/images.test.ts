@@ -101,15 +101,10 @@ describe("load", () => {
     const KUBECONFIG = inLab("images-tenant");
     const config = parse(await readFile(lab.kubeconfig, "utf8"));
     await kubectl("create", "serviceaccount", "tenant", "-n", NAMESPACE);
-    await kubectl(
-      "create",
-      "rolebinding",
-      "tenant",
-      "--clusterrole=edit",
-      `--serviceaccount=${NAMESPACE}:tenant`,
-      "-n",
-      NAMESPACE,
-    );
+    for (const role of ["crossplane-devenv:view", "edit"]) {
+      const subject = `--serviceaccount=${NAMESPACE}:tenant`;
+      await kubectl("create", "rolebinding", role, `--clusterrole=${role}`, subject, "-n", NAMESPACE);
+    }
     config.users[0].user = { token: await kubectl("create", "token", "tenant", "-n", NAMESPACE) };
     await writeFile(KUBECONFIG, stringify(config), { mode: 0o600 });
     onTestFinished(() => rm(KUBECONFIG));

@@ -28,6 +28,19 @@ spec:
               type: string
             metadata:
               type: object
+            access:
+              description: Opens Claims to Kubernetes' built-in roles. Refused unless the rest of the policy is safe to share.
+              type: object
+              default: {}
+              properties:
+                edit:
+                  description: Whether `edit` and `admin` may write and read them.
+                  type: boolean
+                  default: false
+                view:
+                  description: Whether `view` may read them.
+                  type: boolean
+                  default: false
             nodes:
               description: Who may add nodes.
               type: object

@@ -21,6 +21,10 @@ export const commandReasons = {
     meaning: "`install` and `uninstall` handle RBAC and privileged pods, which takes `cluster-admin`.",
     remedy: "Use an administrator's kubeconfig.",
   },
+  ClaimsForbidden: {
+    meaning: "This login may not read or write Claims. By default, `edit` and `view` do not include them.",
+    remedy: "Ask an administrator to bind the ClusterRole `crossplane-devenv:edit` or `crossplane-devenv:view` to you.",
+  },
   VersionTooOld: {
     meaning: "The cluster's Kubernetes or Crossplane is older than the oldest that is supported.",
     remedy: "Upgrade it to at least the version named.",

@@ -1,4 +1,7 @@
+import { EDIT_ROLE } from "../../api/access.ts";
+import type { Policy } from "../../api/policy.ts";
 import { ADMISSION_BINDINGS, ADMISSION_POLICIES, CLAIM_GROUP, type Manifest, manifest } from "./kinds.ts";
+import { MANAGE_NODES } from "./rbac.ts";
 import { CLAIMS } from "../status/environments.ts";
 
 const NAME = "crossplane-devenv-claims";
@@ -12,8 +15,32 @@ const unlessAdministrator = (forbidden: string, message: string): object => ({
   message,
 });
 
+const SPEC_CHANGED = "(oldObject == null || !has(oldObject.spec) || oldObject.spec != object.spec)";
+
+/** What must hold once the policy has opened Claims to the built-in roles. */
+function* sharingRules({ access, nodes }: Policy): Iterable<object> {
+  const trusted = [...new Set([...nodes.namespaces, ...nodes.engineNamespaces])];
+  if (access.edit && trusted.length > 0) {
+    const holdsRole = `authorizer.group('${CLAIM_GROUP}').resource('${CLAIMS.plural}').namespace(request.namespace).check('${MANAGE_NODES}').allowed()`;
+    yield {
+      expression: `!(request.namespace in ${JSON.stringify(trusted)}) || !${SPEC_CHANGED} || ${holdsRole}`,
+      reason: "Forbidden",
+      message: `Claims in this namespace may add nodes or use the engine, so editing the namespace is not enough. Ask an administrator for the ClusterRole ${EDIT_ROLE}`,
+    };
+  }
+  // The function would refuse the Secret too, but only once the Claim is stored and can be read.
+  if (access.view) {
+    yield {
+      expression: `!${isNew("manifests")} || object.spec.manifests.all(each, !has(each.kind) || each.kind != 'Secret')`,
+      reason: "Forbidden",
+      message:
+        "Whoever may view this namespace can read its Claims. Take the Secret out of spec.manifests, and create it separately",
+    };
+  }
+}
+
 /** Crossplane's own fields on a Claim reach past its namespace and the policy, and the function never gets a say. */
-export const admissionObjects = (): Manifest[] => [
+export const admissionObjects = (policy: Policy): Manifest[] => [
   manifest(
     ADMISSION_POLICIES,
     { name: NAME },
@@ -39,6 +66,7 @@ export const admissionObjects = (): Manifest[] => [
             `${isNew("compositionRevisionSelector")} || (object.spec.?compositionUpdatePolicy.orValue('') == 'Manual' && (${isNew("compositionUpdatePolicy")} || ${isNew("compositionRevisionRef")}))`,
             "A Claim may not choose a revision of the Composition, as an earlier one may hold a looser policy. Leave out spec.compositionUpdatePolicy and spec.compositionRevisionSelector",
           ),
+          ...sharingRules(policy),
         ],
       },
     },

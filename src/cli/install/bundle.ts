@@ -1,3 +1,4 @@
+import type { Policy } from "../../api/policy.ts";
 import type { ProviderSettings } from "../../api/provider-config.ts";
 import type { Resource } from "../../kube/client.ts";
 import { admissionObjects } from "./admission.ts";
@@ -13,7 +14,7 @@ import {
   PROVIDERS,
   RUNTIME_CONFIGS,
 } from "./kinds.ts";
-import { PROVIDER_ACCOUNT, rbacObjects, registryHostingReader } from "./rbac.ts";
+import { claimRoles, PROVIDER_ACCOUNT, rbacObjects, registryHostingReader } from "./rbac.ts";
 import type { RegistryNames } from "./registry.ts";
 
 export interface BundleInput {
@@ -22,6 +23,7 @@ export interface BundleInput {
   readonly registry: RegistryNames;
   readonly tags: Tags;
   readonly settings: Partial<ProviderSettings>;
+  readonly policy: Policy;
 }
 
 export interface Bundle {
@@ -32,7 +34,7 @@ export interface Bundle {
 }
 
 /** Everything that makes up an installation, on top of Crossplane and a filled registry. */
-export function installBundle({ namespace, registry, tags, settings }: BundleInput): Bundle {
+export function installBundle({ namespace, registry, tags, settings, policy }: BundleInput): Bundle {
   const runtimeConfig = (artifact: Artifact, pod: object, container: object): Manifest =>
     manifest(
       RUNTIME_CONFIGS,
@@ -80,7 +82,8 @@ export function installBundle({ namespace, registry, tags, settings }: BundleInp
 
   return {
     objects: [
-      ...admissionObjects(),
+      ...admissionObjects(policy),
+      ...claimRoles(policy.access),
       ...rbacObjects(namespace),
       ...registryHostingReader({ name: GATEWAY, namespace: SYSTEM_NAMESPACE }),
       ...gatewayObjects(reference(registry.forNodes, "gateway", tags)),

@@ -18,14 +18,16 @@ import {
   type InstallOptions,
   providerSettingsOf,
 } from "./options.ts";
-import { readPolicy } from "./policy.ts";
+import { effectivePolicy, readPolicy } from "./policy.ts";
 import {
   checkedHomeNodes,
   requireAdmin,
   requireBuiltInRegistryToWork,
   requireNoConflict,
+  requireNoSecretsInClaims,
   requireVersion,
 } from "./preflight.ts";
+import { extendsBuiltInRole } from "./rbac.ts";
 import { readRelease, type Release } from "./recipes.ts";
 import {
   builtInRegistryNames,
@@ -78,6 +80,8 @@ async function makePlan(
   const namespace = crossplane?.namespace ?? options.namespace ?? DEFAULT_CROSSPLANE_NAMESPACE;
 
   const remembered = withFlags(options.reset ? {} : await recall(kube), { ...options, ...(policy && { policy }) });
+  const effective = effectivePolicy(remembered.policy);
+  if (effective.access.view) await requireNoSecretsInClaims(kube);
   const atHome = home.map((node) => node.status?.nodeInfo?.architecture ?? "amd64");
   const release = await readRelease({
     ...remembered,
@@ -96,7 +100,13 @@ async function makePlan(
     ...(remembered.registry ? [] : await builtInRegistry(kube, home, remembered)),
   ];
   const bundle = (registry: RegistryNames): Bundle =>
-    installBundle({ namespace, registry, tags: release.tags, settings: providerSettingsOf(options) });
+    installBundle({
+      namespace,
+      registry,
+      tags: release.tags,
+      settings: providerSettingsOf(options),
+      policy: effective,
+    });
   await requireNoConflict(kube, [...groundwork, ...bundle(NO_ADDRESS_YET).objects]);
   return { namespace, needsCrossplane, registry: remembered.registry, release, groundwork, bundle };
 }
@@ -126,7 +136,14 @@ async function carryOut(cluster: Cluster, plan: Plan, options: InstallOptions): 
   await writer.apply(plan.groundwork);
   const { objects, providerConfig } = plan.bundle(await filledRegistry(cluster, plan, writer, options.timeout));
   await waitFor(() => crossplanePending(kube));
-  await rollOut(kube, writer, objects, options.timeout);
+  // Rights are taken away first and granted last, so that nobody new gets to use an earlier, looser policy.
+  const grants = objects.filter(extendsBuiltInRole);
+  await rollOut(
+    kube,
+    writer,
+    objects.filter((object) => !grants.includes(object)),
+    options.timeout,
+  );
   await waitFor(async () => {
     // As soon as its kind exists, so that a provider in trouble does not also lack its settings.
     const noKind = await crdPending(kube, `${PROVIDER_CONFIGS.plural}.${PROVIDER_GROUP}`);
@@ -134,6 +151,7 @@ async function carryOut(cluster: Cluster, plan: Plan, options: InstallOptions): 
     return [...(await bundlePending(kube, plan.namespace, objects)), ...noKind];
   });
   if (writer.dryRun) await writer.mergeProviderConfig(providerConfig);
+  await writer.apply(grants);
 
   if (!writer.changed) say(`crossplane-devenv ${VERSION} is up to date in ${kube.context}.`);
   else if (!writer.dryRun)

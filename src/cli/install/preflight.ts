@@ -3,9 +3,10 @@ import { parse } from "yaml";
 import { Fault } from "../../api/fault.ts";
 import { allowsPlainHttp } from "../../api/image-names.ts";
 import { JOINED_LABEL } from "../../api/labels.ts";
-import type { Kube, KubeObject } from "../../kube/client.ts";
+import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
 import { CONFIG_MAPS, DAEMON_SETS, isReady, type Node, NODES, SERVICES } from "../../kube/resources.ts";
 import { unsupportedCluster } from "../../mesh/support.ts";
+import { CLAIMS } from "../status/environments.ts";
 import { isOurs } from "./apply.ts";
 import { ARTIFACTS, objectName, repository } from "./artifacts.ts";
 import { SYSTEM_NAMESPACE } from "./home-pod.ts";
@@ -92,5 +93,19 @@ export async function requireNoConflict(kube: Kube, objects: readonly Manifest[]
     reason: "InstallConflict",
     problem: `The cluster already has ${conflicts.map(nameOf).join(", ")}, which this command did not make`,
     remedy: "upgrade that installation by the means that made it, or remove it first",
+  });
+}
+
+/** Before Claims are opened to `view`. Those written under an earlier policy may hold Secrets. */
+export async function requireNoSecretsInClaims(kube: Kube): Promise<void> {
+  const claims = await listIfServed(kube, CLAIMS as Resource<KubeObject & { spec?: { manifests?: KubeObject[] } }>);
+  const names = claims
+    .filter(({ spec }) => spec?.manifests?.some(({ kind }) => kind === "Secret"))
+    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+  if (names.length === 0) return;
+  throw new Fault({
+    reason: "PolicyViolation",
+    problem: `The policy's access.view would let viewers read the Secrets in the manifests of ${names.join(", ")}`,
+    remedy: "move those Secrets out of the Claims, or leave access.view out",
   });
 }

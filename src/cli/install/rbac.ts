@@ -1,5 +1,7 @@
+import { EDIT_ROLE, VIEW_ROLE } from "../../api/access.ts";
 import { REGISTRY_HOSTING } from "../../api/local-registry.ts";
 import { PROVIDER_GROUP } from "../../api/managed.ts";
+import type { Policy } from "../../api/policy.ts";
 import type { Key, Resource } from "../../kube/client.ts";
 import {
   CLAIM_GROUP,
@@ -79,12 +81,30 @@ export function rbacObjects(namespace: string): Manifest[] {
     manifest(CLUSTER_ROLES, { name }, { rules: PROVIDER_RULES }),
     manifest(CLUSTER_ROLE_BINDINGS, { name }, binding(CLUSTER_ROLES, name, account)),
     aggregated("aggregate-to-crossplane", ["rbac.crossplane.io/aggregate-to-crossplane"], CORE_RULES),
-    aggregated("aggregate-to-edit", ["admin", "edit"].map(builtInRole), [
-      rule(CLAIM_GROUP, [CLAIMS.plural], [...MANAGE, "deletecollection"]),
-    ]),
-    aggregated("aggregate-to-view", [builtInRole("view")], [rule(CLAIM_GROUP, [CLAIMS.plural], READ)]),
   ];
 }
+
+/** A verb of our own on Claims. Only EDIT_ROLE has it, so the admission policy can tell its holders from editors. */
+export const MANAGE_NODES = "manage-nodes";
+
+/**
+ * Who may use Claims. The two aggregated roles exist even when they join no built-in role, so that applying the
+ * bundle takes away what an earlier one granted, with no pruning.
+ */
+export function claimRoles({ edit, view }: Policy["access"]): Manifest[] {
+  const onClaims = (...verbs: string[]): object[] => [rule(CLAIM_GROUP, [CLAIMS.plural], verbs)];
+  const write = [...MANAGE, "deletecollection"];
+  return [
+    manifest(CLUSTER_ROLES, { name: EDIT_ROLE }, { rules: onClaims(...write, MANAGE_NODES) }),
+    manifest(CLUSTER_ROLES, { name: VIEW_ROLE }, { rules: onClaims(...READ) }),
+    aggregated("aggregate-to-edit", edit ? ["admin", "edit"].map(builtInRole) : [], onClaims(...write)),
+    aggregated("aggregate-to-view", view ? [builtInRole("view")] : [], onClaims(...READ)),
+  ];
+}
+
+/** Whether this is a ClusterRole that adds to `admin`, `edit` or `view`. */
+export const extendsBuiltInRole = ({ metadata }: Manifest): boolean =>
+  Object.keys(metadata.labels ?? {}).some((label) => label.startsWith(builtInRole("")));
 
 /** Lets the gateways learn of the cluster's local registry. */
 export function registryHostingReader(account: Key): Manifest[] {

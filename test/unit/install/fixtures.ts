@@ -1,6 +1,10 @@
 import { installBundle } from "../../../src/cli/install/bundle.ts";
+import { effectivePolicy } from "../../../src/cli/install/policy.ts";
 
 export const tags = { function: "v1-f", provider: "v1-p", configuration: "v1-c", gateway: "g", agent: "a" };
 
-export const bundleFor = (registry = { forPods: "10.96.0.9:5000", forNodes: "127.0.0.1:30500" }, settings = {}) =>
-  installBundle({ namespace: "engine-room", registry, tags, settings });
+export const bundleFor = (
+  registry = { forPods: "10.96.0.9:5000", forNodes: "127.0.0.1:30500" },
+  settings = {},
+  policy = {},
+) => installBundle({ namespace: "engine-room", registry, tags, settings, policy: effectivePolicy(policy) });
