@@ -156,6 +156,7 @@ async function debianImages() {
     "library/node:24-trixie-slim": image([...packed([debian]), nodeLayer(conda, debian)], { Cmd: ["node"] }),
     "library/registry:3": registry(),
     "library/postgres:17": postgres("17"),
+    "library/postgres:17-trixie": postgres("17"),
     "library/postgres:17.1": postgres("17.1"),
   });
 }
