@@ -1,4 +1,4 @@
-// Bundles the CLI and the four programs that run in images. Usage: npm run build [-- NAME...]
+// Bundles the CLI and the programs that run in images. Usage: npm run build [-- NAME...]
 import { cp, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { build, type BuildOptions } from "esbuild";
@@ -40,6 +40,7 @@ async function bundleCli(): Promise<void> {
 const targets = new Map<string, () => Promise<unknown>>([
   ["cli", bundleCli],
   ["scripts", copyHostScripts],
+  ["stop-pods", () => bundle("agent/stop-pods", { entryNames: "stop-pods" })],
   ...["function", "provider", "gateway", "agent"].map(
     (name) => [name, () => bundle(name, { entryNames: name })] as const,
   ),

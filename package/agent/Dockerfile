@@ -24,5 +24,7 @@ RUN cd /tmp \
 
 COPY --chmod=755 package/agent/entrypoint.sh /usr/local/bin/devenv-entrypoint
 COPY --chmod=755 package/agent/devenv-ctl.sh /usr/local/bin/devenv-ctl
+COPY package/agent/request.cnf /opt/devenv/request.cnf
+COPY dist/stop-pods.js /opt/devenv/stop-pods.mjs
 COPY dist/agent.js /opt/devenv/agent.mjs
 ENTRYPOINT ["tini", "--", "devenv-entrypoint"]

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes this container fit to be a node, touching nothing outside its own namespaces, and starts the agent.
+# Makes this container fit to be a node, touching nothing outside its own namespaces, and runs the agent.
 set -eu
 
 mkdir -p /run/devenv/sysctl /var/lib/devenv /etc/cni/net.d
@@ -56,4 +56,10 @@ if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
   done
 fi
 
-exec node /opt/devenv/agent.mjs
+# The container's end kills every pod. So they are stopped first, whether SIGTERM comes or the agent ends by itself.
+trap 'status=0' TERM
+node /opt/devenv/agent.mjs &
+wait $! || status=${status:-$?}
+: >/run/devenv/stopping
+node /opt/devenv/stop-pods.mjs
+exit "${status:-0}"

@@ -15,13 +15,13 @@ import { isolateOuterTraffic } from "./outer-routes.ts";
 import {
   CNI_CONFIG_DIR,
   CONFIG_FILE,
+  CREDENTIAL_FILE,
   IMAGES_FILE,
   KEY_FILE,
   POD_RANGE_FILE,
   REPORT_FILE,
   RUN_DIR,
   STATE_DIR,
-  TOKEN_FILE,
 } from "./paths.ts";
 import { prefetch } from "./prefetch.ts";
 import { coalesce } from "../mesh/coalesce.ts";
@@ -30,10 +30,11 @@ type Config = AgentConfig<MeshPlan>;
 
 const CHECK_MS = { starting: 500, running: 5000 };
 
-/** Docker starts the container again, and the kubelet then makes every pod anew. */
-function restartBecause(change: string): never {
+/** The entrypoint stops the pods and ends. Docker starts the container again, and the kubelet then makes every pod anew. */
+function restartBecause(change: string): Promise<never> {
   log(`restarting, because ${change}`);
-  process.exit(0);
+  process.kill(process.ppid, "SIGTERM");
+  return new Promise(() => undefined);
 }
 
 async function restartIfPodsAreStale(previous: Config | undefined, { node, mesh }: Config): Promise<void> {
@@ -41,10 +42,11 @@ async function restartIfPodsAreStale(previous: Config | undefined, { node, mesh 
   if (mesh.podRange && mesh.podRange !== lastRange) {
     if (lastRange) await rm(CNI_CONFIG_DIR, { recursive: true, force: true });
     await writeFile(POD_RANGE_FILE, mesh.podRange);
-    if (lastRange) restartBecause("the node has a new pod range");
+    if (lastRange) await restartBecause("the node has a new pod range");
   }
   // Pods on the node's network hold a copy of /etc/hosts.
-  if (previous && hostsFile("", previous.node) !== hostsFile("", node)) restartBecause("the API server has moved");
+  if (previous && hostsFile("", previous.node) !== hostsFile("", node))
+    await restartBecause("the API server has moved");
 }
 
 /** Keeps this container a node, from the configuration stored on its volume. It needs nobody after a reboot. */
@@ -119,7 +121,7 @@ export async function runAgent(): Promise<void> {
   setInterval(publish, CHECK_MS.running);
   watch(STATE_DIR, (_event, name) => name === basename(CONFIG_FILE) && void load());
   watch(RUN_DIR, (_event, name) => {
-    if (name === basename(TOKEN_FILE)) void convergeRuntime();
+    if (name === basename(CREDENTIAL_FILE)) void convergeRuntime();
     if (name === basename(IMAGES_FILE)) prefetch(IMAGES_FILE).catch(logFailure);
   });
   await load();

@@ -6,7 +6,7 @@ export interface Download {
   readonly checksumUrl: string;
 }
 
-/** How one kind of cluster's node program is fetched, given a token and started. */
+/** How one kind of cluster's node program is fetched, given its credential and started. */
 export interface Distribution {
   download(node: NodeConfig, architecture: string): Download;
   /** The files for our containerd, or the socket of the one that the program brings. */
@@ -14,14 +14,10 @@ export interface Distribution {
   /** Finds, in its log, a refusal that it retries for ever instead of ending. */
   readonly refusal?: RegExp;
   readonly certificateFile: string;
-  /** The certificate still works once its Node has been deleted. */
-  readonly certificateOutlivesNode: boolean;
-  /** Spares the program from getting its first certificate, which it does if this fails. */
-  readonly certify?: (node: NodeConfig, token: string) => Promise<void>;
-  readonly tokenFile: string;
-  /** It refuses to start without the file, though the token in it is long revoked. */
-  readonly keepsTokenFile: boolean;
-  tokenFileContent(node: NodeConfig, token: string): string;
+  /** Stores what the provider sent with the order to register. The program is stopped meanwhile. */
+  accept(node: NodeConfig, credential: string): Promise<void>;
+  /** With this file, the program gets a certificate by itself. */
+  readonly tokenFile?: string;
   files(node: NodeConfig): Record<string, string>;
   arguments(node: NodeConfig, address: string, oomScoreAdjustment: string): string[];
 }

@@ -1,12 +1,15 @@
 import { createHash, X509Certificate } from "node:crypto";
+import { rm, writeFile } from "node:fs/promises";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../api/labels.ts";
 import { LINK } from "../mesh/plan.ts";
 import { joinHostPort } from "../mesh/ranges.ts";
 import type { Distribution } from "./distribution.ts";
 import { THRESHOLDS } from "./node-files.ts";
-import { RUN_DIR, STATE_DIR } from "./paths.ts";
+import { RESOLV_FILE, RUN_DIR, STATE_DIR } from "./paths.ts";
 
-const TOKEN_FILE = `${STATE_DIR}/k3s-token`;
+/** k3s refuses to start without this file, even when the token in it is long revoked. */
+export const TOKEN_FILE = `${STATE_DIR}/k3s-token`;
+const CERTIFICATE_FILE = "/var/lib/rancher/k3s/agent/client-kubelet.crt";
 const REGISTRIES_FILE = `${RUN_DIR}/k3s-registries.json`;
 
 /** By itself k3s evicts every pod once it is 95% full, and goes on until 15% is free. */
@@ -34,6 +37,9 @@ function caHash(bundle: string): string {
     .digest("hex");
 }
 
+export const tokenFileContent = (caCertificate: string, token: string): string =>
+  `K10${caHash(caCertificate)}::${token}\n`;
+
 /** For k3s and k3d. One program is containerd, the kubelet, kube-proxy and flannel. */
 export const k3s: Distribution = {
   download({ binarySource, version }, architecture) {
@@ -45,11 +51,13 @@ export const k3s: Distribution = {
   },
   containerd: "/run/k3s/containerd/containerd.sock",
   refusal: /Node password rejected|token CA hash does not match|401 Unauthorized/,
-  certificateFile: "/var/lib/rancher/k3s/agent/client-kubelet.crt",
-  certificateOutlivesNode: false,
+  certificateFile: CERTIFICATE_FILE,
+  async accept({ api }, token) {
+    // k3s no longer honours a certificate whose Node has been deleted.
+    await rm(CERTIFICATE_FILE, { force: true });
+    await writeFile(TOKEN_FILE, tokenFileContent(api.caCertificate, token), { mode: 0o600 });
+  },
   tokenFile: TOKEN_FILE,
-  keepsTokenFile: true,
-  tokenFileContent: ({ api }, token) => `K10${caHash(api.caCertificate)}::${token}\n`,
   files: ({ registryMirrors }) => ({
     [REGISTRIES_FILE]: JSON.stringify({
       mirrors: Object.fromEntries(
@@ -70,6 +78,7 @@ export const k3s: Distribution = {
       `--node-taint=${UNPROVEN_TAINT}:NoSchedule`,
       `--pause-image=${pauseImage}`,
       `--private-registry=${REGISTRIES_FILE}`,
+      `--resolv-conf=${RESOLV_FILE}`,
       `--kubelet-arg=oom-score-adj=${oomScoreAdjustment}`,
       // kube-proxy shares the process, and would make it the last thing that the host's OOM killer takes.
       `--kube-proxy-arg=oom-score-adj=${oomScoreAdjustment}`,

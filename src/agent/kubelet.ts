@@ -1,7 +1,7 @@
-import { fetchCertificate } from "./certificate.ts";
+import { installCertificate } from "./certificate.ts";
 import type { Distribution } from "./distribution.ts";
-import { bootstrapKubeconfig, containerdConfig, kubeletArguments, kubeletFiles, mirrorFiles } from "./node-files.ts";
-import { BOOTSTRAP_FILE, CERTIFICATE_FILE } from "./paths.ts";
+import { containerdConfig, kubeletArguments, kubeletFiles, mirrorFiles } from "./node-files.ts";
+import { CERTIFICATE_FILE, REQUESTED_KEY_FILE } from "./paths.ts";
 
 /** For kind and kubeadm. The cluster's own DaemonSets bring kube-proxy and the CNI. */
 export const kubelet: Distribution = {
@@ -11,11 +11,9 @@ export const kubelet: Distribution = {
   },
   containerd: (node) => ({ config: containerdConfig(node), mirrors: mirrorFiles(node) }),
   certificateFile: CERTIFICATE_FILE,
-  certificateOutlivesNode: true,
-  certify: (node, token) => fetchCertificate(node, token, CERTIFICATE_FILE),
-  tokenFile: BOOTSTRAP_FILE,
-  keepsTokenFile: false,
-  tokenFileContent: bootstrapKubeconfig,
+  async accept(_node, certificate) {
+    if (certificate) await installCertificate(certificate, REQUESTED_KEY_FILE, CERTIFICATE_FILE);
+  },
   files: kubeletFiles,
   arguments: kubeletArguments,
 };

@@ -3,13 +3,13 @@ import type { NodeConfig } from "../api/agent.ts";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../api/labels.ts";
 import { joinHostPort } from "../mesh/ranges.ts";
 import {
-  BOOTSTRAP_FILE,
   CA_FILE,
   CERTIFICATE_FILE,
   CONTAINERD_SOCKET,
   KUBECONFIG_FILE,
   KUBELET_CONFIG_FILE,
   MIRRORS_DIR,
+  RESOLV_FILE,
 } from "./paths.ts";
 
 /** The disk is the host's, and mostly full of other things: percentages of it mean little. */
@@ -43,7 +43,7 @@ export const mirrorFiles = (node: NodeConfig): Record<string, string> =>
     ]),
   );
 
-const kubeconfig = ({ api }: NodeConfig, user: object): string =>
+const kubeconfig = ({ api }: NodeConfig): string =>
   JSON.stringify({
     apiVersion: "v1",
     kind: "Config",
@@ -53,16 +53,14 @@ const kubeconfig = ({ api }: NodeConfig, user: object): string =>
         cluster: { server: `https://${joinHostPort(api.address, api.port)}`, "certificate-authority": CA_FILE },
       },
     ],
-    users: [{ name: "node", user }],
+    users: [{ name: "node", user: { "client-certificate": CERTIFICATE_FILE, "client-key": CERTIFICATE_FILE } }],
     contexts: [{ name: "home", context: { cluster: "home", user: "node" } }],
     "current-context": "home",
   });
 
-export const bootstrapKubeconfig = (node: NodeConfig, token: string): string => kubeconfig(node, { token });
-
 export const kubeletFiles = (node: NodeConfig): Record<string, string> => ({
   [CA_FILE]: node.api.caCertificate,
-  [KUBECONFIG_FILE]: kubeconfig(node, { "client-certificate": CERTIFICATE_FILE, "client-key": CERTIFICATE_FILE }),
+  [KUBECONFIG_FILE]: kubeconfig(node),
   [KUBELET_CONFIG_FILE]: JSON.stringify({
     apiVersion: "kubelet.config.k8s.io/v1beta1",
     kind: "KubeletConfiguration",
@@ -72,6 +70,7 @@ export const kubeletFiles = (node: NodeConfig): Record<string, string> => ({
     containerRuntimeEndpoint: `unix://${CONTAINERD_SOCKET}`,
     clusterDNS: node.dns.addresses,
     clusterDomain: node.dns.domain,
+    resolvConf: RESOLV_FILE,
     cgroupDriver: "cgroupfs",
     failCgroupV1: false,
     failSwapOn: false,
@@ -86,12 +85,22 @@ export const kubeletFiles = (node: NodeConfig): Record<string, string> => ({
 export const kubeletArguments = (node: NodeConfig, address: string, oomScoreAdjustment: string): string[] => [
   `--config=${KUBELET_CONFIG_FILE}`,
   `--kubeconfig=${KUBECONFIG_FILE}`,
-  `--bootstrap-kubeconfig=${BOOTSTRAP_FILE}`,
   `--hostname-override=${node.name}`,
   `--node-ip=${address}`,
   `--node-labels=${JOINED_LABEL}=true`,
   `--oom-score-adj=${oomScoreAdjustment}`,
 ];
+
+/**
+ * What the kubelet builds each pod's resolv.conf from. It has the search domains of the home nodes in place of the
+ * host's, so that a name means the same on every node. The name servers are for pods that do not use the cluster's DNS.
+ */
+export const resolvFile = (hostResolvConf: string, { dns }: NodeConfig): string =>
+  [
+    ...hostResolvConf.split("\n").filter((line) => /^\s*nameserver\s/.test(line)),
+    ...(dns.searches ? [`search ${dns.searches.join(" ")}`] : []),
+    "",
+  ].join("\n");
 
 const HOSTS_MARK = "# control plane";
 

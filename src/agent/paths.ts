@@ -8,12 +8,16 @@ export const POD_RANGE_FILE = `${STATE_DIR}/pod-range`;
 export const BINARY_DIR = `${STATE_DIR}/bin`;
 
 export const REPORT_FILE = `${RUN_DIR}/report.json`;
-export const TOKEN_FILE = `${RUN_DIR}/token`;
+/** Tells the node to register. It holds a token for k3s, a certificate for a kubelet, or nothing if that has one. */
+export const CREDENTIAL_FILE = `${RUN_DIR}/credential`;
+export const REQUESTED_KEY_FILE = `${RUN_DIR}/requested.key`;
+/** The entrypoint makes it when it begins to stop the pods. */
+export const STOPPING_FILE = `${RUN_DIR}/stopping`;
 export const IMAGES_FILE = `${RUN_DIR}/first-images`;
 export const CA_FILE = `${RUN_DIR}/ca.crt`;
 export const KUBELET_CONFIG_FILE = `${RUN_DIR}/kubelet.json`;
 export const KUBECONFIG_FILE = `${RUN_DIR}/kubeconfig`;
-export const BOOTSTRAP_FILE = `${RUN_DIR}/bootstrap-kubeconfig`;
+export const RESOLV_FILE = `${RUN_DIR}/resolv.conf`;
 
 export const CERTIFICATE_FILE = "/var/lib/kubelet/pki/kubelet-client-current.pem";
 export const CONTAINERD_CONFIG_FILE = `${RUN_DIR}/containerd.toml`;

@@ -10,7 +10,15 @@ import { containerdAnswers, containerdListens, kubeletAnswers } from "./health.t
 import { k3s } from "./k3s.ts";
 import { kubelet } from "./kubelet.ts";
 import { logFailure } from "./log.ts";
-import { CONTAINERD_CONFIG_FILE, CONTAINERD_SOCKET, MIRRORS_DIR, TOKEN_FILE } from "./paths.ts";
+import { resolvFile } from "./node-files.ts";
+import {
+  CONTAINERD_CONFIG_FILE,
+  CONTAINERD_SOCKET,
+  CREDENTIAL_FILE,
+  MIRRORS_DIR,
+  RESOLV_FILE,
+  STOPPING_FILE,
+} from "./paths.ts";
 import { Service } from "./service.ts";
 
 export type RuntimeReport = Pick<
@@ -46,13 +54,19 @@ export class Runtime {
   private version?: string;
   private mirrors?: string;
   private downloadProblem?: string;
-  private unusedToken?: string;
 
-  /** `connected` says whether the API server can be reached: a kubelet that registers earlier backs off. */
+  /** `connected` says whether the API server can be reached: k3s backs off if it registers earlier. */
   async converge(node: NodeConfig, address: string, connected: boolean): Promise<void> {
+    if (existsSync(STOPPING_FILE)) return;
     const distribution = (this.distribution = isK3s(node.version) ? k3s : kubelet);
-    const { certificateFile, tokenFile, containerd, refusal } = distribution;
+    const { tokenFile, containerd, refusal } = distribution;
     await (typeof containerd === "string" ? linkSocket(containerd) : this.startContainerd(containerd(node)));
+    if (existsSync(CREDENTIAL_FILE)) {
+      // A node registers only as it starts.
+      await this.node.stop();
+      await distribution.accept(node, (await readFile(CREDENTIAL_FILE, "utf8")).trim()).catch(logFailure);
+      await rm(CREDENTIAL_FILE);
+    }
     let program: string | undefined;
     try {
       program = await ensureProgram(distribution, node);
@@ -65,22 +79,13 @@ export class Runtime {
     if (!program) return;
     if (typeof containerd !== "string") await containerdListens();
 
-    if (existsSync(TOKEN_FILE)) {
-      // A token means "register", which a node does only as it starts.
-      await this.node.stop();
-      if (!distribution.certificateOutlivesNode || !(await isCertified(distribution)))
-        await rm(certificateFile, { force: true });
-      this.unusedToken = (await readFile(TOKEN_FILE, "utf8")).trim();
-      await writeFiles({ [tokenFile]: distribution.tokenFileContent(node, this.unusedToken) });
-      await rm(TOKEN_FILE);
-    }
-    if (!(await isCertified(distribution))) {
-      if (!existsSync(tokenFile) || !connected) return;
-      if (this.unusedToken) await distribution.certify?.(node, this.unusedToken).catch(logFailure);
-    } else if (!distribution.keepsTokenFile) await rm(tokenFile, { force: true });
-    this.unusedToken = undefined;
+    const canRegister = tokenFile && existsSync(tokenFile) && connected;
+    if (!canRegister && !(await isCertified(distribution))) return;
 
-    const files = distribution.files(node);
+    const files = {
+      ...distribution.files(node),
+      [RESOLV_FILE]: resolvFile(await readFile("/etc/resolv.conf", "utf8"), node),
+    };
     const args = distribution.arguments(node, address, (await readFile("/proc/self/oom_score_adj", "utf8")).trim());
     await this.node.ensure(JSON.stringify([program, files, args]), () => writeFiles(files), { program, args, refusal });
     this.version = basename(dirname(program));
@@ -90,7 +95,9 @@ export class Runtime {
     const [running, containerdWell] = await Promise.all([kubeletAnswers(), containerdAnswers()]);
     this.containerd.noteHealth(containerdWell);
     // The containerd of k3s is killed with it, and comes back with it.
-    this.node.noteHealth(running && (containerdWell || this.distribution !== k3s));
+    const nodeWell = running && (containerdWell || this.distribution !== k3s);
+    // It is paused on purpose while the pods are being stopped.
+    this.node.noteHealth(nodeWell || existsSync(STOPPING_FILE));
     const candidates = this.distribution ? [this.distribution] : [kubelet, k3s];
     return {
       certified: (await Promise.all(candidates.map(isCertified))).includes(true),

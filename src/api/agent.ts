@@ -8,6 +8,9 @@ export const AGENT_PORT = 51820;
 /** Inside every agent, whichever runtime it has. */
 export const CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
 
+/** When a node's container stops, a pod gets its own grace period, but no more than this. */
+export const LONGEST_GRACE_SECONDS = 600;
+
 export const isK3s = (version: string): boolean => version.includes("+k3s");
 
 /** The server's version as upstream names its release, without what a vendor adds. */
@@ -28,7 +31,12 @@ export interface NodeConfig {
     readonly names: readonly string[];
     readonly caCertificate: string;
   };
-  readonly dns: { readonly addresses: readonly string[]; readonly domain: string };
+  readonly dns: {
+    readonly addresses: readonly string[];
+    readonly domain: string;
+    /** The search domains that pods on home nodes have beyond the cluster's own. */
+    readonly searches?: readonly string[];
+  };
   /** The part of the host that the node may not use, as kubelet quantities. */
   readonly reserved: { readonly cpu?: string; readonly memory?: string };
 }

@@ -1,7 +1,7 @@
 /** Pure: the agent's container as it should be, and how a real one differs. */
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
-import { AGENT_PORT, HOST_FORMAT } from "../api/agent.ts";
+import { AGENT_PORT, HOST_FORMAT, LONGEST_GRACE_SECONDS } from "../api/agent.ts";
 import type { ContainerFacts, HostFacts } from "./facts.ts";
 
 export const AGENT_REPOSITORY = "crossplane-devenv/agent";
@@ -9,6 +9,9 @@ export const NODE_LABEL = "devenv.crossplane.io/node";
 export const FORMAT_LABEL = "devenv.crossplane.io/format";
 const SPEC_LABEL = "devenv.crossplane.io/spec";
 const RESTART_POLICY = "unless-stopped";
+
+/** How long Docker waits for the container to stop, also when the host shuts down. It ends as soon as its pods have. */
+export const STOP_SECONDS = LONGEST_GRACE_SECONDS + 30;
 
 /** What a node's things are called on its host. Two clusters may each have a node of one name there. */
 export interface HostNames {
@@ -94,6 +97,8 @@ export const createArguments = (spec: ContainerSpec): string[] => [
   ...fixedArguments(spec),
   ...updateArguments(spec),
   `--label=${SPEC_LABEL}=${digestOf(spec)}`,
+  // Not part of the digest: containers made without it would all be replaced at once, instead of one at a time.
+  `--stop-timeout=${STOP_SECONDS}`,
   "--pull=never",
   spec.image,
 ];

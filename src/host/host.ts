@@ -2,12 +2,21 @@ import { createHash } from "node:crypto";
 import type { Readable } from "node:stream";
 import { HOST_FORMAT, type AgentReport } from "../api/agent.ts";
 import { Fault, type FaultDetails } from "../api/fault.ts";
-import { createArguments, FORMAT_LABEL, updateArguments, type ContainerSpec, type HostNames } from "./container.ts";
+import {
+  createArguments,
+  FORMAT_LABEL,
+  STOP_SECONDS,
+  updateArguments,
+  type ContainerSpec,
+  type HostNames,
+} from "./container.ts";
 import { parseFacts, parseReport, type HostFacts } from "./facts.ts";
 import type { PackageManager } from "./preflight.ts";
 import { lastWords, type RunOptions, type ScriptName, type Shell } from "./shell.ts";
 
 const MINUTE_MS = 60_000;
+/** For a command that may have to wait for pods to stop. */
+const STOP_MS = STOP_SECONDS * 1000;
 const LOCKED = 75;
 
 type Failure = Pick<FaultDetails, "reason" | "remedy"> & { readonly doing: string };
@@ -80,33 +89,40 @@ export class Host {
       "start-agent",
       args,
       { doing: "start the agent on", ...AGENT_FAILURE },
-      { timeoutMs: 3 * MINUTE_MS },
+      { timeoutMs: STOP_MS + 3 * MINUTE_MS },
     );
   }
 
   async mendAgent(id: string, spec: ContainerSpec): Promise<void> {
     const failure = { doing: "repair the agent on", ...AGENT_FAILURE };
-    await this.run("mend-agent", [id, ...updateArguments(spec)], failure, { timeoutMs: 2 * MINUTE_MS });
+    await this.run("mend-agent", [id, ...updateArguments(spec)], failure, { timeoutMs: STOP_MS + 2 * MINUTE_MS });
   }
 
   async configure(config: string): Promise<AgentReport> {
-    return this.readReport(await this.callAgent(["configure", configDigest(config)], config));
+    // Some settings make the agent stop its pods and restart.
+    const options = { input: config, timeoutMs: STOP_MS + MINUTE_MS };
+    return this.readReport(await this.callAgent(["configure", configDigest(config)], options));
   }
 
   async report(): Promise<AgentReport> {
     return this.readReport(await this.callAgent(["report"]));
   }
 
-  /** The agent starts to pull `images` at once. */
-  async register(token: string, images: readonly string[] = []): Promise<void> {
-    await this.callAgent(["register", ...images], token);
+  /** Gives a request for the kubelet's certificate, as the host wrote it. Its key stays there. */
+  requestCertificate(nodeName: string): Promise<string> {
+    return this.callAgent(["request", nodeName]);
+  }
+
+  /** `credential` is a token for k3s, and a new certificate or nothing for a kubelet. The agent starts to pull `images`. */
+  async register(credential: string, images: readonly string[] = []): Promise<void> {
+    await this.callAgent(["register", ...images], { input: credential });
   }
 
   /** Gives the volumes that were kept because they hold data. */
   async removeAgent(reclaimPolicy: "Retain" | "Delete"): Promise<string[]> {
     const failure = { doing: "remove the agent from", ...DOCKER_FAILURE };
     const kept = await this.run("remove-agent", [this.names.label, reclaimPolicy], failure, {
-      timeoutMs: 5 * MINUTE_MS,
+      timeoutMs: STOP_MS + 5 * MINUTE_MS,
     });
     return kept.split("\n").filter(Boolean);
   }
@@ -120,9 +136,9 @@ export class Host {
     });
   }
 
-  private callAgent(args: readonly string[], input?: string): Promise<string> {
+  private callAgent(args: readonly string[], options?: RunOptions): Promise<string> {
     const failure = { doing: "talk to the agent on", ...AGENT_FAILURE };
-    return this.run("call-agent", [this.names.container, ...args], failure, { input });
+    return this.run("call-agent", [this.names.container, ...args], failure, options);
   }
 
   private async run(script: ScriptName, args: string[], failure: Failure, options?: RunOptions): Promise<string> {

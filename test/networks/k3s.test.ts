@@ -1,7 +1,7 @@
 // Everything around the k3s program runs for real. The program itself is a STAND-IN: see k3s/stand-in.ts.
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { k3s } from "../../src/agent/k3s.ts";
+import { k3s, TOKEN_FILE } from "../../src/agent/k3s.ts";
 import { tokenKey } from "../../src/provider/node-join/bootstrap-token.ts";
 import { isReady, type Node } from "../../src/kube/resources.ts";
 import { applyClaim, claimBecomes, deleteClaim, get, kubectl, lab, timed } from "../e2e/support/cluster.ts";
@@ -145,7 +145,7 @@ test("killed, it comes back with one containerd, and its pods never stop", async
 });
 
 test("load names a node that has just died, and after a reboot k3s comes back on its certificate and password, with no new token", async () => {
-  const credentials = () => Promise.all([k3s.tokenFile, k3s.certificateFile, PASSWORD_FILE].map(read));
+  const credentials = () => Promise.all([TOKEN_FILE, k3s.certificateFile, PASSWORD_FILE].map(read));
   const before = await credentials();
   await lab.powerOff(HOST);
   const refused = await load(["app:k3s"]).finally(() => lab.powerOn(HOST));
@@ -165,10 +165,10 @@ test("a password that the server rejects is named on the Claim, though k3s never
 });
 
 test("with its Node deleted, it joins again with a new token, certificate and password", async () => {
-  const [token, certificate, stored] = [await read(k3s.tokenFile), await read(k3s.certificateFile), await password()];
+  const [token, certificate, stored] = [await read(TOKEN_FILE), await read(k3s.certificateFile), await password()];
   await kubectl("delete", "node", NODE);
   await timed("Joining again", joined);
-  expect(await read(k3s.tokenFile)).not.toBe(token);
+  expect(await read(TOKEN_FILE)).not.toBe(token);
   expect(await read(k3s.certificateFile)).not.toBe(certificate);
   expect((await password())?.metadata.uid).not.toBe(stored?.metadata.uid);
 });

@@ -130,6 +130,14 @@ export const joinReasons = {
     meaning: "The host cannot download the kubelet, or the download fails its check.",
     remedy: "Let the host reach the address in the message, or set `nodeBinarySource` in the ProviderConfig.",
   },
+  CertificateRefused: {
+    meaning: "The host asked for a certificate other than its own node's. Nothing was signed.",
+    remedy: "Someone has changed the agent on that host. Remove the node, and find out who before you join it again.",
+  },
+  CertificateNotIssued: {
+    meaning: "The cluster denied the request for the node's certificate, or did not sign it within a minute.",
+    remedy: "See `kubectl describe csr devenv-NODE`. The controller manager must run `csrapproving` and `csrsigning`.",
+  },
   NodeNotReady: {
     meaning:
       "The kubelet has not registered, or is not Ready. On a first join, the CNI's image may still be on its way.",

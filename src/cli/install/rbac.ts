@@ -41,7 +41,9 @@ const PROVIDER_RULES = [
   rule("", ["pods/eviction"], ["create"]),
   rule("", ["namespaces"], ["get"]),
   rule("", ["persistentvolumes", "persistentvolumeclaims"], ["get", "list"]),
-  rule("certificates.k8s.io", ["certificatesigningrequests"], ["list", "delete"]),
+  rule("certificates.k8s.io", ["certificatesigningrequests"], ["create", "get", "list", "delete"]),
+  // The controller manager approves a request for a kubelet's certificate from whoever has this right.
+  rule("certificates.k8s.io", ["certificatesigningrequests/nodeclient"], ["create"]),
   // Learning the cluster's network.
   rule("", ["services"], READ),
   rule("apps", ["daemonsets"], ["get", "list"]),

@@ -25,7 +25,7 @@ export const IMAGE_SOURCES: Record<Image, string[]> = {
   function: ["package/function/Dockerfile", "dist/function.js"],
   provider: ["package/provider/Dockerfile", "dist/provider.js", "dist/scripts"],
   gateway: ["package/gateway", "package/apt-install.sh", "dist/gateway.js"],
-  agent: ["package/agent", "package/apt-install.sh", "dist/agent.js"],
+  agent: ["package/agent", "package/apt-install.sh", "dist/agent.js", "dist/stop-pods.js"],
 };
 
 async function filesUnder(root: string, paths: readonly string[]): Promise<Map<string, Buffer>> {

@@ -6,7 +6,11 @@ set -eu
 has docker || exit 0
 take_turn
 containers=$(docker ps --all --quiet --filter "label=$1")
-for container in $containers; do docker rm --force "$container" >/dev/null; done
+for container in $containers; do
+  # Pods that were not drained get their grace period here.
+  docker stop "$container" >/dev/null
+  docker rm --force "$container" >/dev/null
+done
 
 volumes=$(docker volume ls --quiet --filter "label=$1")
 for volume in $volumes; do

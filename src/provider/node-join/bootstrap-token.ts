@@ -1,14 +1,11 @@
+/** k3s signs its agents' certificates itself, and only for a token. A kubelet never gets one: see certificate.ts. */
 import { createHash, randomBytes } from "node:crypto";
-import type { Key, Kube, KubeObject } from "../../kube/client.ts";
-import { resource, secretData, SECRETS } from "../../kube/resources.ts";
+import type { Key, Kube } from "../../kube/client.ts";
+import { secretData, SECRETS } from "../../kube/resources.ts";
+import { SIGNING_REQUESTS, signingRequestKey } from "./certificate.ts";
 import { FIELD_MANAGER } from "./records.ts";
 
 export const TOKEN_LABEL = "nodejoin.crossplane.io/bootstrap-token";
-const SIGNING_REQUESTS = resource<KubeObject & { spec: { username: string } }>(
-  "certificates.k8s.io/v1",
-  "CertificateSigningRequest",
-  "certificatesigningrequests",
-);
 const LIFE_MS = 10 * 60_000;
 
 // From the node's name, so that a retry replaces the last token and never adds one.
@@ -24,10 +21,9 @@ export const tokenKey = (nodeName: string): Key => ({
 export const removeNodePassword = (kube: Kube, nodeName: string): Promise<void> =>
   kube.delete(SECRETS, { namespace: "kube-system", name: `${nodeName}.node-password.k3s` });
 
-/** The cluster's own rules let the token's group ask for a node's certificate, and approve it. */
-export async function issueToken(kube: Kube, nodeName: string, cluster: "kubeadm" | "k3s"): Promise<string> {
+export async function issueToken(kube: Kube, nodeName: string): Promise<string> {
   // k3s refuses a node whose password differs from the one on file, as after its volume was lost.
-  if (cluster === "k3s") await removeNodePassword(kube, nodeName);
+  await removeNodePassword(kube, nodeName);
   const [id, secret] = [idOf(nodeName), randomBytes(8).toString("hex")];
   const data = secretData({
     description: `Registers the node ${nodeName}`,
@@ -35,7 +31,7 @@ export async function issueToken(kube: Kube, nodeName: string, cluster: "kubeadm
     "token-secret": secret,
     expiration: new Date(Date.now() + LIFE_MS).toISOString().replace(/\.\d+/, ""),
     "usage-bootstrap-authentication": "true",
-    "auth-extra-groups": `system:bootstrappers:${cluster}:default-node-token`,
+    "auth-extra-groups": "system:bootstrappers:k3s:default-node-token",
   });
   const metadata = { ...tokenKey(nodeName), labels: { [TOKEN_LABEL]: "true" } };
   await kube.apply(SECRETS, { metadata, type: "bootstrap.kubernetes.io/token", data }, { fieldManager: FIELD_MANAGER });
@@ -47,6 +43,7 @@ export const revokeToken = (kube: Kube, nodeName: string): Promise<void> => kube
 export async function removeSigningRequests(kube: Kube, nodeName: string): Promise<void> {
   const requesters = [`system:bootstrap:${idOf(nodeName)}`, `system:node:${nodeName}`];
   for (const { metadata, spec } of await kube.list(SIGNING_REQUESTS)) {
-    if (requesters.includes(spec.username)) await kube.delete(SIGNING_REQUESTS, metadata);
+    const ours = metadata.name === signingRequestKey(nodeName).name || requesters.includes(spec.username ?? "");
+    if (ours) await kube.delete(SIGNING_REQUESTS, metadata);
   }
 }

@@ -17,6 +17,8 @@ export interface Sources {
   readonly apiSlice?: EndpointSlice;
   readonly dnsService?: Service;
   readonly registryHosting?: ConfigMap;
+  /** The provider's own. It runs on a home node, so this shows what pods there search. */
+  readonly resolvConf?: string;
   readonly previous?: ClusterFacts;
 }
 
@@ -38,8 +40,15 @@ interface Documents {
   proxyLogin: { clusters?: { cluster?: { server?: string } }[] };
 }
 
+/** The kubelet lists the cluster's search domains first, ending with `domain`, and then its node's. */
+function homeSearches(resolvConf: string, domain: string): string[] | undefined {
+  const all: string[] = /^search (.*)/m.exec(resolvConf)?.[1]?.match(/\S+/g) ?? [];
+  const last = all.indexOf(domain);
+  return last >= 0 && last < all.length - 1 ? all.slice(last + 1) : undefined;
+}
+
 export function readClusterFacts(sources: Sources): ClusterFacts {
-  const { configMapValue, apiSlice, dnsService, registryHosting, previous } = sources;
+  const { configMapValue, apiSlice, dnsService, registryHosting, resolvConf = "", previous } = sources;
   const read = <Name extends keyof Documents>(name: string, key: string): Documents[Name] | null =>
     parseDocument(configMapValue(name, key) ?? "", { logLevel: "silent" }).toJS() as Documents[Name] | null;
   const kubeadm = read<"kubeadm">("kubeadm-config", "ClusterConfiguration");
@@ -57,12 +66,14 @@ export function readClusterFacts(sources: Sources): ClusterFacts {
   const port = apiSlice?.ports?.[0]?.port ?? previous?.api?.port;
   const caCertificate = configMapValue("kube-root-ca.crt", "ca.crt");
   const dnsAddress = dnsService?.spec?.clusterIP;
+  const domain = kubelet?.clusterDomain ?? "cluster.local";
   return {
     api: address && port && caCertificate ? { address, port, names: [...new Set(names)], caCertificate } : undefined,
     apiAddresses,
     dns: {
       addresses: kubelet?.clusterDNS ?? (dnsAddress ? [dnsAddress] : []),
-      domain: kubelet?.clusterDomain ?? "cluster.local",
+      domain,
+      searches: homeSearches(resolvConf, domain),
     },
     podRange: kubeadm?.networking?.podSubnet || proxy?.clusterCIDR || undefined,
     serviceRange: kubeadm?.networking?.serviceSubnet,

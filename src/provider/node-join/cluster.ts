@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { readFile } from "node:fs/promises";
 import { REGISTRY_HOSTING_WATCH } from "../../api/local-registry.ts";
 import type { Cache, Kube, KubeObject } from "../../kube/client.ts";
 import { CONFIG_MAPS, NAMESPACES, NODES, PODS, resource, SECRETS, SERVICES } from "../../kube/resources.ts";
@@ -36,6 +37,7 @@ export class Cluster {
   private readonly dnsServices: Cache<Service>;
   private readonly registryHosting: Cache<ConfigMap>;
   private readonly changes = new EventEmitter<{ change: []; recheck: [] }>().setMaxListeners(0);
+  private resolvConf?: string;
   private knownFacts?: ClusterFacts;
   private lastFacts?: ClusterFacts;
   private knownPodRanges?: readonly string[];
@@ -73,6 +75,7 @@ export class Cluster {
       signal.addEventListener("abort", () => cache.stop());
     }
     await Promise.all([...caches, ...sources].map((cache) => cache.synced));
+    this.resolvConf = await readFile("/etc/resolv.conf", "utf8");
     this.id = (await this.kube.get(NAMESPACES, { name: SYSTEM }))?.metadata.uid?.slice(0, 8) ?? "";
   }
 
@@ -87,6 +90,7 @@ export class Cluster {
         apiSlice: this.apiSlices.list()[0],
         dnsService: this.dnsServices.list()[0],
         registryHosting: this.registryHosting.list()[0],
+        resolvConf: this.resolvConf,
         previous: this.lastFacts,
       }));
   }

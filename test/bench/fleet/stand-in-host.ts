@@ -18,7 +18,8 @@ export class StandInHost {
   private report: AgentReport = {
     format: HOST_FORMAT,
     publicKey: randomBytes(32).toString("base64"),
-    certified: false,
+    // The rig has no controller manager to sign a request.
+    certified: true,
     running: false,
     direct: [],
   };
@@ -75,9 +76,9 @@ export class StandInHost {
       const { node, mesh } = (this.config = JSON.parse(input) as AgentConfig<MeshPlan>);
       const direct = mesh.peers.filter((peer) => peer.optional).map((peer) => peer.name);
       this.report = { ...this.report, configDigest: configDigest(input), version: node.version, direct };
-    } else if (command === "register" && !this.report.certified) {
+    } else if (command === "register" && !this.report.running) {
       const { node, mesh } = this.config!;
-      this.report = { ...this.report, certified: true, running: true };
+      this.report = { ...this.report, running: true };
       await createNode(this.kube, {
         name: node.name,
         address: mesh.address,

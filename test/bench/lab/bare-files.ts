@@ -1,7 +1,7 @@
 // The settings of a bare node. Its kubelet and containerd get the very files that the agent would write.
-import { bootstrapKubeconfig, containerdConfig, hostsFile } from "../../../src/agent/node-files.ts";
+import { containerdConfig, hostsFile, resolvFile } from "../../../src/agent/node-files.ts";
 import { kubeletArguments, kubeletFiles, mirrorFiles } from "../../../src/agent/node-files.ts";
-import { BOOTSTRAP_FILE, CONTAINERD_CONFIG_FILE } from "../../../src/agent/paths.ts";
+import { CONTAINERD_CONFIG_FILE, KUBECONFIG_FILE, RESOLV_FILE } from "../../../src/agent/paths.ts";
 import type { NodeConfig } from "../../../src/api/agent.ts";
 import { JOINED_LABEL } from "../../../src/api/labels.ts";
 import { providerConfigSpecSchema } from "../../../src/api/provider-config.ts";
@@ -19,6 +19,9 @@ const { pauseImage, tunnelRange } = providerConfigSpecSchema.parse({});
 /** Inside the tunnel range, which the CNI finds on-link on our nodes too, but far from any address that they get. */
 export const BARE_PREFIX = "10.222.100";
 export const PROGRAMS_FOLDER = "bench";
+
+/** A bare node has no provider to get its certificate, so it registers with a token. */
+const BOOTSTRAP_FILE = "/run/bare/bootstrap-kubeconfig";
 
 export interface BareNode {
   name: string;
@@ -46,7 +49,11 @@ export function bareFiles({ name, address, privateKey, homeKey, token, caCertifi
     ...kubeletFiles(node),
     ...mirrorFiles(node),
     [CONTAINERD_CONFIG_FILE]: containerdConfig(node),
-    [BOOTSTRAP_FILE]: bootstrapKubeconfig(node, token),
+    [RESOLV_FILE]: resolvFile(`nameserver ${servicesAddress}`, node),
+    [BOOTSTRAP_FILE]: JSON.stringify({
+      ...JSON.parse(kubeletFiles(node)[KUBECONFIG_FILE]!),
+      users: [{ name: "node", user: { token } }],
+    }),
     "/run/bare/hosts": hostsFile("", node),
     "/run/bare/source": node.binarySource,
     "/run/bare/wireguard.conf": lines(
@@ -58,7 +65,10 @@ export function bareFiles({ name, address, privateKey, homeKey, token, caCertifi
       "link set wg0 mtu 1420 up",
       ...home.map((range) => `route add ${range} dev wg0`),
     ),
-    "/run/bare/kubelet-flags": lines(...kubeletArguments(node, address, "0")),
+    "/run/bare/kubelet-flags": lines(
+      ...kubeletArguments(node, address, "0"),
+      `--bootstrap-kubeconfig=${BOOTSTRAP_FILE}`,
+    ),
     "/run/bare/kubeadm-flags": lines(
       "--config=/var/lib/kubelet/config.yaml",
       "--kubeconfig=/etc/kubernetes/kubelet.conf",

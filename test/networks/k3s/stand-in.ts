@@ -24,7 +24,7 @@ function readFlags() {
     allowPositionals: true,
     options: {
       ...{ server: one, "token-file": one, "node-name": one, "node-ip": one, "flannel-iface": one },
-      ...{ "pause-image": one, "private-registry": one },
+      ...{ "pause-image": one, "private-registry": one, "resolv-conf": one },
       ...{ "node-label": many, "node-taint": many, "kubelet-arg": many, "kube-proxy-arg": many },
     },
   });
@@ -94,6 +94,7 @@ function startKubelet(flags: Flags) {
     containerRuntimeEndpoint: `unix://${SOCKET}`,
     clusterDNS: [LAB.clusterDns],
     clusterDomain: "cluster.local",
+    resolvConf: flags["resolv-conf"],
     failSwapOn: false,
     evictionHard: { "imagefs.available": "5%", "nodefs.available": "5%" },
     evictionMinimumReclaim: { "imagefs.available": "10%", "nodefs.available": "10%" },

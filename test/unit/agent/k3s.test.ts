@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
-import { k3s } from "../../../src/agent/k3s.ts";
+import { k3s, tokenFileContent } from "../../../src/agent/k3s.ts";
 import { isK3s, releaseOf, type NodeConfig } from "../../../src/api/agent.ts";
 
 const caCertificate = `${rootCertificates[0]}\n`;
@@ -33,7 +33,7 @@ test("the program and its digests are named as in k3s's releases", () => {
 
 test("the token carries the hash of a lone CA's file", () => {
   const hash = createHash("sha256").update(caCertificate).digest("hex");
-  expect(k3s.tokenFileContent(node, "abcdef.0123456789abcdef")).toBe(`K10${hash}::abcdef.0123456789abcdef\n`);
+  expect(tokenFileContent(caCertificate, "abcdef.0123456789abcdef")).toBe(`K10${hash}::abcdef.0123456789abcdef\n`);
 });
 
 test("it registers tainted, on the tunnel, with the token in a file", () => {
@@ -42,6 +42,7 @@ test("it registers tainted, on the tunnel, with the token in a file", () => {
       "--server=https://172.19.0.2:6443",
       `--token-file=${k3s.tokenFile}`,
       "--node-ip=10.222.0.1",
+      "--resolv-conf=/run/devenv/resolv.conf",
       "--flannel-iface=devenv0",
       "--node-taint=nodejoin.crossplane.io/path-unproven:NoSchedule",
       "--kube-proxy-arg=oom-score-adj=0",

@@ -34,13 +34,21 @@ test("the kubelet lets in no stranger, and registers already tainted", () => {
   );
 });
 
-test("both logins check the API server, and the token's is kept in memory", () => {
-  const bootstrap = JSON.parse(files.bootstrapKubeconfig(node, "abc.def"));
+test("the kubelet checks the API server, and has no login but its certificate", () => {
   const cluster = { server: "https://172.18.0.2:6443", "certificate-authority": paths.CA_FILE };
-  expect(bootstrap).toMatchObject({ clusters: [{ cluster }], users: [{ user: { token: "abc.def" } }] });
-  expect(kubeletFile(paths.KUBECONFIG_FILE).clusters).toMatchObject([{ cluster }]);
+  const user = { "client-certificate": paths.CERTIFICATE_FILE, "client-key": paths.CERTIFICATE_FILE };
+  expect(kubeletFile(paths.KUBECONFIG_FILE)).toMatchObject({ clusters: [{ cluster }], users: [{ user }] });
   expect(files.kubeletFiles(node)[paths.CA_FILE]).toBe("the CA");
-  for (const path of [paths.BOOTSTRAP_FILE, paths.TOKEN_FILE]) expect(path).toMatch(/^\/run\//);
+  expect(files.kubeletArguments(node, "10.222.0.1", "0").join()).not.toContain("bootstrap");
+});
+
+test("pods get the home nodes' search domains, and nothing of the host's resolv.conf but its name servers", () => {
+  const hosts =
+    "# nameserver 192.0.2.9\ndomain a.example\nsearch b.example\nnameserver 192.0.2.1\noptions ndots:2 rotate";
+  expect(kubeletFile(paths.KUBELET_CONFIG_FILE).resolvConf).toBe(paths.RESOLV_FILE);
+  expect(files.resolvFile(hosts, node)).toBe("nameserver 192.0.2.1\n");
+  const dns = { ...node.dns, searches: ["home.example", "corp.example"] };
+  expect(files.resolvFile(hosts, { ...node, dns })).toBe("nameserver 192.0.2.1\nsearch home.example corp.example\n");
 });
 
 test("mirrors keep their order", () => {

@@ -58,6 +58,17 @@ test("the API server's address stays while it restarts, and changes when it move
   expect(read(KIND, ["172.18.0.2"], before).api?.address).toBe("172.18.0.2");
 });
 
+test.each([
+  [
+    "search ns.svc.cluster.local svc.cluster.local cluster.local lan corp.example\nnameserver 10.96.0.10",
+    ["lan", "corp.example"],
+  ],
+  ["search ns.svc.cluster.local svc.cluster.local cluster.local\noptions ndots:5", undefined],
+  ["search outside-a-pod.example", undefined],
+])("the home nodes' search domains in %j are %j", (resolvConf, searches) => {
+  expect(readClusterFacts({ configMapValue: () => undefined, resolvConf }).dns.searches).toEqual(searches);
+});
+
 test("pod ranges are the published one, and the /16 around any node outside it", () => {
   const nodes = ["10.42.1.0/24", "10.42.0.0/24", "10.244.3.0/24", undefined].map((podCIDR) => ({
     metadata: { name: "node" },

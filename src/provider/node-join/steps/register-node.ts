@@ -3,6 +3,7 @@ import { Fault } from "../../../api/fault.ts";
 import { conditionOf, DAEMON_SETS, isReady, NODES, type Node } from "../../../kube/resources.ts";
 import { hasCode } from "../../../kube/client.ts";
 import { issueToken, revokeToken, tokenKey } from "../bootstrap-token.ts";
+import { checkedRequest, signCertificate } from "../certificate.ts";
 import { firstImages } from "../first-images.ts";
 import type { Join } from "../join.ts";
 import { isUnproven, nodePatch } from "../node-patch.ts";
@@ -100,6 +101,13 @@ export async function syncNode(join: Join, unproven: (join: Join, node: Node) =>
 const imagesToPrefetch = async ({ fleet, pass }: Join): Promise<string[]> =>
   firstImages(await fleet.kube.list(DAEMON_SETS).catch(() => []), pass.settings.pauseImage);
 
+/** A kubelet whose Node was deleted needs nothing: its certificate still works. */
+async function certificateFor({ fleet, name, pass }: Join, { host, facts, login }: Visit): Promise<string> {
+  if (facts.report?.certified) return "";
+  const request = checkedRequest(await host.requestCertificate(name), name, login.host);
+  return signCertificate(fleet, name, request, pass.signal);
+}
+
 export const register: Step = {
   name: "Register",
   pending(join, { facts }) {
@@ -112,10 +120,14 @@ export const register: Step = {
     try {
       if (!join.node || !visit.facts.report?.certified) {
         const existed = !!join.node;
-        // k3s is its own kube-proxy and CNI.
-        const k3s = isK3s(visit.version);
-        const images = k3s || existed ? [] : await imagesToPrefetch(join);
-        await visit.host.register(await issueToken(kube, join.name, k3s ? "k3s" : "kubeadm"), images);
+        // The server's version, because the one in `visit` may be what the host claims to run.
+        const k3s = isK3s(await cluster.version());
+        const [credential, images] = await Promise.all([
+          k3s ? issueToken(kube, join.name) : certificateFor(join, visit),
+          // k3s is its own kube-proxy and CNI.
+          k3s || existed ? [] : imagesToPrefetch(join),
+        ]);
+        await visit.host.register(credential, images);
         // A Node can appear only by way of a certificate. One that was there already proves nothing.
         const done = (): boolean => !!join.node && (!existed || !!visit.facts.report?.certified);
         if (!(await untilAgent(join, visit, done, REGISTER_MS))) throw notReadyFault(join, visit);

@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { createArguments } from "../../../src/host/container.ts";
+import { Host } from "../../../src/host/host.ts";
+import { containerSpec } from "./fixtures.ts";
+import { standInPrograms } from "./stand-in-programs.ts";
+
+test.each([
+  ["this release stops its own pods", 1, ["stop old", "rm --force old"]],
+  [
+    "the first release has its pods stopped for it",
+    0,
+    ["exec old node /run/devenv/stop-pods.mjs", "stop old", "rm --force old"],
+  ],
+])("when it is replaced, a container of %s", async (_which, lacksProgram, expected) => {
+  const { shell, takeCalls } = standInPrograms({
+    flock: "",
+    xargs: "",
+    docker: `case "$1 $3" in "ps "*) echo old ;; "create "*) echo new ;; "exec test") exit ${lacksProgram} ;; esac`,
+  });
+  await new Host(shell, containerSpec().names).replaceAgent(containerSpec());
+  const calls = takeCalls().map((call) => call.slice(1).join(" "));
+  expect(calls.filter((call) => /^(exec old node|stop|rm) /.test(call))).toEqual(expected);
+});
+
+test("Docker waits for longer than any pod's grace period", () => {
+  expect(createArguments(containerSpec())).toContain("--stop-timeout=630");
+});
