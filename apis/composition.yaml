@@ -61,6 +61,7 @@ spec:
           allowPrivileged: true
           allowHostPaths: true
           allowTolerations: true
+          volumeCheckImage: busybox:1.37
         limits:
           nodes: 100
           workloads: 600

@@ -21,3 +21,9 @@ export const scopeLabel = (scope: string): string => `scope.devenv.crossplane.io
 
 /** The node affinity term that selects home nodes. */
 export const HOME_NODES_TERM = { matchExpressions: [{ key: JOINED_LABEL, operator: "DoesNotExist" }] } as const;
+
+/** On a PersistentVolume that the provider retains: the namespace that its claim was in. */
+export const NAMESPACE_UID_LABEL = "devenv.crossplane.io/namespace-uid";
+
+/** On the record of a workload's volume marks. A new value makes the workload accept its volumes as they are. */
+export const RESET_ANNOTATION = "devenv.crossplane.io/reset";

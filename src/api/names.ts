@@ -32,6 +32,10 @@ export const environmentId = (name: string, namespace: string): string => fitted
 export const nodeName = (node: string, id: string): string => fitted(`${node}.${id}`);
 export const credentialsName = (workload: string): string => `${workload}-credentials`;
 export const storageName = (workload: string, volume: string): string => `${workload}-${volume}`;
+export const marksName = (workload: string): string => `${workload}-volume-marks`;
+
+/** The init container that checks the marks on a workload's volumes. */
+export const VOLUME_CHECK = "devenv-check-volumes";
 
 /** On a workload's pods and objects, with its name as the value. */
 export const WORKLOAD_LABEL = "devenv.crossplane.io/workload";

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { EDIT_ROLE, neededForEditors, neededForViewers, VIEW_ROLE } from "./access.ts";
+import { imageSchema } from "./container.ts";
 import { LIMITS } from "./environment.ts";
 import { presetSchema, shippedPresets } from "./presets.ts";
 
@@ -80,6 +81,9 @@ const policyFields = z.strictObject({
       allowPrivileged: permission("Whether pods may be privileged, add capabilities or share the node's namespaces."),
       allowHostPaths: permission("Whether pods may mount paths of the node."),
       allowTolerations: permission("Whether pods may set tolerations or name their node."),
+      volumeCheckImage: imageSchema
+        .default("busybox:1.37")
+        .describe("The image that checks the marks on volumes: BusyBox 1.37 or later."),
     })
     .prefault({})
     .describe("What pods may do, in `workloads` and in `manifests`."),

@@ -1,5 +1,6 @@
 import { claimReasons } from "./reasons/claim.ts";
 import { commandReasons } from "./reasons/command.ts";
+import { dataReasons } from "./reasons/data.ts";
 import { joinReasons } from "./reasons/join.ts";
 import { loadReasons } from "./reasons/load.ts";
 import { nodeCommandReasons } from "./reasons/node-command.ts";
@@ -8,6 +9,7 @@ import { providerReasons } from "./reasons/provider.ts";
 /** Every reason the product can report, each with its entry on the troubleshooting page. */
 export const reasons = {
   ...claimReasons,
+  ...dataReasons,
   ...joinReasons,
   ...providerReasons,
   ...commandReasons,

@@ -95,6 +95,11 @@ export class Plan {
     return (answer ?? []) as readonly Found[];
   }
 
+  /** An object in the environment's namespace, whether this XR has made it or not. */
+  existing<Found extends KubeObject>(type: ObjectType, name: string): Found | undefined {
+    return this.observed<Found>(type, name) ?? this.find<Found>({ ...type, namespace: this.namespace, name })[0];
+  }
+
   findNamespace(name = this.namespace): KubeObject | undefined {
     return this.find({ ...NAMESPACE, name })[0];
   }

@@ -179,3 +179,24 @@ export const DEPLOYMENTS = resource<Deployment>("apps/v1", "Deployment", "deploy
 export const SERVICES = resource<Service>("v1", "Service", "services");
 export const LEASES = resource<Lease>("coordination.k8s.io/v1", "Lease", "leases");
 export const EVENTS = resource<KubeEvent>("v1", "Event", "events");
+
+export interface VolumeClaim extends KubeObject {
+  spec?: { volumeName?: string; resources?: { requests?: { storage?: string } } };
+}
+
+export interface PersistentVolume extends KubeObject {
+  spec: {
+    persistentVolumeReclaimPolicy?: string;
+    claimRef?: { name: string; namespace: string; uid?: string };
+    nodeAffinity?: { required?: { nodeSelectorTerms: { matchExpressions?: { values?: string[] }[] }[] } };
+  };
+}
+
+export const VOLUME_CLAIMS = resource<VolumeClaim>("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
+export const VOLUMES = resource<PersistentVolume>("v1", "PersistentVolume", "persistentvolumes");
+
+/** What a local volume's node affinity names. */
+export const nodesOfVolume = ({ spec }: PersistentVolume): string[] =>
+  (spec.nodeAffinity?.required?.nodeSelectorTerms ?? [])
+    .flatMap((term) => term.matchExpressions ?? [])
+    .flatMap(({ values = [] }) => values);

@@ -147,6 +147,14 @@ spec:
                   description: Whether pods may set tolerations or name their node.
                   type: boolean
                   default: true
+                volumeCheckImage:
+                  description: "The image that checks the marks on volumes: BusyBox 1.37 or later."
+                  type: string
+                  default: busybox:1.37
+                  maxLength: 512
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^\S+$')
+                      message: use an image reference with no spaces, such as nginx:1.27
             limits:
               description: The size of one environment.
               type: object

@@ -40,10 +40,12 @@ const PROVIDER_RULES = [
   rule("", ["pods"], [...READ, "delete"]),
   rule("", ["pods/eviction"], ["create"]),
   rule("", ["namespaces"], ["get"]),
-  rule("", ["persistentvolumes", "persistentvolumeclaims"], ["get", "list"]),
   rule("certificates.k8s.io", ["certificatesigningrequests"], ["create", "get", "list", "delete"]),
   // The controller manager approves a request for a kubelet's certificate from whoever has this right.
   rule("certificates.k8s.io", ["certificatesigningrequests/nodeclient"], ["create"]),
+  // Keeping retained volumes when their namespace goes.
+  rule("", ["persistentvolumeclaims"], READ),
+  rule("", ["persistentvolumes"], [...READ, "patch"]),
   // Learning the cluster's network.
   rule("", ["services"], READ),
   rule("apps", ["daemonsets"], ["get", "list"]),
@@ -57,7 +59,8 @@ const PROVIDER_RULES = [
 
 /** What the function asks to see or composes, beyond what Crossplane's chart allows it. */
 const CORE_RULES = [
-  rule("", ["namespaces", "pods"], READ),
+  rule("", ["namespaces", "pods", "persistentvolumes"], READ),
+  rule("storage.k8s.io", ["storageclasses"], READ),
   rule("", ["persistentvolumeclaims"], MANAGE),
   rule("batch", ["jobs", "cronjobs"], MANAGE),
   rule("apps", ["statefulsets", "daemonsets"], MANAGE),

@@ -1,18 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { hasCode, type Kube, type KubeObject } from "../../kube/client.ts";
-import { PODS, resource, type Pod } from "../../kube/resources.ts";
+import { nodesOfVolume, PODS, VOLUME_CLAIMS, VOLUMES, type Pod } from "../../kube/resources.ts";
 import type { Clock } from "../awake-clock.ts";
 
-interface Volume extends KubeObject {
-  spec: {
-    persistentVolumeReclaimPolicy?: string;
-    claimRef?: { name: string; namespace: string; uid?: string };
-    nodeAffinity?: { required?: { nodeSelectorTerms: { matchExpressions?: { values?: string[] }[] }[] } };
-  };
-}
-
-const VOLUMES = resource<Volume>("v1", "PersistentVolume", "persistentvolumes");
-const VOLUME_CLAIMS = resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
 const RECHECK_MS = 500;
 
 export const nameOf = ({ metadata }: KubeObject): string => `${metadata.namespace}/${metadata.name}`;
@@ -46,12 +36,11 @@ export async function evict(kube: Kube, pods: readonly Pod[]): Promise<Pod[]> {
 
 /** Volumes on the node whose folders the provisioner has yet to remove. It needs the node to do so. */
 export async function volumesBeingDeleted(kube: Kube, nodeName: string): Promise<KubeObject[]> {
-  const doomed: Volume[] = [];
+  const doomed: KubeObject[] = [];
   for (const volume of await kube.list(VOLUMES)) {
-    const { claimRef, nodeAffinity, persistentVolumeReclaimPolicy } = volume.spec;
-    const terms = nodeAffinity?.required?.nodeSelectorTerms.flatMap((term) => term.matchExpressions ?? []);
+    const { claimRef, persistentVolumeReclaimPolicy } = volume.spec;
     if (persistentVolumeReclaimPolicy !== "Delete" || !claimRef) continue;
-    if (!terms?.some(({ values }) => values?.includes(nodeName))) continue;
+    if (!nodesOfVolume(volume).includes(nodeName)) continue;
     const claim = (await kube.get(VOLUME_CLAIMS, claimRef))?.metadata;
     if (claim?.uid !== claimRef.uid || claim?.deletionTimestamp) doomed.push(volume);
   }

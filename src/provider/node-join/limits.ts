@@ -1,6 +1,7 @@
 import type { NodeConfig } from "../../api/agent.ts";
 import { Fault } from "../../api/fault.ts";
 import type { NodeJoinParameters } from "../../api/node-join.ts";
+import { toNumber } from "../../api/quantity.ts";
 import { limitsWithin, type Limits } from "../../host/container.ts";
 import type { HostFacts } from "../../host/facts.ts";
 
@@ -8,13 +9,6 @@ const MIB = 1024 ** 2;
 /** The agent, containerd and the kubelet live inside the node's limit too. */
 const OWN_MEMORY_BYTES = 192 * MIB;
 const SMALLEST = { cpu: 0.1, memory: 384 * MIB };
-
-function toNumber(quantity: string | number): number {
-  const [, digits = "", prefix = "", binary] = /^(.*?)([numkKMGTPE]?)(i?)$/.exec(String(quantity)) ?? [];
-  const power = "num KMGTPE".indexOf(prefix === "k" ? "K" : prefix || " ") - 3;
-  // Dividing keeps 100000u at exactly 0.1.
-  return power < 0 ? Number(digits) / 1000 ** -power : Number(digits) * (binary ? 1024 : 1000) ** power;
-}
 
 function read(field: keyof typeof SMALLEST, parameters: NodeJoinParameters): number | undefined {
   const quantity = parameters[field];
