@@ -97,7 +97,6 @@ spec:
               - name: data
                 storage:
                   size: 1Gi
-                  reclaimPolicy: Retain
             credentials:
               passwordEnv: POSTGRES_PASSWORD
               keys:
@@ -127,7 +126,6 @@ spec:
               - name: data
                 storage:
                   size: 1Gi
-                  reclaimPolicy: Retain
           rabbitmq:
             image: rabbitmq:4
             env:
@@ -148,7 +146,6 @@ spec:
               - name: data
                 storage:
                   size: 1Gi
-                  reclaimPolicy: Retain
             credentials:
               passwordEnv: RABBITMQ_DEFAULT_PASS
               keys:
@@ -180,4 +177,3 @@ spec:
               - name: data
                 storage:
                   size: 1Gi
-                  reclaimPolicy: Retain

@@ -579,7 +579,7 @@ spec:
                     type: object
                     properties:
                       name:
-                        description: The name of its Deployment, Service, main container and host.
+                        description: The name of its Deployment, Service and main container.
                         type: string
                         maxLength: 63
                         x-kubernetes-validations:
@@ -1437,12 +1437,14 @@ spec:
                                   description: The StorageClass. The cluster's default one if unset.
                                   type: string
                                 reclaimPolicy:
-                                  description: Whether the data outlives its workload and the environment.
+                                  description: Whether the data outlives its workload and the environment. As `spec.reclaimPolicy` by default.
                                   type: string
-                                  default: Retain
                                   enum:
                                     - Retain
                                     - Delete
+                            shared:
+                              description: Several pods may write to it at once. Otherwise a lasting volume has one writer at a time.
+                              type: boolean
                           required:
                             - name
                           x-kubernetes-validations:

@@ -63,15 +63,19 @@ const volumeSources = {
       size: quantity.default("1Gi").describe("The size to ask for."),
       storageClassName: text("The StorageClass. The cluster's default one if unset."),
       reclaimPolicy: reclaimPolicySchema
-        .default("Retain")
-        .describe("Whether the data outlives its workload and the environment."),
+        .optional()
+        .describe("Whether the data outlives its workload and the environment. As `spec.reclaimPolicy` by default."),
     })
     .optional()
     .describe("A PersistentVolumeClaim made for this workload, named `<workload>-<volume>`."),
 };
 
 const volumeSchema = withRules(
-  z.strictObject({ name: dnsLabel.describe("The name that `volumeMounts` use."), ...volumeSources }),
+  z.strictObject({
+    name: dnsLabel.describe("The name that `volumeMounts` use."),
+    ...volumeSources,
+    shared: flag("Several pods may write to it at once. Otherwise a lasting volume has one writer at a time."),
+  }),
   exactlyOneOf(...Object.keys(volumeSources)),
 );
 export type Volume = z.infer<typeof volumeSchema>;
@@ -117,7 +121,7 @@ export const workloadSchema = withRules(
       /^[a-z]([-a-z0-9]*[a-z0-9])?$/,
       63,
       "use lower-case letters, digits and '-', starting with a letter, because it names a Service",
-    ).describe("The name of its Deployment, Service, main container and host."),
+    ).describe("The name of its Deployment, Service and main container."),
     preset: dnsLabel
       .optional()
       .describe("Defaults from the policy: `postgres`, `redis`, `rabbitmq`, `nats`, or one that it adds."),

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from "commander";
+import { registerDataCommands } from "./data/commands.ts";
 import { registerForwardCommand } from "./forward/commands.ts";
 import { registerInstallCommands } from "./install/commands.ts";
 import { registerLoadCommand } from "./load/commands.ts";
@@ -19,6 +20,7 @@ registerNodeCommands(program);
 registerStatusCommand(program);
 registerForwardCommand(program);
 registerLoadCommand(program);
+registerDataCommands(program);
 registerWipeCommand(program);
 registerOfflineCommands(program);
 registerInstallCommands(program);

@@ -79,6 +79,7 @@ function composeItems(
     refusals.length === 0 ? items : items.map((item) => ({ ...item, ...refusalOf(list, item.name) }));
 
   const { manifests = [] } = spec;
+  const { volumeCheckImage } = policy.workloads;
   const nodes = composeNodes(plan, spec, policy);
   const lenders = resolveLenders(plan, spec);
   const scopes = resolveScopes(plan, nodes, lenders);
@@ -92,7 +93,7 @@ function composeItems(
     manifests: composeManifests(plan, manifests, installed, (name) => refusalOf("manifests", name)),
     workloads: marked(
       "workloads",
-      composeWorkloads(plan, { workloads, manifests, suspended, mayUseEngine, scopeOf: scopes.get }),
+      composeWorkloads(plan, { workloads, manifests, suspended, mayUseEngine, volumeCheckImage, scopeOf: scopes.get }),
     ),
     scopes: scopes.statuses(),
   };

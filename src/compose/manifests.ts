@@ -6,6 +6,7 @@ import { conditionIf, conditionOf, groupOf, isRecord, keyFor, qualifiedKind, sor
 import { VOLUME_CLAIM, type KubeObject, type ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { isServed } from "./served-kinds.ts";
+import { withPossibleChanges } from "./volumes/claims.ts";
 
 /** Kinds that every cluster with Crossplane serves, so that `crossplane render` shows them with no schema given. */
 const BUILT_IN: Readonly<Record<string, readonly string[]>> = {
@@ -99,7 +100,8 @@ function composeManifest(plan: Plan, manifest: Manifest, packages: readonly Pack
     return wait;
   }
   const standing = standingOf(plan.world.observed.get(key) as Counted | undefined);
-  return plan.emit([objectOf(plan, manifest)], standing === READY) ?? standing;
+  const { object, remark } = withPossibleChanges(plan, objectOf(plan, manifest));
+  return plan.emit([object], standing === READY) ?? remark ?? standing;
 }
 
 /** A refused manifest is not even looked up, since Crossplane may have no right to read its kind. */

@@ -8,6 +8,7 @@ import { ManagedLoop } from "./managed/loop.ts";
 import { ProviderConfigs } from "./managed/provider-configs.ts";
 import type { ProviderOptions } from "./options.ts";
 import { reportRefusals } from "./refusals/reporter.ts";
+import { protectVolumes } from "./volumes/protector.ts";
 
 const ABORT_GRACE_MS = 10_000;
 
@@ -59,6 +60,7 @@ async function work(
   const loops = controllers.map((controller) => new ManagedLoop(controller, services, loopOptions, signal));
   fillCredentials(context, recorder, signal);
   reportRefusals(context, recorder, signal);
+  protectVolumes(context, signal);
 
   await Promise.race([Promise.all(loops.map((loop) => loop.start())), stopping]);
   await stopping;

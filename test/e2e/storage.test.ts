@@ -127,7 +127,11 @@ describe("a database's rows and login", () => {
   test("survive the removal of their workload", async () => {
     await applyShop({ workloads: [] });
     const claim = await shopBecomes("lists what it retains", ({ status }) => status?.retained?.length);
-    expect(claim.status?.retained).toEqual(["persistentvolumeclaim/db-data", "secret/db-credentials"]);
+    expect(claim.status?.retained).toEqual([
+      "configmap/db-volume-marks",
+      "persistentvolumeclaim/db-data",
+      "secret/db-credentials",
+    ]);
     await podsAreGone(NAMESPACE, "db");
     expect(await get("deployment", "db", "-n", NAMESPACE)).toBeUndefined();
     await applyShop();

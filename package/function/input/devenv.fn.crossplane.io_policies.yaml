@@ -1010,12 +1010,14 @@ spec:
                               description: The StorageClass. The cluster's default one if unset.
                               type: string
                             reclaimPolicy:
-                              description: Whether the data outlives its workload and the environment.
+                              description: Whether the data outlives its workload and the environment. As `spec.reclaimPolicy` by default.
                               type: string
-                              default: Retain
                               enum:
                                 - Retain
                                 - Delete
+                        shared:
+                          description: Several pods may write to it at once. Otherwise a lasting volume has one writer at a time.
+                          type: boolean
                       required:
                         - name
                       x-kubernetes-validations:

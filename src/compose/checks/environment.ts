@@ -7,6 +7,7 @@ import { keysOf } from "../workloads/companions.ts";
 import { presetsOf, type Workload } from "../workloads/preset.ts";
 import { checkManifest } from "./manifests.ts";
 import { forbidden, repeats, reservedKeys, within, type ItemRef, type Refusal } from "./refusal.ts";
+import { checkWriters } from "./volumes.ts";
 import { checkWorkloads } from "./workloads.ts";
 
 /** A spec that has passed its schema, with presets applied. */
@@ -108,6 +109,7 @@ export function checkEnvironment(environment: Environment): Refusal[] {
       ),
     ),
     ...checkWorkloads(workloads, rules),
+    ...checkWriters(workloads, spec.manifests),
     ...checkCollisions(environment),
   ];
 }

@@ -50,11 +50,7 @@ function* checkProbes(pod: PodSpec): Iterable<Refusal> {
   }
 }
 
-function* checkPreset({ preset, replicas, volumes = [], credentials = {} }: Workload): Iterable<Refusal> {
-  if (preset !== undefined && replicas > 1 && volumes.some(({ storage }) => storage)) {
-    const problem = `would run ${replicas} ${preset} servers on one stored volume`;
-    yield { reason: "InvalidSpec", path: ["replicas"], problem, remedy: "set it to 1, or add another workload" };
-  }
+function* checkPreset({ credentials = {} }: Workload): Iterable<Refusal> {
   for (const reference of new Set(Object.values(credentials).join(" ").match(VARIABLE_REFERENCE))) {
     const problem = `has no plain value for ${reference}, which the generated login needs`;
     const remedy = "give the variable a plain value, or set the preset's password variable yourself";

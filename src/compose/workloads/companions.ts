@@ -4,9 +4,20 @@ import {
   ENVIRONMENT_LABEL,
   PASSWORD_PLACEHOLDER,
 } from "../../api/labels.ts";
-import { credentialsName, storageName, WORKLOAD_LABEL } from "../../api/names.ts";
-import { DEPLOYMENT, isRecord, keyFor, SECRET, SERVICE, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
+import { credentialsName, marksName, storageName, WORKLOAD_LABEL } from "../../api/names.ts";
+import {
+  CONFIG_MAP,
+  DEPLOYMENT,
+  isRecord,
+  keyFor,
+  SECRET,
+  SERVICE,
+  VOLUME_CLAIM,
+  type KubeObject,
+} from "../objects.ts";
 import { isLasting, type Plan } from "../plan.ts";
+import { outlastsEnvironment } from "../volumes/claims.ts";
+import { writtenVolumes } from "../volumes/writers.ts";
 import { portName } from "./pod.ts";
 import { isJob, type Workload } from "./preset.ts";
 
@@ -22,6 +33,7 @@ export function keysOf(workload: Workload): string[] {
     keyFor(SERVICE, name),
     ...(isJob(workload) ? [] : [keyFor(DEPLOYMENT, name)]),
     ...volumes.filter(({ storage }) => storage).map((volume) => keyFor(VOLUME_CLAIM, storageName(name, volume.name))),
+    ...(writtenVolumes(workload, []).length > 0 ? [keyFor(CONFIG_MAP, marksName(name))] : []),
     ...(credentials ? [keyFor(SECRET, credentialsName(name))] : []),
   ];
 }
@@ -50,7 +62,7 @@ function serviceOf(plan: Plan, { name, ports = [], service }: Workload): KubeObj
 function volumeClaimsOf(plan: Plan, { name, volumes = [] }: Workload): KubeObject[] {
   return volumes.flatMap(({ name: volume, storage }) => {
     if (!storage) return [];
-    const { size, storageClassName, reclaimPolicy } = storage;
+    const { size, storageClassName, reclaimPolicy = plan.reclaimPolicy } = storage;
     const claim = {
       ...VOLUME_CLAIM,
       metadata: plan.metadata(storageName(name, volume), { [WORKLOAD_LABEL]: name }),
@@ -94,10 +106,7 @@ function loginOf(plan: Plan, { name, credentials, volumes = [] }: Workload): Kub
   };
   // A login lasts as long as any data that it may open.
   const opensLastingData =
-    volumes.some(
-      ({ storage, persistentVolumeClaim, hostPath }) =>
-        storage?.reclaimPolicy === "Retain" || persistentVolumeClaim !== undefined || hostPath !== undefined,
-    ) || hasFormerData(plan, name, volumes);
+    volumes.some((volume) => outlastsEnvironment(plan, volume)) || hasFormerData(plan, name, volumes);
   return [plan.withReclaimPolicy({ ...SECRET, metadata, type: "Opaque" }, opensLastingData ? "Retain" : "Delete")];
 }
 

@@ -1,5 +1,5 @@
 import { WORKLOAD_LABEL } from "../../api/names.ts";
-import { failed, quoted, type Standing } from "../item.ts";
+import { failed, quoted, waiting, type Standing } from "../item.ts";
 import { nodeHasJustJoined } from "../nodes.ts";
 import { conditionIf, POD, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
@@ -7,7 +7,7 @@ import { selectorOf } from "./companions.ts";
 
 interface ContainerState {
   waiting?: { reason?: string; message?: string };
-  terminated?: { reason?: string; exitCode?: number };
+  terminated?: { reason?: string; exitCode?: number; message?: string };
 }
 
 interface ContainerStatus {
@@ -19,7 +19,10 @@ interface ContainerStatus {
   lastState?: ContainerState;
 }
 
-type Pod = KubeObject<unknown, { initContainerStatuses?: ContainerStatus[]; containerStatuses?: ContainerStatus[] }>;
+export type Pod = KubeObject<
+  { nodeName?: string; affinity?: { podAntiAffinity?: object } },
+  { initContainerStatuses?: ContainerStatus[]; containerStatuses?: ContainerStatus[] }
+>;
 
 /** Worded alike in every phase of a back-off, so that the Claim's status rests while the pod's does not. */
 function containerFault(container: ContainerStatus, logs: string): Standing | undefined {
@@ -54,6 +57,9 @@ function podFault(plan: Plan, pod: Pod, logs: string): Standing | undefined {
   const unscheduled = conditionIf(pod, "PodScheduled", "False");
   if (unscheduled?.reason === "Unschedulable" && !nodeHasJustJoined(plan)) {
     const verdict = quoted(unscheduled.message?.replace(/ (no new claims to deallocate, )?preemption:.*/s, ""));
+    if (pod.spec?.affinity?.podAntiAffinity && verdict.includes("anti-affinity rules")) {
+      return waiting("the pod that still writes to its volume to stop");
+    }
     const problem = `No node can take its pod: ${verdict}`;
     return failed({ reason: "PodUnschedulable", problem, remedy: remedyFor(verdict) });
   }
@@ -61,12 +67,16 @@ function podFault(plan: Plan, pod: Pod, logs: string): Standing | undefined {
   return [...initContainerStatuses, ...containerStatuses].map((status) => containerFault(status, logs)).find(Boolean);
 }
 
+/** A workload's pods, but for those that are being deleted. */
+export const podsOf = (plan: Plan, name: string): Pod[] =>
+  plan
+    .find<Pod>({ ...POD, namespace: plan.namespace, labels: selectorOf(plan, name) })
+    .filter(({ metadata }) => metadata.deletionTimestamp === undefined);
+
 /** Why an unready workload's pods do not run, which only the pods themselves say. */
 export function diagnose(plan: Plan, name: string): Standing | undefined {
   const logs = `kubectl logs -n ${plan.namespace} -l ${WORKLOAD_LABEL}=${name}`;
-  return plan
-    .find<Pod>({ ...POD, namespace: plan.namespace, labels: selectorOf(plan, name) })
-    .filter(({ metadata }) => metadata.deletionTimestamp === undefined)
+  return podsOf(plan, name)
     .map((pod) => podFault(plan, pod, logs))
     .find(Boolean);
 }

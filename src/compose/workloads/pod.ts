@@ -82,7 +82,7 @@ export function podOf(workload: Workload): PodSpec {
     containers: [{ name, ...main, ports: containerPorts(ports) }, ...beside].map((container) =>
       withProbePorts(container, ports),
     ),
-    volumes: volumes?.map(({ storage, ...volume }) =>
+    volumes: volumes?.map(({ storage, shared, ...volume }) =>
       storage ? { ...volume, persistentVolumeClaim: { claimName: storageName(name, volume.name) } } : volume,
     ),
     securityContext: podSecurityContext,

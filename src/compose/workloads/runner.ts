@@ -1,9 +1,12 @@
+import type { Manifest } from "../../api/environment.ts";
 import { digest, withDigest, WORKLOAD_LABEL } from "../../api/names.ts";
 import { lastApplied } from "../applied.ts";
 import { failed, progressing, quoted, READY, type Standing } from "../item.ts";
-import { conditionIf, DEPLOYMENT, JOB, type KubeObject } from "../objects.ts";
+import { conditionIf, DEPLOYMENT, isRecord, JOB, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import type { Scope } from "../scopes.ts";
+import type { Marks } from "../volumes/marks.ts";
+import type { Exclusion } from "../volumes/writers.ts";
 import { selectorOf } from "./companions.ts";
 import type { ConfigState } from "./config.ts";
 import { placed, type PodSpec } from "./pod.ts";
@@ -22,7 +25,7 @@ type Deployment = KubeObject<
   { replicas?: number; template?: PodTemplate },
   { replicas?: number; updatedReplicas?: number; availableReplicas?: number }
 >;
-type Job = KubeObject<{ suspend?: boolean }, { succeeded?: number }>;
+type Job = KubeObject<{ suspend?: boolean; template?: PodTemplate }, { succeeded?: number }>;
 
 export interface Run {
   readonly workload: Workload;
@@ -32,6 +35,15 @@ export interface Run {
   readonly suspended: boolean;
   /** A HorizontalPodAutoscaler sets its replicas. */
   readonly autoscaled: boolean;
+  /** Set if it must be the only writer of a lasting volume. */
+  readonly exclusion?: Exclusion;
+  /** Set if it writes to a lasting volume. */
+  readonly marks?: Marks;
+}
+
+export function autoscales({ kind, spec }: Manifest, name: string): boolean {
+  const target = kind === "HorizontalPodAutoscaler" && isRecord(spec) ? spec.scaleTargetRef : undefined;
+  return isRecord(target) && target.kind === "Deployment" && target.name === name;
 }
 
 /** A workload's Deployment or Job. */
@@ -45,14 +57,29 @@ export interface Runner {
   build(start: boolean): KubeObject;
 }
 
-function templateOf(plan: Plan, { workload, pod, scope }: Run, checksum?: string): PodTemplate {
+/**
+ * A lone pod is named after its workload, since servers such as RabbitMQ find their files by host name. That name then
+ * leads to the pod itself, so one with no such files goes without it where the Service has other ports than the pod.
+ */
+function isNamedAfterWorkload({ workload, autoscaled, marks }: Run): boolean {
+  const { replicas, ports = [] } = workload;
+  if (replicas > 1 || autoscaled) return false;
+  return marks !== undefined || ports.every(({ port, targetPort = port }) => targetPort === port);
+}
+
+function templateOf(plan: Plan, run: Run, checksum?: string): PodTemplate {
+  const { workload, pod, scope, exclusion, marks } = run;
   const { name, podLabels, podAnnotations } = workload;
+  const spec = placed(pod, scope);
+  if (!isNamedAfterWorkload(run)) spec.hostname = undefined;
+  if (exclusion) spec.affinity = { ...scope.affinity, podAntiAffinity: exclusion.podAntiAffinity };
+  if (marks) spec.initContainers = [marks.check, ...(pod.initContainers ?? [])];
   return {
     metadata: {
-      labels: { "app.kubernetes.io/name": name, ...podLabels, ...selectorOf(plan, name) },
+      labels: { "app.kubernetes.io/name": name, ...podLabels, ...exclusion?.labels, ...selectorOf(plan, name) },
       annotations: checksum === undefined ? podAnnotations : { ...podAnnotations, [CONFIG_CHECKSUM]: checksum },
     },
-    spec: placed(pod, scope),
+    spec,
   };
 }
 
@@ -90,7 +117,8 @@ function deploymentOf(plan: Plan, run: Run): Runner {
   // A ConfigMap or Secret that has gone must not restart pods that could not start again.
   const previous = observed?.spec?.template?.metadata?.annotations?.[CONFIG_CHECKSUM];
   const checksum = observed && (config.missing ?? config.awaited) ? previous : config.checksum;
-  const recreate = scope.revoked === true || workload.volumes?.some(({ storage }) => storage);
+  const recreate =
+    scope.revoked === true || run.exclusion !== undefined || workload.volumes?.some(({ storage }) => storage);
   const spec = {
     replicas: suspended ? 0 : workload.replicas,
     selector: { matchLabels: selectorOf(plan, workload.name) },
@@ -138,7 +166,7 @@ function jobOf(plan: Plan, run: Run): Runner {
       // A Job's pods cannot be changed. One that has finished stays so; any other starts again where its scope now is.
       if (observed && outcome) return lastApplied(observed);
       if (observed && observed.metadata.annotations?.[SPEC_HASH] !== placement) plan.replace(observed);
-      const template = templateOf(plan, run);
+      const template = (observed && (lastApplied(observed) as Job).spec?.template) ?? templateOf(plan, run);
       return {
         ...JOB,
         metadata: metadataOf(plan, name, workload, placement, start),

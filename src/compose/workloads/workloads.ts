@@ -2,15 +2,18 @@ import type { Manifest } from "../../api/environment.ts";
 import { credentialsName } from "../../api/names.ts";
 import { isReady, type WorkloadStatus } from "../../api/status.ts";
 import { waiting, type Standing } from "../item.ts";
-import { isRecord, sortedBy, sortedSet } from "../objects.ts";
+import { sortedBy, sortedSet } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import type { Scope } from "../scopes.ts";
+import { withPossibleChanges } from "../volumes/claims.ts";
+import { marksOf } from "../volumes/marks.ts";
+import { exclusionOf, writersByFolder, writtenVolumes } from "../volumes/writers.ts";
 import { companionsOf, loginNote } from "./companions.ts";
 import { ConfigReader } from "./config.ts";
 import { diagnose } from "./diagnose.ts";
 import { configReferences, offEngineNodes, podOf } from "./pod.ts";
 import type { Workload } from "./preset.ts";
-import { runnerOf, type Run, type Runner } from "./runner.ts";
+import { autoscales, runnerOf, type Run, type Runner } from "./runner.ts";
 
 export interface WorkloadsInput {
   readonly workloads: readonly Workload[];
@@ -19,19 +22,17 @@ export interface WorkloadsInput {
   readonly suspended: boolean;
   /** False keeps the pods off nodes that host the engine. */
   readonly mayUseEngine: boolean;
-}
-
-function autoscales({ kind, spec }: Manifest, name: string): boolean {
-  const target = kind === "HorizontalPodAutoscaler" && isRecord(spec) ? spec.scaleTargetRef : undefined;
-  return isRecord(target) && target.kind === "Deployment" && target.name === name;
+  readonly volumeCheckImage: string;
 }
 
 /** What holds back the first start. Nothing ever takes a started workload away. */
 function firstStartGate(
-  { workload, config, suspended }: Run,
+  { workload, config, suspended, marks }: Run,
   runners: ReadonlyMap<string, Runner>,
 ): Standing | undefined {
   if (suspended) return waiting("the environment to resume");
+  const held = marks?.held();
+  if (held) return held;
   const unready = sortedSet(workload.dependsOn).filter((name) => {
     const standing = runners.get(name)?.standing;
     return standing === undefined || !isReady(standing);
@@ -43,18 +44,24 @@ function standingOf(plan: Plan, run: Run, { standing, started }: Runner, gate: S
   if (standing.state === "Complete") return standing;
   if (run.suspended) return { state: "Suspended" };
   if (gate) return gate;
-  if (isReady(standing) || standing.reason === "JobFailed") return standing;
-  const cause = run.scope.blocked ?? run.config.missing ?? (started ? diagnose(plan, run.workload.name) : undefined);
+  if (isReady(standing)) return standing;
+  const lost = started ? run.marks?.missing() : undefined;
+  if (standing.reason === "JobFailed") return lost ?? standing;
+  const cause =
+    run.scope.blocked ?? lost ?? run.config.missing ?? (started ? diagnose(plan, run.workload.name) : undefined);
   return cause ?? standing;
 }
 
 export function composeWorkloads(
   plan: Plan,
-  { workloads, manifests, scopeOf, suspended, mayUseEngine }: WorkloadsInput,
+  { workloads, manifests, scopeOf, suspended, mayUseEngine, volumeCheckImage }: WorkloadsInput,
 ): WorkloadStatus[] {
   const reader = new ConfigReader(plan, manifests, workloads);
+  const written = new Map(workloads.map((workload) => [workload.name, writtenVolumes(workload, manifests)]));
+  const writers = writersByFolder(written);
   const entries = sortedBy(workloads, ({ name }) => name).map((workload) => {
     const pod = podOf(workload);
+    const volumes = written.get(workload.name) ?? [];
     const run = {
       workload,
       pod,
@@ -62,6 +69,8 @@ export function composeWorkloads(
       autoscaled: manifests.some((manifest) => autoscales(manifest, workload.name)),
       scope: mayUseEngine ? scopeOf(workload.scope) : offEngineNodes(scopeOf(workload.scope)),
       config: reader.read(configReferences(pod)),
+      exclusion: exclusionOf(workload, volumes, writers, plan.id),
+      marks: marksOf(plan, workload, volumes, volumeCheckImage),
     };
     return { run, runner: runnerOf(plan, run) };
   });
@@ -71,14 +80,14 @@ export function composeWorkloads(
     const { name, scope, ports, credentials } = run.workload;
     const gate = runner.started || plan.world.assumeReady ? undefined : firstStartGate(run, runners);
     const standing = standingOf(plan, run, runner, gate);
-    const obstacle = plan.emit(
-      [runner.build(gate === undefined), ...companionsOf(plan, run.workload)],
-      isReady(standing),
-    );
+    const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));
+    const objects = [...companions.map(({ object }) => object), ...(run.marks ? [run.marks.record] : [])];
+    const obstacle = plan.emit([runner.build(gate === undefined), ...objects], isReady(standing));
+    const remark = isReady(standing) ? companions.find(({ remark }) => remark)?.remark : undefined;
     return {
       name,
       message: loginNote(plan, run.workload),
-      ...(obstacle ?? standing),
+      ...(obstacle ?? { ...remark, ...standing }),
       scope,
       replicas: `${runner.available}/${runner.wanted}`,
       credentialsSecret: credentials && credentialsName(name),

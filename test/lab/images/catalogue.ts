@@ -5,7 +5,7 @@ import { versions } from "../addresses.ts";
 import { source, writeFiles, type Files } from "../paths.ts";
 import { once, run, together } from "../process.ts";
 import { cached } from "../setup/cache.ts";
-import { debianSystem, minimalDebian, type Layers } from "../setup/debian.ts";
+import { debianPackage, debianSystem, minimalDebian, type Layers } from "../setup/debian.ts";
 import { condaTools, goTools } from "../setup/tools.ts";
 import { packLayer, type Image, type ImageConfig } from "./oci.ts";
 
@@ -67,13 +67,15 @@ async function busyboxLayer() {
   const [debian, ...above] = await debianSystem("internet");
   const program = join(above.at(-1)!, "usr/bin/busybox");
   const library = (name: string) => join(debian!, "usr/lib/x86_64-linux-gnu", name);
-  const libraries = ["libc.so.6", "libm.so.6", "libresolv.so.2"];
+  const libraries = ["libc.so.6", "libm.so.6", "libresolv.so.2", "libattr.so.1"];
   const loader = library("ld-linux-x86-64.so.2");
   const { stdout } = await run([loader, "--library-path", library(""), program, "--list"]);
   const applets = stdout.split("\n").filter((name) => name !== "busybox");
   return layer("busybox", {
     copies: {
       "bin/busybox": program,
+      // The official image has this applet, which Debian leaves out.
+      "bin/setfattr": join(await debianPackage("attr"), "usr/bin/setfattr"),
       "lib64/ld-linux-x86-64.so.2": loader,
       ...Object.fromEntries(libraries.map((name) => [`lib/${name}`, library(name)])),
     },

@@ -5,7 +5,7 @@ import { Cluster, conditions, json, object, settled } from "./cluster.ts";
 
 const db = { name: "db", preset: "postgres" };
 const disposable = { ...db, volumes: [{ name: "data", storage: { reclaimPolicy: "Delete" } }] };
-const DATA = ["persistentvolumeclaim/db-data", "secret/db-credentials"];
+const DATA = ["configmap/db-volume-marks", "persistentvolumeclaim/db-data", "secret/db-credentials"];
 
 describe("stored data", () => {
   it("stays when its workload is removed", () => {
@@ -18,7 +18,11 @@ describe("stored data", () => {
     const cluster = settled({ workloads: [db] });
     cluster.get("secret/db-credentials").data = { password: "b2xk" };
     cluster.recreate();
-    expect(cluster.others.map(({ metadata }) => metadata.name).slice(2)).toEqual(["db-data", "db-credentials"]);
+    expect(cluster.others.map(({ metadata }) => metadata.name).slice(2)).toEqual([
+      "db-data",
+      "db-credentials",
+      "db-volume-marks",
+    ]);
     expect(cluster.settle().ready).toBe(true);
     expect(cluster.get("secret/db-credentials").data).toEqual({ password: "b2xk" });
   });
@@ -37,8 +41,8 @@ describe("stored data", () => {
   it("is not made again while someone deletes it", () => {
     const cluster = settled({ workloads: [db] });
     cluster.spec = {};
-    cluster.get(DATA[0]!).metadata.deletionTimestamp = "2026-01-01T00:00:00Z";
-    expect(cluster.pass().status.retained).toEqual([DATA[1]]);
+    cluster.get(DATA[1]!).metadata.deletionTimestamp = "2026-01-01T00:00:00Z";
+    expect(cluster.pass().status.retained).toEqual([DATA[0], DATA[2]]);
   });
 
   it("cannot lose its retention to a manifest of the same name", () => {

@@ -10,7 +10,6 @@ describe("a workload", () => {
     const ports = [{ port: 80, targetPort: 8080, localPort: 3000 }, { name: "http", port: 8080 }]; // prettier-ignore
     const cluster = settled({ workloads: [{ ...api, ports, podSecurityContext: { fsGroup: 7 } }] });
     expect(cluster.deployment("api").template.spec).toMatchObject({
-      hostname: "api",
       enableServiceLinks: false,
       securityContext: { fsGroup: 7 },
       containers: [{ name: "api", image: "api:1", ports: [{ containerPort: 8080 }] }],

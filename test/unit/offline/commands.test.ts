@@ -155,7 +155,7 @@ describe("render", () => {
   });
 
   it("writes YAML that kubectl reads as it was meant", () => {
-    const [api] = parseAllDocuments(expected.stdout, { version: "1.1" });
+    const [, api] = parseAllDocuments(expected.stdout, { version: "1.1" });
     expect(api?.toJS().spec.template.spec.containers[0].args).toEqual([".", "yes", "e2"]);
   });
 
@@ -218,7 +218,7 @@ describe("diff", () => {
         "- deployment.apps/db -n default",
         '    spec.template.spec.containers[0].image: "api:1" -> "api:2"',
         "= persistentvolumeclaim/db-data -n default (leaves the spec, and is kept)",
-        "3 to add, 1 to alter, 2 to remove, 2 to retain.",
+        "4 to add, 1 to alter, 2 to remove, 3 to retain.",
       ]),
     );
   });

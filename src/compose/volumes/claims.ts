@@ -1,0 +1,81 @@
+/** What becomes of a PersistentVolumeClaim, and which changes it can take. */
+import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL } from "../../api/labels.ts";
+import { toNumber } from "../../api/quantity.ts";
+import type { Volume } from "../../api/workload.ts";
+import { nodesOfVolume, type PersistentVolume } from "../../kube/resources.ts";
+import { failed, type Standing } from "../item.ts";
+import { qualifiedKind, sortedBy, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
+import { isLasting, type Plan } from "../plan.ts";
+import type { WrittenVolume } from "./writers.ts";
+
+const PERSISTENT_VOLUME = { apiVersion: "v1", kind: "PersistentVolume" };
+const STORAGE_CLASS = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
+
+export type VolumeClaim = KubeObject<{
+  volumeName?: string;
+  storageClassName?: string;
+  resources?: { requests?: { storage?: string | number } };
+}>;
+
+export function outlastsEnvironment(plan: Plan, { storage, persistentVolumeClaim, hostPath }: Volume): boolean {
+  if (storage) return (storage.reclaimPolicy ?? plan.reclaimPolicy) === "Retain";
+  if (!persistentVolumeClaim) return hostPath !== undefined;
+  const ours = plan.observed(VOLUME_CLAIM, persistentVolumeClaim.claimName);
+  return !ours || isLasting(ours);
+}
+
+/** Names a volume that the provider kept when an earlier namespace of this name was deleted. */
+export function formerVolume(plan: Plan, volumes: readonly WrittenVolume[]): string | undefined {
+  const uid = plan.findNamespace()?.metadata.uid;
+  const kept = plan.find<KubeObject & PersistentVolume>({
+    ...PERSISTENT_VOLUME,
+    labels: { [ENVIRONMENT_LABEL]: plan.id },
+  });
+  const former = sortedBy(kept, ({ metadata }) => metadata.creationTimestamp ?? "").findLast(
+    ({ metadata, spec }) =>
+      metadata.labels?.[NAMESPACE_UID_LABEL] !== uid &&
+      spec.persistentVolumeReclaimPolicy === "Retain" &&
+      volumes.some(({ claimName }) => claimName !== undefined && claimName === spec.claimRef?.name),
+  );
+  if (!former) return undefined;
+  // Crossplane does not watch it.
+  plan.polling = true;
+  const [node] = nodesOfVolume(former);
+  return `the PersistentVolume ${former.metadata.name}${node ? ` on the node ${node}` : ""}`;
+}
+
+export const sizeOf = (claim: VolumeClaim): string | number | undefined => claim.spec?.resources?.requests?.storage;
+
+function whyNot(plan: Plan, wanted: VolumeClaim, existing: VolumeClaim): string | undefined {
+  const [from = 0, to = from] = [sizeOf(existing), sizeOf(wanted)];
+  const name = existing.spec?.storageClassName;
+  const other = wanted.spec?.storageClassName ?? name;
+  if (other !== name) return `cannot move to the StorageClass ${other}`;
+  if (toNumber(to) === toNumber(from)) return undefined;
+  if (toNumber(to) < toNumber(from)) return `cannot shrink from ${from} to ${to}`;
+  if (!existing.spec?.volumeName) return `cannot grow from ${from} to ${to} before it is bound`;
+  const expands = name && plan.find({ ...STORAGE_CLASS, name })[0]?.allowVolumeExpansion === true;
+  return expands ? undefined : `cannot grow from ${from} to ${to}, because its StorageClass does not expand volumes`;
+}
+
+/**
+ * A volume claim without a change of size or class that the API server would refuse, since Crossplane would then apply
+ * nothing else either. The remark names the change. Any other object is given back as it is.
+ */
+export function withPossibleChanges(plan: Plan, object: KubeObject): { object: KubeObject; remark?: Standing } {
+  if (qualifiedKind(object) !== VOLUME_CLAIM.kind) return { object };
+  const wanted = object as VolumeClaim;
+  const { name } = wanted.metadata;
+  const existing = plan.existing<VolumeClaim>(VOLUME_CLAIM, name);
+  const why = existing && whyNot(plan, wanted, existing);
+  if (!why) return { object };
+  // It has no volume yet, and so no data.
+  if (!existing.spec?.volumeName && plan.observed(VOLUME_CLAIM, name)) plan.replace(wanted);
+  const { storageClassName } = existing.spec ?? {};
+  const resources = { ...wanted.spec?.resources, requests: { storage: sizeOf(existing) } };
+  const remedy = "undo that change, or move the data to a volume of another name";
+  return {
+    object: { ...wanted, spec: { ...wanted.spec, storageClassName, resources } },
+    remark: failed({ reason: "VolumeUnchanged", problem: `The volume ${name} ${why}`, remedy }, "Ready"),
+  };
+}
