@@ -16,7 +16,7 @@ export default defineConfig({
     maxWorkers: "100%",
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 } },
-      ...["e2e", "hosts", "networks", "guest", "chaos"].map(inLab),
+      ...["e2e", "hosts", "networks", "guest", "chaos", "upgrade"].map(inLab),
     ],
   },
 });

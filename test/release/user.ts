@@ -5,7 +5,7 @@ import { lab } from "../e2e/support/cluster.ts";
 import { inLab } from "../lab/paths.ts";
 import { run, type RunOptions } from "../lab/process.ts";
 
-export const checkout = join(import.meta.dirname, "../..");
+export { checkout } from "../e2e/support/install.ts";
 
 /** It lasts as long as the lab, so that stages can run apart. */
 export const scratch = (...parts: string[]) => inLab("release", ...parts);

@@ -5,10 +5,10 @@ import { attach, providerSettings, urls } from "../../lab/index.ts";
 
 type Lab = Awaited<ReturnType<typeof attach>>;
 
-const root = join(import.meta.dirname, "../../..");
+export const checkout = join(import.meta.dirname, "../../..");
 
 /** The command line of the built `kubectl devenv`. */
-export const devenv = [process.execPath, join(root, "dist/kubectl-devenv.js")];
+export const devenv = [process.execPath, join(checkout, "dist/kubectl-devenv.js")];
 
 /** The lab has no route out, so every outside source is its mirror. Images resolve through its registry mirror. */
 export const labFlags = [
@@ -21,13 +21,23 @@ export const labFlags = [
   ),
 ];
 
-/** Builds the bundles, then installs or upgrades, showing progress. */
-export async function installInto(lab: Lab, flags: string[] = [], output: NodeJS.WriteStream = process.stdout) {
-  await execa("npm", ["run", "--silent", "build"], { cwd: root, stdio: "inherit" });
-  await lab.exec([...devenv, "install", ...labFlags, ...flags], {
+/** Installs or upgrades with the given `kubectl devenv`, showing progress. */
+export async function installWith(
+  command: string[],
+  lab: Lab,
+  flags: string[] = [],
+  output: NodeJS.WriteStream = process.stdout,
+) {
+  await lab.exec([...command, "install", ...labFlags, ...flags], {
     stdio: ["inherit", output, "inherit"],
     timeout: 30 * 60_000,
   });
+}
+
+/** Builds this checkout's bundles, and installs them. */
+export async function installInto(lab: Lab, flags?: string[], output?: NodeJS.WriteStream) {
+  await execa("npm", ["run", "--silent", "build"], { cwd: checkout, stdio: "inherit" });
+  await installWith(devenv, lab, flags, output);
 }
 
 if (process.argv[1] === import.meta.filename) await installInto(await attach(), process.argv.slice(2));
