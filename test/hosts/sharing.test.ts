@@ -153,7 +153,7 @@ test("with one node's UDP port blocked, the gateway is given that node's login a
   });
 });
 
-test("each kubelet started with a certificate from its agent, as a link that it can renew", async () => {
+test("each kubelet started with a certificate from the provider, as a link that it can renew", async () => {
   const link = "readlink /var/lib/kubelet/pki/kubelet-client-current.pem";
   const links = await runOn(HOST, `${LIST_AGENTS} | xargs -I @ docker exec @ ${link}`);
   expect(links.split("\n")).toEqual(NODES.map(() => "/var/lib/kubelet/pki/kubelet-client-first.pem"));
@@ -214,11 +214,8 @@ test("no secret was anywhere to be read, though a canary is found in every place
   collect("command lines at home", samplers.home.text());
   collect("every version of the Claims and NodeJoins", JSON.stringify([watches.claims, watches.joins]));
 
-  secrets["the bootstrap tokens"] = NODES.flatMap((node) => {
-    const tokens = watches.secrets.versions.filter((each) => secretText(each, "description")?.endsWith(` ${node}`));
-    expect(tokens, `the token of ${node}`).not.toHaveLength(0);
-    return tokens.map((each) => secretText(each, "token-secret")!);
-  });
+  const tokensFor = watches.secrets.versions.map((each) => secretText(each, "description")?.split(" ").at(-1));
+  for (const node of NODES) expect(tokensFor, "the nodes that were given a bootstrap token").not.toContain(node);
 
   expect(placesHolding([canary])).toEqual(Object.keys(collected));
   for (const pod of ["crossplane-devenv-provider", "crossplane-devenv-function", "devenv-gateway", "crossplane-rbac"]) {
@@ -228,7 +225,7 @@ test("no secret was anywhere to be read, though a canary is found in every place
   expect(collected["the host's logs"]).toContain("Accepted password for dev");
   expect(collected["command lines on the host"]).toContain("devenv-ctl relay");
 
-  expect(Object.keys(secrets)).toHaveLength(7);
+  expect(Object.keys(secrets)).toHaveLength(6);
   for (const [what, values] of Object.entries(secrets)) {
     expect(Math.min(...values.map(({ length }) => length)), what).toBeGreaterThanOrEqual(16);
     expect.soft(placesHolding(values), what).toEqual([]);
