@@ -1,11 +1,11 @@
 // One database on one host, through everything that must not lose its rows. Joins are slow, so the tests are the
 // steps of one story, and the previews borrow the same node.
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { WORKLOAD_LABEL } from "../../src/api/names.ts";
 import type { KubeObject } from "../../src/kube/client.ts";
 import { eventually } from "../lab/index.ts";
 import { applyClaim, claimBecomes, conditionOf, deleteClaim, isReady } from "./support/cluster.ts";
-import { get, kubectl, lab, list, useNamespaceAndHosts, type Claim } from "./support/cluster.ts";
+import { get, kubectl, lab, list, stopAtFirstFailure, useNamespaceAndHosts, type Claim } from "./support/cluster.ts";
 import { hostState } from "./support/host-state.ts";
 import { idle, isServing, isUnschedulable, onlyPodBecomes, podsAreGone, podServes } from "./support/workloads.ts";
 import { DEADLINE_MS, workloadOf, type Pod } from "./support/workloads.ts";
@@ -91,12 +91,7 @@ beforeAll(async () => {
 });
 afterAll(removePreviews);
 
-// After a step has failed, the next ones would only wait for their deadlines.
-let broken = false;
-beforeEach(({ skip, onTestFailed }) => {
-  skip(broken, "an earlier step failed");
-  onTestFailed(() => void (broken = true));
-});
+stopAtFirstFailure();
 
 describe("a database's rows and login", () => {
   test("are made on the node, and no other password opens them", async () => {

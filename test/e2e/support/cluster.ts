@@ -1,5 +1,5 @@
 // What most end-to-end tests do with the running lab.
-import { afterAll, beforeAll, onTestFailed } from "vitest";
+import { afterAll, beforeAll, beforeEach, onTestFailed } from "vitest";
 import type { EnvironmentStatus } from "../../../src/api/status.ts";
 import type { KubeObject } from "../../../src/kube/client.ts";
 import type { StatusCondition } from "../../../src/kube/resources.ts";
@@ -89,6 +89,15 @@ export function useNamespaceAndHosts(namespace: string, hosts: string[]) {
     await kubectl("delete", "devenvironments", "--all", "-n", namespace, "--timeout=400s");
     await kubectl("delete", "namespace", namespace, "--wait=false");
     for (const name of hosts) await lab.removeHost(name);
+  });
+}
+
+/** For tests that are the steps of one story: after one has failed, the next would only wait for their deadlines. */
+export function stopAtFirstFailure() {
+  let broken = false;
+  beforeEach(({ skip, onTestFailed }) => {
+    skip(broken, "an earlier step failed");
+    onTestFailed(() => void (broken = true));
   });
 }
 
