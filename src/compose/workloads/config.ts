@@ -10,7 +10,7 @@ import type { Workload } from "./preset.ts";
 export interface ConfigState {
   /** Changes when a ConfigMap or Secret in use does. */
   readonly checksum?: string;
-  /** A generated login that has not been filled in yet. */
+  /** A generated login that has not been filled in yet, or a Secret of `manifests` that has not been made. */
   readonly awaited?: Standing;
   readonly missing?: Standing;
 }
@@ -47,6 +47,7 @@ export class ConfigReader {
       const sum = this.digestOf(reference);
       if (sum !== undefined) present.push(`${kind}/${name}/${sum}`);
       else if (this.isLogin(reference)) awaited ??= waiting(`provider-nodejoin to fill the Secret ${name}`);
+      else if (kind === "Secret" && this.manifests.has(keyFor(SECRET, name))) awaited ??= waiting(`the Secret ${name}`);
       else if (!optional) {
         const problem = `The ${kind} ${name} does not exist in namespace ${this.plan.namespace}`;
         missing ??= failed({ reason: "ConfigMissing", problem, remedy: "create it, or list it in manifests" });
@@ -74,8 +75,9 @@ export class ConfigReader {
     const { plan } = this;
     const observed = plan.world.observed.get(key);
     const manifest = this.manifests.get(key);
-    if (manifest) return digest(contentOf(observed ?? manifest));
-    const object = observed ?? plan.find({ ...type, namespace: plan.namespace, name: reference.name })[0];
+    if (manifest && (type !== SECRET || plan.world.assumeReady)) return digest(contentOf(observed ?? manifest));
+    const object =
+      manifest || observed ? observed : plan.find({ ...type, namespace: plan.namespace, name: reference.name })[0];
     if (!object || (this.isLogin(reference) && entriesOf(object.data).length === 0)) return undefined;
     // Salted, so that one who may read the Deployment but not the Secret cannot test guesses against the sum.
     return digest([type === SECRET ? object.metadata.uid : "", contentOf(object)]);
