@@ -1,6 +1,7 @@
 import { isIPv6 } from "node:net";
 import { Fault, messageOf } from "../api/fault.ts";
 import { joinHostPort } from "../mesh/ranges.ts";
+import { authorizedLine } from "./environment-key.ts";
 import type { Hop } from "./login.ts";
 
 /** Why a server will not open a channel, from RFC 4254. */
@@ -27,7 +28,9 @@ export function connectFault(hop: Hop, cause: unknown): Fault {
     return new Fault({
       reason: "AuthenticationFailed",
       problem: `${where} refuses the ${offered.join(" and the ")} in ${hop.source} for user ${hop.user}`,
-      remedy: `check ssh.user, and add the public key to ${hop.user}'s authorized_keys or store the right credentials`,
+      remedy: authorizedLine(hop.credentials)
+        ? "run `kubectl devenv node add` for this node, which puts the environment's key on the host"
+        : `check ssh.user, and add the public key to ${hop.user}'s authorized_keys or store the right credentials`,
       cause,
     });
   }
@@ -87,6 +90,13 @@ export function connectFault(hop: Hop, cause: unknown): Fault {
     cause,
   });
 }
+
+export const unconfirmedKeyFault = (hop: Hop, seen: string): Fault =>
+  new Fault({
+    reason: "HostKeyUnknown",
+    problem: `Nobody has confirmed the host key ${seen} of ${hop.host}, so the password in ${hop.source} was not sent`,
+    remedy: "compare it with `ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub` on the host, and list it in hostKeys",
+  });
 
 export function hostKeyFault(hop: Hop, expected: readonly string[], seen: string): Fault {
   // A key that would otherwise have been accepted is refused for one reason only.

@@ -4,9 +4,9 @@ import type { Duplex } from "node:stream";
 import ssh2, { type AnyAuthMethod, type Client, type ServerHostKeyAlgorithm } from "ssh2";
 import { Fault } from "../api/fault.ts";
 import { refusal, resolveHost } from "./address-guard.ts";
-import { connectFault, hostKeyFault } from "./connect-faults.ts";
+import { connectFault, hostKeyFault, unconfirmedKeyFault } from "./connect-faults.ts";
 import { fingerprint, hostKeyRule } from "./host-keys.ts";
-import type { Hop, Login } from "./login.ts";
+import { hasPassword, type Hop, type Login } from "./login.ts";
 import { parsePrivateKey } from "./private-key.ts";
 
 const DIAL_MS = 8000;
@@ -31,6 +31,9 @@ export interface Connection {
 
 /** Called with an accepted key, before any credential is sent. */
 export type OnHostKey = (hop: "host" | "jump", fingerprint: string) => void;
+
+/** Opens a stream to a host's SSH port. */
+export type Dial = () => Promise<{ socket: Duplex; address?: string }>;
 
 function authenticationMethods({ user: username, credentials, source }: Hop): AnyAuthMethod[] {
   const { privateKey, passphrase, password } = credentials;
@@ -83,11 +86,13 @@ const dialThrough = (jump: Client, { host, port }: Hop): Promise<{ socket: Duple
 
 async function logIn(
   hop: Hop,
-  dial: () => Promise<{ socket: Duplex; address?: string }>,
-  onAccepted: (fingerprint: string) => void,
+  dial: Dial,
+  onAccepted: (key: Buffer) => void,
+  methods = authenticationMethods(hop),
 ): Promise<Connection> {
   const rule = hostKeyRule(hop);
-  const methods = authenticationMethods(hop);
+  // An impostor learns nothing from a login by key, but would keep a password.
+  const needsConfirming = rule.expected.length === 0 && hasPassword(hop.credentials);
   const refused: Buffer[] = [];
   let algorithms = HOST_KEY_ALGORITHMS;
   // A host has keys of several types, and a fingerprint does not say which one it is of.
@@ -109,8 +114,8 @@ async function logIn(
           keepaliveInterval: address ? 0 : KEEPALIVE_MS,
           algorithms: { serverHostKey: algorithms },
           hostVerifier: (key: Buffer) => {
-            const accepted = rule.accepts(fingerprint(key));
-            if (accepted) onAccepted(fingerprint(key));
+            const accepted = !needsConfirming && rule.accepts(fingerprint(key));
+            if (accepted) onAccepted(key);
             else refused.push(key);
             return accepted;
           },
@@ -127,13 +132,31 @@ async function logIn(
       if (rule.expected.length === 0 || refused.length === HOST_KEY_ALGORITHMS.length) break;
     }
   }
-  throw hostKeyFault(hop, rule.expected, fingerprint(refused[0] ?? Buffer.alloc(0)));
+  const seen = fingerprint(refused[0] ?? Buffer.alloc(0));
+  throw needsConfirming && rule.accepts(seen) ? unconfirmedKeyFault(hop, seen) : hostKeyFault(hop, rule.expected, seen);
 }
 
-/** Opens an SSH connection with a verified host key, through the jump host if there is one. */
-export async function connect(login: Login, onHostKey: OnHostKey): Promise<Connection> {
-  const direct = (hop: Hop) => async () => dialFirst(await resolveHost(hop.host, login.allowedRanges), hop.port);
-  if (!login.jump) return logIn(login, direct(login), (key) => onHostKey("host", key));
+const dialDirectly =
+  (hop: Hop, allowedRanges: readonly string[]): Dial =>
+  async () =>
+    dialFirst(await resolveHost(hop.host, allowedRanges), hop.port);
+
+/** The whole public key behind one of the fingerprints in `hostKeys`. No credential is sent. */
+export async function fetchHostKey(hop: Hop, dial = dialDirectly(hop, [])): Promise<Buffer> {
+  let accepted: Buffer = Buffer.alloc(0);
+  try {
+    (await logIn(hop, dial, (key) => (accepted = key), [{ type: "none", username: hop.user }])).close();
+  } catch (error) {
+    if (accepted.length === 0) throw error;
+  }
+  return accepted;
+}
+
+/** Opens an SSH connection with a verified host key, through `dial` or the jump host if there is one. */
+export async function connect(login: Login, onHostKey: OnHostKey, dial?: Dial): Promise<Connection> {
+  const direct = (hop: Hop): Dial => dialDirectly(hop, login.allowedRanges);
+  const report = (hop: "host" | "jump") => (key: Buffer) => onHostKey(hop, fingerprint(key));
+  if (dial || !login.jump) return logIn(login, dial ?? direct(login), report("host"));
 
   // Only the jump host can resolve a name behind it.
   const fault = isIP(login.host) ? refusal(login.host, login.host, login.allowedRanges) : undefined;
@@ -145,10 +168,10 @@ export async function connect(login: Login, onHostKey: OnHostKey): Promise<Conne
       remedy: "name the host by its address",
     });
   }
-  const jump = await logIn(login.jump, direct(login.jump), (key) => onHostKey("jump", key));
+  const jump = await logIn(login.jump, direct(login.jump), report("jump"));
   try {
     const through = (): Promise<{ socket: Duplex }> => dialThrough(jump.client, login);
-    const connection = await logIn(login, through, (key) => onHostKey("host", key));
+    const connection = await logIn(login, through, report("host"));
     connection.client.on("close", () => jump.client.destroy());
     jump.client.on("close", () => connection.client.destroy());
     // A jump host that has gone silent would never confirm that the inner connection is closed.

@@ -18,8 +18,17 @@ export interface Hop {
   readonly source: string;
   /** What the user listed: fingerprints or public keys. */
   readonly hostKeys: readonly string[];
-  /** The fingerprint seen first. It counts only while the user lists none. */
+  /** The fingerprint seen first. It counts only while the user lists none. None is pinned for a password. */
   readonly pinnedKey?: string;
+}
+
+export const hasPassword = ({ password, sudoPassword }: Credentials): boolean => !!(password ?? sudoPassword);
+
+/** One user on one machine, which is known by its address or by its host key. */
+export function sameAccount(a: Hop, b: Hop): boolean {
+  const keysOf = ({ hostKeys, pinnedKey }: Hop): readonly string[] => (pinnedKey ? [pinnedKey, ...hostKeys] : hostKeys);
+  const sameAddress = a.host === b.host && a.port === b.port;
+  return a.user === b.user && (sameAddress || keysOf(a).some((key) => keysOf(b).includes(key)));
 }
 
 /** Everything needed to reach a host. It is plain JSON, and holds secrets. */

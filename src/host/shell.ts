@@ -2,18 +2,29 @@ import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 import type { ClientChannel } from "ssh2";
 import { Fault } from "../api/fault.ts";
-import { connect, type Connection, type OnHostKey } from "./connect.ts";
+import { connect, type Connection, type Dial, type OnHostKey } from "./connect.ts";
 import type { Login } from "./login.ts";
 import { sudoWantsPassword } from "./password-refusal.ts";
 import { commandLine, preamble, scriptOutput, type Elevation } from "./script-call.ts";
 
 export type ScriptName =
-  "inspect" | "install-docker" | "load-image" | "start-agent" | "mend-agent" | "call-agent" | "remove-agent" | "wipe";
+  | "inspect"
+  | "install-docker"
+  | "load-image"
+  | "start-agent"
+  | "mend-agent"
+  | "call-agent"
+  | "remove-agent"
+  | "wipe"
+  | "authorized-key"
+  | "as-user";
 
 export interface RunOptions {
   readonly input?: string | Readable;
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
+  /** Without sudo. */
+  readonly asLoginUser?: boolean;
 }
 
 export interface Result {
@@ -72,8 +83,8 @@ export class SshShell implements Shell {
     connection.client.on("close", () => (this.closed = true)).on("error", () => this.close());
   }
 
-  static async open(login: Login, onHostKey: OnHostKey = () => undefined): Promise<SshShell> {
-    return new SshShell(await connect(login, onHostKey), login);
+  static async open(login: Login, onHostKey: OnHostKey = () => undefined, dial?: Dial): Promise<SshShell> {
+    return new SshShell(await connect(login, onHostKey, dial), login);
   }
 
   close(): void {
@@ -83,31 +94,32 @@ export class SshShell implements Shell {
 
   async run(script: ScriptName, args: readonly string[], options: RunOptions = {}): Promise<Result> {
     options.signal?.throwIfAborted();
-    const result = await this.collect(await this.start(scriptText(script), args), script, options);
+    const elevation = options.asLoginUser ? "none" : this.elevation;
+    const result = await this.collect(await this.start(scriptText(script), args, elevation), script, options);
     const stdout = scriptOutput(result.stdout);
     if (stdout !== undefined) return { ...result, stdout };
     // A stream cannot be sent twice, but `inspect` always comes first and has none.
-    if (this.elevation !== "sudo" || !this.sudoPassword()) throw this.cannotStart(result);
+    if (elevation !== "sudo" || !this.sudoPassword()) throw cannotStart(this.login, elevation, result);
     this.elevation = "sudo-with-password";
     return this.run(script, args, options);
   }
 
   /** A command that stays open, with no deadline. Its output begins after OUTPUT_MARK. */
-  async stream(script: string, args: readonly string[]): Promise<ClientChannel> {
+  async stream(script: string, args: readonly string[], { asLoginUser }: RunOptions = {}): Promise<ClientChannel> {
     if (this.sudoPassword() && this.elevation === "sudo") this.elevation = "sudo-with-password";
-    return this.start(script, args);
+    return this.start(script, args, asLoginUser ? "none" : this.elevation);
   }
 
   private sudoPassword(): string | undefined {
     return this.login.credentials.sudoPassword ?? this.login.credentials.password;
   }
 
-  private async start(script: string, args: readonly string[]): Promise<ClientChannel> {
-    const text = preamble(script, args, this.elevation === "sudo-with-password" ? this.sudoPassword() : undefined);
+  private async start(script: string, args: readonly string[], elevation: Elevation): Promise<ClientChannel> {
+    const text = preamble(script, args, elevation === "sudo-with-password" ? this.sudoPassword() : undefined);
     try {
-      const channel = await this.openChannel().catch((error: unknown) => {
+      const channel = await this.openChannel(elevation).catch((error: unknown) => {
         // With `MaxSessions 1`, sshd still counts the last session if it reads its end and our request together.
-        if (isRefusal(error)) return this.openChannel();
+        if (isRefusal(error)) return this.openChannel(elevation);
         throw error;
       });
       this.openMs = OPEN_MS;
@@ -119,13 +131,11 @@ export class SshShell implements Shell {
     }
   }
 
-  private openChannel(): Promise<ClientChannel> {
+  private openChannel(elevation: Elevation): Promise<ClientChannel> {
     let timer: NodeJS.Timeout | undefined;
     return new Promise<ClientChannel>((resolve, reject) => {
       timer = setTimeout(() => reject(new Error("no answer")), this.openMs);
-      this.connection.client.exec(commandLine(this.elevation), (error, opened) =>
-        error ? reject(error) : resolve(opened),
-      );
+      this.connection.client.exec(commandLine(elevation), (error, opened) => (error ? reject(error) : resolve(opened)));
     }).finally(() => clearTimeout(timer));
   }
 
@@ -189,33 +199,48 @@ export class SshShell implements Shell {
       cause,
     });
   }
+}
 
-  private cannotStart(result: Result): Fault {
-    const { user, source } = this.login;
-    if (/password has expired/i.test(result.stderr)) {
-      return new Fault({
-        reason: "HostCommandFailed",
-        problem: `The password of ${user} on ${this.host} has expired, so the host runs no command`,
-        remedy: "log in once with `ssh` and change it",
-      });
-    }
-    if (this.elevation === "none" || !result.stderr.includes("sudo")) {
-      return new Fault({
-        reason: "HostCommandFailed",
-        problem: `${this.host} does not let ${user} run commands (${lastWords({ ...result, stderr: result.stdout + result.stderr })})`,
-        remedy: "set ssh.user to a user with an ordinary shell",
-      });
-    }
-    const wantsPassword = sudoWantsPassword(result.stderr);
-    const problem = !wantsPassword
-      ? lastWords(result)
-      : this.elevation === "sudo"
-        ? `sudo asks ${user} for a password`
-        : "sudo refuses the password";
+/** Says why a script never started. */
+export function cannotStart(
+  { host, user, source }: Pick<Login, "host" | "user" | "source">,
+  elevation: Elevation,
+  result: Result,
+): Fault {
+  if (/password has expired/i.test(result.stderr)) {
     return new Fault({
-      reason: wantsPassword ? "SudoNeedsPassword" : "SudoUnavailable",
-      problem: `Cannot become root on ${this.host}: ${problem}`,
-      remedy: wantsPassword ? `put it in ${source} as \`sudo-password\`` : `let ${user} use sudo, or connect as root`,
+      reason: "HostCommandFailed",
+      problem: `The password of ${user} on ${host} has expired, so the host runs no command`,
+      remedy: "log in once with `ssh` and change it",
     });
   }
+  if (elevation === "none" || !result.stderr.includes("sudo")) {
+    return new Fault({
+      reason: "HostCommandFailed",
+      problem: `${host} does not let ${user} run commands (${lastWords({ ...result, stderr: result.stdout + result.stderr })})`,
+      remedy: "set ssh.user to a user with an ordinary shell",
+    });
+  }
+  const wantsPassword = sudoWantsPassword(result.stderr);
+  const problem = !wantsPassword
+    ? lastWords(result)
+    : elevation === "sudo"
+      ? `sudo asks ${user} for a password`
+      : "sudo refuses the password";
+  return new Fault({
+    reason: wantsPassword ? "SudoNeedsPassword" : "SudoUnavailable",
+    problem: `Cannot become root on ${host}: ${problem}`,
+    remedy: wantsPassword ? `put it in ${source} as \`sudo-password\`` : `let ${user} use sudo, or connect as root`,
+  });
+}
+
+/** Takes an environment's key out of the authorized_keys of the user who is logged in. */
+export async function removeKey(shell: Shell, line: string, signal?: AbortSignal): Promise<void> {
+  const result = await shell.run("authorized-key", ["remove", line], { asLoginUser: true, signal });
+  if (result.code === 0) return;
+  throw new Fault({
+    reason: "HostCommandFailed",
+    problem: `Cannot edit authorized_keys on ${shell.host}: ${lastWords(result)}`,
+    remedy: "check that the user may write to ~/.ssh there, and that the disk is not full",
+  });
 }

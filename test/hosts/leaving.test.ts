@@ -1,6 +1,6 @@
 // Two NodeJoins with no Claim share a host, logged in to by password, and leave it the hard ways.
 import { randomUUID } from "node:crypto";
-import { afterAll, beforeEach, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { PROVIDER_API_VERSION } from "../../src/api/managed.ts";
 import type { NodeJoinObservation } from "../../src/api/node-join.ts";
 import { eventually, providerSettings } from "../lab/index.ts";
@@ -26,10 +26,15 @@ const object = (kind: string, name: string, spec: object) => ({
   spec,
 });
 
+let hostKeys: string[];
+beforeAll(async () => {
+  hostKeys = [(await lab.host(HOST)).hostKey];
+});
+
 const nodeJoin = (name: string) =>
   object("NodeJoin", name, {
     providerConfigRef: { name: "impatient" },
-    forProvider: { host: HOST, ssh: { user: "dev", secretRef: { namespace: NAMESPACE, name: "password" } } },
+    forProvider: { host: HOST, ssh: { user: "dev", hostKeys, secretRef: { namespace: NAMESPACE, name: "password" } } },
   });
 
 const onHost = async (...command: string[]) => (await lab.on(HOST, command)).stdout;

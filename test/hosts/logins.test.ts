@@ -39,6 +39,8 @@ interface Login {
   user?: string;
   port?: number;
   secret?: Secret;
+  /** The lab's host key is listed for a Secret that holds a password, unless this is set. */
+  unconfirmed?: boolean;
   jump?: Login;
 }
 /** A login, or how to make it once the hosts are up. */
@@ -139,6 +141,18 @@ const FAILING: Case[] = [
     "AuthenticationFailed",
     /refuses the password/,
   ],
+  [
+    "a password for a host whose key is not listed",
+    { user: "asked", secret: { password: PASSWORD }, unconfirmed: true },
+    "HostKeyUnknown",
+    /Nobody has confirmed the host key SHA256:.*was not sent.*hostKeys/,
+  ],
+  [
+    "sudo's password for a host whose key is not listed",
+    { user: "asked", ...bySudo, unconfirmed: true },
+    "HostKeyUnknown",
+    /Nobody has confirmed the host key SHA256:.*was not sent.*hostKeys/,
+  ],
   ["an expired password", { user: "expired" }, "HostCommandFailed", /password of expired.*has expired.*change it/],
   ["no password for sudo", { user: "asked" }, "SudoNeedsPassword", /asks asked for a password.*`sudo-password`/],
   [
@@ -194,8 +208,14 @@ const nameOf = (title: string) => `login-${ALL.findIndex((each) => each[0] === t
 async function objectsOf([title, given]: Case) {
   const name = nameOf(title);
   const { host = HOST, jump, ...login } = typeof given === "function" ? await given() : given;
-  const hop = ({ user, port }: Login, name: string) => ({ user, port, secretRef: { namespace: NAMESPACE, name } });
-  const ssh = { ...hop(login, name), jump: jump && { host: jump.host, ...hop(jump, `${name}-jump`) } };
+  const hop = ({ user, port, secret = {}, unconfirmed }: Login, name: string, { hostKey }: Host) => ({
+    ...{ user, port, secretRef: { namespace: NAMESPACE, name } },
+    hostKeys: (secret.password ?? secret["sudo-password"]) && !unconfirmed ? [hostKey] : undefined,
+  });
+  const ssh = {
+    ...hop(login, name, await lab.host(HOST)),
+    jump: jump && { host: jump.host, ...hop(jump, `${name}-jump`, jumpHost) },
+  };
   return [
     sshSecret(NAMESPACE, login.secret ?? withKey().secret, name),
     ...(jump ? [sshSecret(NAMESPACE, jump.secret!, `${name}-jump`)] : []),

@@ -127,7 +127,7 @@ test("two Claims race for one host, and each gets an address and a port that nob
       workloads: [{ name: "db", preset: "postgres", volumes }, idle("canary", singing)],
     }),
     applyClaim(NAMESPACE, "bob", {
-      ssh: { user: "dev", secretName: "bob" },
+      ssh: { user: "dev", secretName: "bob", hostKeys: [(await lab.host(HOST)).hostKey] },
       nodes,
       workloads: [idle("home-canary", { ...singing, scope: "local" })],
     }),

@@ -35,20 +35,40 @@ export const nodeCommandReasons = {
     remedy: "Check `ssh -G HOST`. Use `ProxyJump` with one host, or pass other settings with `--ssh-config`.",
   },
   SshKeyMissing: {
-    meaning: "No private key file was found for the host. A key that lives only in an SSH agent cannot be used.",
-    remedy: "Pass `--identity FILE` or `--ask-password`.",
+    meaning: "The file given with `--identity` or `--jump-identity` cannot be read.",
+    remedy: "Name a private key's file, or leave the flag out to log in with your own `ssh`.",
+  },
+  SshLoginFailed: {
+    meaning: "Your own `ssh` cannot log in to the host or the jump host. Nothing was changed.",
+    remedy: "Get `ssh HOST` to work, and run the command again.",
+  },
+  KeyNotInstalled: {
+    meaning:
+      "The environment's key cannot be added to `~/.ssh/authorized_keys`, or the SSH server does not read that file. Nothing was changed.",
+    remedy:
+      "Authorize a key made for this purpose, and pass it with `--identity`, or `--jump-identity` for a jump host.",
+  },
+  KeyLeftBehind: {
+    meaning: "No node uses the environment's key on a host any more, but it could not be removed there.",
+    remedy: "Delete the line marked `crossplane-devenv:` from that user's `~/.ssh/authorized_keys`, or run `wipe`.",
   },
   HostKeyUnknown: {
-    meaning: "`known_hosts` has no key for the host that may be trusted, and the command will not go on without one.",
-    remedy: "Log in once with `ssh` and check the fingerprint, or pass it with `--host-key`.",
+    meaning: "Nobody has confirmed the host's key. Without that no password is sent, and a command does not log in.",
+    remedy:
+      "Check the fingerprint on the host. List it in the node's `hostKeys`; for a command, log in once with `ssh` or pass `--host-key`.",
   },
   AnswerMissing: {
     meaning: "The command asked for a passphrase, a password or consent, and got none.",
     remedy: "Run it in a terminal, or give each answer as a line on standard input. `wipe` also takes `--yes`.",
   },
   FileNotEditable: {
-    meaning: "The file cannot be written, or its nodes are shared through an anchor, so an edit would change more.",
+    meaning:
+      "The file cannot be written or is locked, or its nodes are shared through an anchor, so an edit would change more.",
     remedy: "Check its permissions, or make the change by hand. The file is as it was.",
+  },
+  OutputFailed: {
+    meaning: "The command's output could not be written, as on a full disk. What was written is incomplete.",
+    remedy: "Free some space or send the output elsewhere, and run the command again.",
   },
   LocalPortUnavailable: {
     meaning: "`forward` cannot listen on a `localPort`: something else has it, or it is reserved for root.",

@@ -51,6 +51,7 @@ const NEEDS_THE_USER: readonly string[] = [
   "NoCommonAlgorithm",
   "HostKeyInvalid",
   "HostKeyMismatch",
+  "HostKeyUnknown",
   "HostUnsuitable",
   "LimitTooSmall",
   "DockerInstallFailed",

@@ -5,6 +5,7 @@ import { isReady } from "../../kube/resources.ts";
 import { joinHostPort } from "../../mesh/ranges.ts";
 import type { External, Observation } from "../managed/controller.ts";
 import { evict, nameOf, podsToDrain } from "./drain.ts";
+import { usesEnvironmentKey } from "./environment-keys.ts";
 import type { Join } from "./join.ts";
 import { leave } from "./leave.ts";
 import { driftTotal, joinSeconds, stepSeconds } from "./metrics.ts";
@@ -44,6 +45,7 @@ export class JoinedHost implements External {
   /** A fault here stops the work on the host. The Node is still looked after. */
   private visit?: Visit | Fault;
   private drainFault?: Fault;
+  private hasLeft = false;
 
   /** Where the last pass ended. */
   private readonly lastStep: JoinStep;
@@ -55,7 +57,8 @@ export class JoinedHost implements External {
   async observe(): Promise<Observation> {
     const { join } = this;
     if (join.pass.resource.metadata.deletionTimestamp) {
-      return { exists: !!join.record?.place, upToDate: true, available: false };
+      const exists = !!join.record?.place || (!this.hasLeft && (await usesEnvironmentKey(join)));
+      return { exists, upToDate: true, available: false };
     }
     this.checkName();
     const visit = (this.visit ??= await this.reachHost());
@@ -91,8 +94,9 @@ export class JoinedHost implements External {
     await this.converge();
   }
 
-  delete(): Promise<void> {
-    return leave(this.join, this.join.parameters.reclaimPolicy);
+  async delete(): Promise<void> {
+    await leave(this.join, this.join.parameters.reclaimPolicy);
+    this.hasLeft = true;
   }
 
   /** The agent mends its link and peers long before a poll could. */

@@ -6,6 +6,7 @@ import { isReady, NODES } from "../../kube/resources.ts";
 import { asFault } from "../managed/failure.ts";
 import { removeNodePassword, removeSigningRequests, revokeToken } from "./bootstrap-token.ts";
 import { evict, nameOf, podsToDrain, untilNone, volumesBeingDeleted } from "./drain.ts";
+import { releaseKeys } from "./environment-keys.ts";
 import type { Join } from "./join.ts";
 import { readLogin, sameMachine } from "./login.ts";
 import { removeOrphans } from "./orphans.ts";
@@ -87,12 +88,9 @@ async function cleanHost(join: Join, record: NodeRecord, policy: "Retain" | "Del
   return faults[0];
 }
 
-/** Undoes a join from any point. Every wait has a deadline, and the cluster is clean before the host is waited for. */
-export async function leave(join: Join, policy: "Retain" | "Delete"): Promise<void> {
+/** Every wait has a deadline, and the cluster is clean before the host is waited for. */
+async function handBack(join: Join, record: NodeRecord, policy: "Retain" | "Delete"): Promise<void> {
   const { fleet, pass, name } = join;
-  if (join.record) await fleet.rollout.finished(name);
-  const { record } = join;
-  if (!record) return;
   await pass.report({ step: "Leaving" });
   if (!record.leaving) await drain(join);
 
@@ -116,12 +114,24 @@ export async function leave(join: Join, policy: "Retain" | "Delete"): Promise<vo
     const { message } = new Fault({
       reason: "HostAbandoned",
       problem: `Gave up on ${record.login.host}, where the container ${container}, the volumes ${stateVolume} and ${dataVolume} and the agent image remain`,
-      remedy: `run \`kubectl devenv wipe ${record.login.host}\` when it is back`,
+      remedy: `run \`kubectl devenv wipe ${record.login.host} --node ${name}\` when it is back`,
     });
     pass.event("Warning", "HostAbandoned", message);
   }
   // An agent that was still running may have registered again before its peer was removed.
   await removeFromCluster(join);
+}
+
+/** Undoes a join from any point. */
+export async function leave(join: Join, policy: "Retain" | "Delete"): Promise<void> {
+  const { fleet, name } = join;
+  if (join.record) await fleet.rollout.finished(name);
+  const { record } = join;
+  if (record?.place && !record.cleaned) await handBack(join, record, policy);
+  // Recorded first, since a leave that is resumed cannot log in once the key is gone.
+  await join.remember({ cleaned: true });
+  await releaseKeys(join);
+  if (!record) return;
   fleet.shells.close(name);
   await fleet.network.records.remove(name);
 }

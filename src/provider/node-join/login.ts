@@ -1,7 +1,7 @@
 import { Fault } from "../../api/fault.ts";
 import type { NodeJoinParameters } from "../../api/node-join.ts";
 import { withoutBrackets } from "../../host/address-guard.ts";
-import { readCredentials, type Hop, type Login } from "../../host/login.ts";
+import { hasPassword, readCredentials, type Hop, type Login } from "../../host/login.ts";
 import type { Kube } from "../../kube/client.ts";
 import { SECRETS, secretText } from "../../kube/resources.ts";
 
@@ -42,7 +42,12 @@ async function readHop(kube: Kube, host: string, ssh: NodeJoinParameters["ssh"],
     source,
     hostKeys: ssh.hostKeys ?? [],
   };
-  return { ...hop, pinnedKey: sameMachine(hop, previous) ? previous?.pinnedKey : undefined };
+  // A key that was merely seen first is trusted with no password that it has not had already.
+  const passwordsOf = (each?: Hop): string =>
+    JSON.stringify([each?.credentials.password, each?.credentials.sudoPassword]);
+  const keepsPin =
+    sameMachine(hop, previous) && (!hasPassword(hop.credentials) || passwordsOf(hop) === passwordsOf(previous));
+  return { ...hop, pinnedKey: keepsPin ? previous?.pinnedKey : undefined };
 }
 
 /** The login that a NodeJoin asks for. Keys pinned in `previous` carry over while the host is the same. */

@@ -39,6 +39,8 @@ export interface NodeRecord {
   readonly announcedRepairAt?: number;
   /** It has been drained and cut off, and only its host remains to be cleaned. */
   readonly leaving?: boolean;
+  /** Its host has been cleaned or given up, and may no longer take its key. */
+  readonly cleaned?: boolean;
 }
 
 /** One Secret for each node. Only the leader writes, so memory is the truth and addresses can be given out from it. */

@@ -8,6 +8,7 @@ import type { Login } from "../../host/login.ts";
 import type { SshShell } from "../../host/shell.ts";
 import { isReady } from "../../kube/resources.ts";
 import type { AgentImage } from "./agent-image.ts";
+import { releaseReplacedKeys } from "./environment-keys.ts";
 import type { Join } from "./join.ts";
 import { readLogin, sameMachine, withPins, type SeenKeys } from "./login.ts";
 
@@ -99,7 +100,10 @@ export async function visitHost(join: Join): Promise<Visit> {
   // A new name for the same machine shows the same agent.
   const sameAgent = facts.container && (facts.report?.publicKey ?? record?.publicKey) === record?.publicKey;
   const moving = !!record?.place && (!!record.leaving || (!sameMachine(login, record.login) && !sameAgent));
-  if (!moving) await recordVisit(join, login);
+  if (!moving) {
+    await recordVisit(join, login);
+    await releaseReplacedKeys(join, record?.login, login);
+  }
   return {
     host: new Host(shell, join.names, pass.signal),
     login,

@@ -24,9 +24,12 @@ async function open(login: Login, onHostKey?: OnHostKey) {
 
 describe("host keys", () => {
   test("the first one seen is handed over before any credential is sent", async () => {
-    const server = await standInSshServer({ hostKeys: [ecdsa] });
+    const server = await standInSshServer({ hostKeys: [ecdsa], authenticate: (each) => each.accept() });
     const seen: unknown[] = [];
-    await open(server.login(), (hop, key) => seen.push([hop, key, server.attempts.length]));
+    const credentials = { privateKey: pkcs8(ed25519) };
+    await open(server.login({ credentials, pinnedKey: undefined }), (hop, key) =>
+      seen.push([hop, key, server.attempts.length]),
+    );
     expect(seen).toEqual([["host", fingerprintOf(ecdsa), 0]]);
   });
 
@@ -41,10 +44,23 @@ describe("host keys", () => {
     expect(onHostKey).not.toHaveBeenCalled();
   });
 
+  test.each([{ password: "open sesame" }, { privateKey: pkcs8(ed25519), sudoPassword: "letmein" }])(
+    "one that nobody has confirmed gets no password, and is not pinned (%#)",
+    async (credentials) => {
+      const server = await standInSshServer({ hostKeys: [ed25519, ecdsa] });
+      const onHostKey = vi.fn();
+      const fault = await faultOf(() => open(server.login({ credentials, pinnedKey: undefined }), onHostKey));
+      expect([fault.reason, server.attempts, onHostKey.mock.calls]).toEqual(["HostKeyUnknown", [], []]);
+      expect(fault.message).toContain(fingerprintOf(ed25519));
+    },
+  );
+
   test("a revoked one is not replaced by the host's next", async () => {
     const server = await standInSshServer({ hostKeys: [ed25519, ecdsa] });
     const credentials = { password: "open sesame", knownHosts: `@revoked * ${publicLine(ed25519)}` };
-    expect((await faultOf(() => open(server.login({ credentials })))).problem).toContain("which is revoked");
+    expect((await faultOf(() => open(server.login({ credentials, pinnedKey: undefined })))).problem).toContain(
+      "which is revoked",
+    );
     expect(server.attempts).toEqual([]);
   });
 

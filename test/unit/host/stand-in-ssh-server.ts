@@ -5,7 +5,7 @@ import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import ssh2, { type AuthContext, type ServerChannel, type ServerConfig } from "ssh2";
 import { onTestFinished } from "vitest";
 import type { Login } from "../../../src/host/login.ts";
-import { ecdsaKey, login, openSsh } from "./fixtures.ts";
+import { ecdsaKey, fingerprintOf, login, openSsh } from "./fixtures.ts";
 
 interface Options {
   hostKeys?: KeyObject[];
@@ -87,6 +87,12 @@ export async function standInSshServer(options: Options = {}) {
     /** Stays connected, and hears nothing more. */
     freeze: () => sockets.forEach((socket) => socket.removeAllListeners("data").pause()),
     login: (changes: Partial<Login> = {}) =>
-      login({ host: "127.0.0.1", port, allowedRanges: ["127.0.0.1/32"], ...changes }),
+      login({
+        host: "127.0.0.1",
+        port,
+        allowedRanges: ["127.0.0.1/32"],
+        pinnedKey: fingerprintOf(hostKeys[0]!),
+        ...changes,
+      }),
   };
 }
