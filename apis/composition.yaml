@@ -97,6 +97,7 @@ spec:
               - name: data
                 storage:
                   size: 1Gi
+            pinnedImage: postgres:17-trixie
             credentials:
               passwordEnv: POSTGRES_PASSWORD
               keys:
@@ -126,6 +127,7 @@ spec:
               - name: data
                 storage:
                   size: 1Gi
+            pinnedImage: redis:7.4-bookworm
           rabbitmq:
             image: rabbitmq:4
             env:
@@ -146,6 +148,7 @@ spec:
               - name: data
                 storage:
                   size: 1Gi
+            pinnedImage: rabbitmq:4.3
             credentials:
               passwordEnv: RABBITMQ_DEFAULT_PASS
               keys:
@@ -177,3 +180,4 @@ spec:
               - name: data
                 storage:
                   size: 1Gi
+            pinnedImage: nats:2.14

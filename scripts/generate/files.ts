@@ -13,7 +13,10 @@ const crdFile = (folder: string, kind: CustomKind): [string, string] => [
   yaml(crd(kind)),
 ];
 
-const CHECK_VOLUMES = "src/compose/volumes/check-volumes";
+const scriptFile = (path: string, constant: string): [string, string] => [
+  `${path}.generated.ts`,
+  scriptModule(`${path}.sh`, constant),
+];
 
 /** Every generated file, by its path from the repository's root. */
 export const generatedFiles = (): Map<string, string> =>
@@ -23,7 +26,9 @@ export const generatedFiles = (): Map<string, string> =>
     ["apis/devenvironment.schema.json", `${JSON.stringify(editorSchema(), null, 2)}\n`],
     ...providerKinds.map((kind) => crdFile("package/provider/crds", kind)),
     crdFile("package/function/input", policyKind),
-    [`${CHECK_VOLUMES}.generated.ts`, scriptModule(`${CHECK_VOLUMES}.sh`, "CHECK_VOLUMES")],
+    scriptFile("src/compose/volumes/check-volumes", "CHECK_VOLUMES"),
+    scriptFile("src/compose/presets/keep-snapshot", "KEEP_SNAPSHOT"),
+    scriptFile("src/compose/presets/require-password", "REQUIRE_PASSWORD"),
     ["docs/reference.md", referencePage()],
     ["docs/troubleshooting.md", troubleshootingPage()],
   ]);

@@ -42,3 +42,6 @@ export const WORKLOAD_LABEL = "devenv.crossplane.io/workload";
 
 /** `Retain` on what outlives its environment; `Delete` on a volume or login that does not. */
 export const RECLAIM_LABEL = "devenv.crossplane.io/reclaim-policy";
+
+/** The init container that makes stored data fit for a preset's server. */
+export const PREPARE_DATA = "prepare-data";

@@ -1,10 +1,15 @@
 // What only a live cluster can show of workloads. There are no hosts, so everything runs at home.
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { WORKLOAD_LABEL } from "../../src/api/names.ts";
 import type { KubeObject } from "../../src/kube/client.ts";
 import { eventually } from "../lab/index.ts";
+import { debianSystem } from "../lab/setup/debian.ts";
 import { applyClaim, claimBecomes, claimIsReady, get, isReady, kubectl, lab, list } from "./support/cluster.ts";
 import { useNamespaceAndHosts, type Claim } from "./support/cluster.ts";
+import { devenv } from "./support/install.ts";
 import { idle, isServing, onlyPodBecomes, podsAreGone, podServes, podsOf, workloadOf } from "./support/workloads.ts";
 
 const NAMESPACE = "workloads";
@@ -13,6 +18,14 @@ useNamespaceAndHosts(NAMESPACE, []);
 
 const inPodOf = (workload: string, ...command: string[]) =>
   kubectl("exec", "-n", NAMESPACE, `deployment/${workload}`, "--", ...command);
+
+/** The laptop has no psql, so it runs the one in the files of the lab's postgres image. */
+async function laptopPsql() {
+  const roots = (await debianSystem("postgres")).toReversed();
+  const libraries = roots.map((root) => join(root, "usr/lib/x86_64-linux-gnu"));
+  const loader = join(libraries.at(-1)!, "ld-linux-x86-64.so.2");
+  return [loader, "--library-path", libraries.join(":"), join(roots[0]!, "usr/lib/postgresql/17/bin/psql")];
+}
 
 const stateBecomes = (claim: string, workload: string, state: string) =>
   claimBecomes(NAMESPACE, claim, `has ${workload} ${state}`, (each) => workloadOf(each, workload)?.state === state);
@@ -119,6 +132,58 @@ describe.concurrent("workloads", () => {
     await apply("2h");
     await stateBecomes("sleepy", "napper", "Ready");
     await podServes(NAMESPACE, "napper");
+  });
+
+  test("postgres asks for its password through forward, also on a volume that trusted loopback", async ({
+    onTestFinished,
+  }) => {
+    const [user, database, localPort] = ["app@team", "sales$2024", 15432];
+    const env = [
+      { name: "POSTGRES_USER", value: user },
+      { name: "POSTGRES_DB", value: "sales$$2024" },
+    ];
+    await applyClaim(NAMESPACE, "guarded", {
+      workloads: [{ name: "db", preset: "postgres", env, ports: [{ port: 5432, localPort }] }],
+    });
+    await claimIsReady(NAMESPACE, "guarded");
+    const inServer = (...command: string[]) =>
+      kubectl("exec", "-n", NAMESPACE, "deployment/db", "-c", "db", "--", ...command);
+    const whoAmI = ["--no-password", "-Atc", "select current_user, current_database()"];
+    expect(await inServer("psql", ...whoAmI)).toBe(`${user}|${database}`);
+    expect(await kubectl("logs", "-n", NAMESPACE, "deployment/db", "-c", "db")).not.toContain("FATAL");
+
+    const folder = await mkdtemp(join(tmpdir(), "devenv-forward-"));
+    const recordingPid = ["sh", "-c", 'echo $$ >"$0"; exec "$@"', join(folder, "pid")];
+    const forward = lab.exec([...recordingPid, ...devenv, "forward", "guarded", "-n", NAMESPACE], { reject: false });
+    onTestFinished(async () => {
+      process.kill(Number(await readFile(join(folder, "pid"), "utf8")));
+      await forward;
+      await rm(folder, { recursive: true });
+    });
+    const secret = await get<{ data: { url: string } }>("secret", "db-credentials", "-n", NAMESPACE);
+    const url = new URL(Buffer.from(secret!.data.url, "base64").toString());
+    url.host = `127.0.0.1:${localPort}`;
+    const anonymous = new URL(url);
+    anonymous.password = "";
+    const psql = await laptopPsql();
+    const answer = async ({ href }: URL) => {
+      const { stdout, stderr } = await lab.exec([...psql, href, ...whoAmI], { reject: false });
+      return `${stdout}${stderr}`;
+    };
+    const passwordIsRequired = async () => {
+      await eventually("the stored login works", async () => (await answer(url)) === `${user}|${database}`);
+      expect(await answer(anonymous)).toContain("no password supplied");
+    };
+    await passwordIsRequired();
+
+    // The rules that initdb writes by default, and so those of a volume from an earlier release.
+    await inServer("sh", "-c", 'sed -Ei "/127.0.0.1|::1/s/scram-sha-256/trust/" "$PGDATA/pg_hba.conf"');
+    await inServer("psql", "-c", "select pg_reload_conf()");
+    await eventually("loopback is trusted", async () => (await answer(anonymous)) === `${user}|${database}`);
+    await kubectl("delete", "pods", "-n", NAMESPACE, `--selector=${WORKLOAD_LABEL}=db`);
+    await podServes(NAMESPACE, "db");
+    await passwordIsRequired();
+    expect(await inServer("psql", ...whoAmI)).toBe(`${user}|${database}`);
   });
 
   test("an XR with no Claim runs in the namespace that it names", async ({ onTestFinished }) => {

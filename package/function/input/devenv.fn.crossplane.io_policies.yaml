@@ -2479,6 +2479,24 @@ spec:
                     description: How long a pod has to stop.
                     type: integer
                     minimum: 0
+                  pinnedImage:
+                    description: A narrower tag of `image`, for new data. The data remembers it, so a change here reaches only new data.
+                    type: string
+                    maxLength: 512
+                    pattern: ^\S+$
+                  server:
+                    description: The server that the image runs, whose flags and logins are then understood. The preset's name by default.
+                    type: string
+                    enum:
+                      - postgres
+                      - redis
+                      - rabbitmq
+                      - nats
+                  loginSettings:
+                    description: Variables or flags, any of which gives the server a login, so that a workload may expose it.
+                    type: array
+                    items:
+                      type: string
                   credentials:
                     description: A login to generate once, into the Secret `<workload>-credentials`.
                     type: object

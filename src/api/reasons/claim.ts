@@ -15,6 +15,10 @@ export const claimReasons = {
     meaning: `A workload names a preset that the policy does not define. ${HELD}`,
     remedy: "Use one of the presets that the message lists, or give the workload an `image` instead.",
   },
+  LoginRequired: {
+    meaning: `A preset with no login would be open to the nodes' networks, as a NodePort or LoadBalancer. ${HELD}`,
+    remedy: "[Give it a login](presets.md#exposing-a-preset), or keep it a ClusterIP and use `kubectl devenv forward`.",
+  },
   UnknownDependency: {
     meaning: `\`dependsOn\` names a workload that the environment does not have. ${HELD}`,
     remedy: "Correct the name, or take it out of `dependsOn`.",

@@ -6,6 +6,7 @@ import type { Package } from "../packages.ts";
 import { keysOf } from "../workloads/companions.ts";
 import { presetsOf, type Workload } from "../workloads/preset.ts";
 import { checkManifest } from "./manifests.ts";
+import { checkPresets } from "./presets.ts";
 import { forbidden, repeats, reservedKeys, within, type ItemRef, type Refusal } from "./refusal.ts";
 import { checkWriters } from "./volumes.ts";
 import { checkWorkloads } from "./workloads.ts";
@@ -109,6 +110,7 @@ export function checkEnvironment(environment: Environment): Refusal[] {
       ),
     ),
     ...checkWorkloads(workloads, rules),
+    ...checkPresets(workloads, spec.manifests),
     ...checkWriters(workloads, spec.manifests),
     ...checkCollisions(environment),
   ];

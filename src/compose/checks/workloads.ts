@@ -1,7 +1,7 @@
 import { ENGINE_SCOPE } from "../../api/environment.ts";
 import { likelyName } from "../../api/validate.ts";
 import { containersOf, podOf, portName, PROBES, type PodSpec } from "../workloads/pod.ts";
-import { VARIABLE_REFERENCE, type Workload } from "../workloads/preset.ts";
+import type { Workload } from "../workloads/preset.ts";
 import { checkPod, type PodRules } from "./pods.ts";
 import { forbidden, repeats, reservedKeys, within, type Refusal } from "./refusal.ts";
 
@@ -50,14 +50,6 @@ function* checkProbes(pod: PodSpec): Iterable<Refusal> {
   }
 }
 
-function* checkPreset({ credentials = {} }: Workload): Iterable<Refusal> {
-  for (const reference of new Set(Object.values(credentials).join(" ").match(VARIABLE_REFERENCE))) {
-    const problem = `has no plain value for ${reference}, which the generated login needs`;
-    const remedy = "give the variable a plain value, or set the preset's password variable yourself";
-    yield { reason: "InvalidSpec", path: ["env"], problem, remedy };
-  }
-}
-
 function* checkWorkload(workload: Workload, names: ReadonlySet<string>, rules: WorkloadRules): Iterable<Refusal> {
   const { preset, scope, replicas, dependsOn = [], podLabels = {}, nodeSelector = {} } = workload;
   if (preset !== undefined && !rules.presets.includes(preset)) {
@@ -78,7 +70,6 @@ function* checkWorkload(workload: Workload, names: ReadonlySet<string>, rules: W
   const pod = podOf(workload);
   yield* checkShape(workload, pod);
   yield* checkProbes(pod);
-  yield* checkPreset(workload);
   yield* checkPod(pod, rules);
   yield* reservedKeys("podLabels", Object.keys(podLabels));
   yield* reservedKeys("nodeSelector", Object.keys(nodeSelector));

@@ -1,10 +1,6 @@
-import {
-  CREDENTIALS_LABEL,
-  CREDENTIALS_TEMPLATE_ANNOTATION,
-  ENVIRONMENT_LABEL,
-  PASSWORD_PLACEHOLDER,
-} from "../../api/labels.ts";
+import { CREDENTIALS_LABEL, CREDENTIALS_TEMPLATE_ANNOTATION, ENVIRONMENT_LABEL } from "../../api/labels.ts";
 import { credentialsName, marksName, storageName, WORKLOAD_LABEL } from "../../api/names.ts";
+import { withPassword } from "../../api/presets.ts";
 import {
   CONFIG_MAP,
   DEPLOYMENT,
@@ -84,13 +80,15 @@ function hasFormerData(plan: Plan, name: string, volumes: NonNullable<Workload["
 export function loginNote(plan: Plan, { name, credentials, env = [], envFrom = [] }: Workload): string | undefined {
   if (!credentials) return undefined;
   const data = plan.observed(SECRET, credentialsName(name))?.data;
-  const stale = Object.entries(isRecord(data) ? data : {}).flatMap(([key, stored]) => {
-    const wanted = credentials[key];
-    if (typeof wanted !== "string" || wanted.includes(PASSWORD_PLACEHOLDER)) return [];
-    return Buffer.from(wanted).toString("base64") === stored ? [] : key;
+  const keys = isRecord(data) ? data : {};
+  const password = typeof keys.password === "string" ? Buffer.from(keys.password, "base64").toString() : "";
+  const stale = Object.entries(keys).flatMap(([key, stored]) => {
+    const template = credentials[key];
+    if (typeof template !== "string" || key === "password") return [];
+    return Buffer.from(withPassword(template, password)).toString("base64") === stored ? [] : key;
   });
   if (stale.length > 0) {
-    return `The Secret ${credentialsName(name)} differs from the spec in ${stale.sort().join(", ")}. A server keeps its first user and database; if the spec is right, remove those keys and url (never password) to have them filled again`;
+    return `The Secret ${credentialsName(name)} differs from the spec in ${stale.sort().join(", ")}. A server keeps its first user and database; if the spec is right, remove those keys (never password) to have them filled again`;
   }
   if (envFrom.length === 0) return undefined;
   return `envFrom cannot set ${env.map((variable) => variable.name).join(", ")}: to change these, set them in env`;

@@ -1,14 +1,24 @@
-import { PASSWORD_PLACEHOLDER } from "../../api/labels.ts";
-import { credentialsName } from "../../api/names.ts";
+import { portSchema } from "../../api/node-settings.ts";
 import { defaultPresets, type Policy } from "../../api/policy.ts";
-import type { Preset } from "../../api/presets.ts";
+import type { Preset, ServerName } from "../../api/presets.ts";
 import type { WorkloadPort, WorkloadSpec } from "../../api/workload.ts";
+import { startsServer } from "../presets/command-line.ts";
+import { targetOf, withLogin } from "../presets/login.ts";
+import { nats } from "../presets/nats.ts";
+import { postgres } from "../presets/postgres.ts";
+import { rabbitmq } from "../presets/rabbitmq.ts";
+import { redis } from "../presets/redis.ts";
+import type { Origin, Server } from "../presets/server.ts";
+import { expand, isSet, referencesIn, valuesOf, type Env } from "../presets/variables.ts";
 
 /** A workload with its preset merged in. */
 export interface Workload extends WorkloadSpec {
   /** The template of its generated login. */
   readonly credentials?: Record<string, string>;
+  readonly origin?: Origin;
 }
+
+const SERVERS = new Map(Object.entries({ postgres, redis, rabbitmq, nats } satisfies Record<ServerName, Server>));
 
 export const presetsOf = (policy: Policy): Map<string, Preset> =>
   new Map(Object.entries({ ...defaultPresets, ...policy.presets }));
@@ -22,7 +32,15 @@ function mergeBy<Item>(base: Item[] | undefined, own: Item[] | undefined, key: k
   return [...new Map([...base, ...own].map((item) => [item[key], item])).values()];
 }
 
-const targetOf = ({ port, targetPort = port }: WorkloadPort): number => targetPort;
+/** The preset's variables, without those that cannot stay beside the workload's own, or cannot stay in their place. */
+function compatibleEnv(base: Env | undefined, own: Env = []): Env | undefined {
+  // Images refuse a variable that is given both as a value and as a file.
+  const givenAsFile = (name: string): boolean => isSet(own, `${name}_FILE`);
+  // A variable can refer only to those before it, and the preset's come first.
+  const refersToOwn = (name: string): boolean =>
+    referencesIn(own.find((each) => each.name === name)?.value ?? "").some((other) => isSet(own, other));
+  return base?.filter(({ name }) => !givenAsFile(name) && !refersToOwn(name));
+}
 
 /** A lone port leads to the preset's server, unless the workload starts that server in its own way. */
 function portsOf({ ports, command, args }: WorkloadSpec, preset: Preset): WorkloadPort[] | undefined {
@@ -34,42 +52,61 @@ function portsOf({ ports, command, args }: WorkloadSpec, preset: Preset): Worklo
   );
 }
 
-export const VARIABLE_REFERENCE = /\$\((\w+)\)/g;
-
-function withCredentials(
-  workload: Workload,
-  { passwordEnv, keys }: NonNullable<Preset["credentials"]>,
-  served: WorkloadPort | undefined,
-): Workload {
-  const { name, env = [], ports } = workload;
-  if (env.some((variable) => [passwordEnv, `${passwordEnv}_FILE`].includes(variable.name))) return workload;
-  const entry = ports?.find((port) => served && targetOf(port) === targetOf(served)) ?? ports?.[0];
-  const values = new Map(env.map((variable) => [variable.name, variable.value]));
-  const expand = (template: string): string =>
-    template
-      .replaceAll("{{host}}", name)
-      .replaceAll("{{port}}", String(entry?.port ?? ""))
-      .replace(VARIABLE_REFERENCE, (reference, variable: string) => values.get(variable) ?? reference);
-  const expanded = Object.fromEntries(Object.entries(keys).map(([key, template]) => [key, expand(template)]));
-  const password = { name: passwordEnv, valueFrom: { secretKeyRef: { name: credentialsName(name), key: "password" } } };
-  return { ...workload, env: [password, ...env], credentials: { ...expanded, password: PASSWORD_PLACEHOLDER } };
-}
-
-export function applyPreset(spec: WorkloadSpec, presets: ReadonlyMap<string, Preset>): Workload {
-  const preset = spec.preset === undefined ? undefined : presets.get(spec.preset);
-  if (!preset) return spec;
-  const { credentials, ...defaults } = preset;
+function merge({ spec, preset }: Origin): WorkloadSpec {
+  const { credentials, pinnedImage, server, loginSettings, ...defaults } = preset;
   const volumes = mergeBy(defaults.volumes, spec.volumes, "name");
   const mounts = defaults.volumeMounts?.filter(({ name }) => volumes?.some((volume) => volume.name === name));
-  const merged = {
+  return {
     ...defaults,
     ...spec,
-    env: mergeBy(defaults.env, spec.env, "name"),
+    env: mergeBy(isJob(spec) ? defaults.env : compatibleEnv(defaults.env, spec.env), spec.env, "name"),
     ports: portsOf(spec, preset),
     volumes,
     volumeMounts: mergeBy(mounts, spec.volumeMounts, "mountPath"),
     // A preset's arguments belong to its own command.
     args: spec.args ?? (spec.command ? undefined : defaults.args),
   };
-  return credentials ? withCredentials(merged, credentials, preset.ports?.[0]) : merged;
+}
+
+/** Adds the flags that the preset's storage and probe need to a command line of the workload's own. */
+function withFlags(workload: WorkloadSpec, origin: Origin, server: Server): WorkloadSpec {
+  const { spec } = origin;
+  const flags = (spec.args ?? spec.command) && startsServer(spec, server.program) ? server.lacks?.(origin) : undefined;
+  return flags?.length ? { ...workload, args: [...(workload.args ?? []), ...flags] } : workload;
+}
+
+/** Points the ports and the probe that the workload left to the preset at `port`, where the server listens instead. */
+function withPort(workload: WorkloadSpec, { spec, preset }: Origin, usual: number, port: number): WorkloadSpec {
+  const ports = (spec.ports ?? preset.ports)?.map((entry, _, all) => {
+    const leadsToServer = spec.ports ? all.length === 1 && !entry.targetPort : targetOf(entry) === usual;
+    return leadsToServer && entry.protocol === "TCP" && entry.port !== port ? { ...entry, targetPort: port } : entry;
+  });
+  const probe = spec.readinessProbe ? undefined : workload.readinessProbe;
+  const command = probe?.exec?.command;
+  let { readinessProbe } = workload;
+  if (probe?.tcpSocket?.port === usual) readinessProbe = { ...probe, tcpSocket: { ...probe.tcpSocket, port } };
+  if (command?.[0] === "pg_isready" && port !== usual) {
+    readinessProbe = { ...probe, exec: { command: [...command, "-p", String(port)] } };
+  }
+  return { ...workload, ports, readinessProbe };
+}
+
+export function applyPreset(spec: WorkloadSpec, presets: ReadonlyMap<string, Preset>): Workload {
+  const preset = spec.preset === undefined ? undefined : presets.get(spec.preset);
+  if (!preset) return spec;
+  const server = SERVERS.get(preset.server ?? spec.preset ?? "");
+  const origin = { spec, preset, server };
+  let workload = merge(origin);
+  let served = preset.ports?.[0] && targetOf(preset.ports[0]);
+  // A Job is a client of some server, and any change to its pod would run it again.
+  if (server && !isJob(spec)) {
+    workload = withFlags(workload, origin, server);
+    workload = server.adapt?.(workload, origin) ?? workload;
+    const moved = Number(expand(server.port?.(workload) ?? "", valuesOf(workload.env)));
+    if (served !== undefined && portSchema.safeParse(moved).success) {
+      workload = withPort(workload, origin, served, moved);
+      served = moved;
+    }
+  }
+  return { ...withLogin(workload, origin, served), origin };
 }

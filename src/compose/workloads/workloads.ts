@@ -4,6 +4,7 @@ import { isReady, type WorkloadStatus } from "../../api/status.ts";
 import { waiting, type Standing } from "../item.ts";
 import { sortedBy, sortedSet } from "../objects.ts";
 import type { Plan } from "../plan.ts";
+import { fitToData } from "../presets/stored.ts";
 import type { Scope } from "../scopes.ts";
 import { withPossibleChanges } from "../volumes/claims.ts";
 import { marksOf } from "../volumes/marks.ts";
@@ -59,7 +60,8 @@ export function composeWorkloads(
   const reader = new ConfigReader(plan, manifests, workloads);
   const written = new Map(workloads.map((workload) => [workload.name, writtenVolumes(workload, manifests)]));
   const writers = writersByFolder(written);
-  const entries = sortedBy(workloads, ({ name }) => name).map((workload) => {
+  const entries = sortedBy(workloads, ({ name }) => name).map((given) => {
+    const { workload, remember } = fitToData(plan, given);
     const pod = podOf(workload);
     const volumes = written.get(workload.name) ?? [];
     const run = {
@@ -72,17 +74,17 @@ export function composeWorkloads(
       exclusion: exclusionOf(workload, volumes, writers, plan.id),
       marks: marksOf(plan, workload, volumes, volumeCheckImage),
     };
-    return { run, runner: runnerOf(plan, run) };
+    return { run, runner: runnerOf(plan, run), remember };
   });
   const runners = new Map(entries.map(({ run, runner }) => [run.workload.name, runner]));
 
-  return entries.map(({ run, runner }) => {
+  return entries.map(({ run, runner, remember }) => {
     const { name, scope, ports, credentials } = run.workload;
     const gate = runner.started || plan.world.assumeReady ? undefined : firstStartGate(run, runners);
     const standing = standingOf(plan, run, runner, gate);
     const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));
     const objects = [...companions.map(({ object }) => object), ...(run.marks ? [run.marks.record] : [])];
-    const obstacle = plan.emit([runner.build(gate === undefined), ...objects], isReady(standing));
+    const obstacle = plan.emit([runner.build(gate === undefined), ...objects].map(remember), isReady(standing));
     const remark = isReady(standing) ? companions.find(({ remark }) => remark)?.remark : undefined;
     return {
       name,

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Fault } from "../../api/fault.ts";
 import { CREDENTIALS_TEMPLATE_ANNOTATION, PASSWORD_PLACEHOLDER } from "../../api/labels.ts";
+import { withPassword } from "../../api/presets.ts";
 import { secretText, type Secret } from "../../kube/resources.ts";
 
 const templateSchema = z.record(z.string().regex(/^[\w.-]+$/), z.string());
@@ -18,7 +19,7 @@ export function missingValues(secret: Secret, newPassword: () => string): Record
   return Object.fromEntries(
     template
       .filter(([key, value]) => !isStored(key) && (password !== undefined || !value.includes(PASSWORD_PLACEHOLDER)))
-      .map(([key, value]) => [key, value.split(PASSWORD_PLACEHOLDER).join(password)]),
+      .map(([key, value]) => [key, withPassword(value, password ?? "")]),
   );
 }
 

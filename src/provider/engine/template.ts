@@ -1,6 +1,7 @@
 // What the engine's field manager keeps in a Deployment's pod template.
 import { isDeepStrictEqual } from "node:util";
 import { ENGINE_PLACEMENT_ANNOTATION } from "../../api/engine-placement.ts";
+import { scopeLabel } from "../../api/labels.ts";
 import type { Draft } from "../../kube/client.ts";
 import type { Deployment, PodScheduling, Toleration } from "../../kube/resources.ts";
 import { hasLabels } from "./members.ts";
@@ -11,7 +12,15 @@ export const FIELD_MANAGER = "provider-nodejoin-engine";
 /** A new value starts a rolling update, which moves pods without a moment in which none serves. */
 const MOVED_AT = "nodejoin.crossplane.io/engine-moved-at";
 
-const PREFERRED = ["affinity", "nodeAffinity", "preferredDuringSchedulingIgnoredDuringExecution"];
+const PREFERENCES = "preferredDuringSchedulingIgnoredDuringExecution";
+const PREFERRED = ["affinity", "nodeAffinity", PREFERENCES];
+const PREFERRED_TOGETHER = ["affinity", "podAffinity", PREFERENCES];
+const PREFERRED_APART = ["affinity", "podAntiAffinity", PREFERENCES];
+
+interface SpreadConstraint {
+  whenUnsatisfiable: string;
+  labelSelector?: object;
+}
 
 const at = (tree: unknown, path: string[]): unknown =>
   path.reduce((node, key) => (node as Record<string, unknown> | undefined)?.[key], tree);
@@ -50,10 +59,47 @@ export function schedulingFor(environment: string, nodes: readonly EngineNode[])
   };
 }
 
-export const hasScheduling = (deployment: Deployment, wanted: PodScheduling): boolean =>
-  [["tolerations"], PREFERRED].every((path) =>
+const isOthers = (deployment: Deployment, path: string[]): boolean =>
+  at(deployment.spec?.template?.spec, path) !== undefined &&
+  !isDeepStrictEqual(ownersOf(deployment, ["spec", ...path]), [FIELD_MANAGER]);
+
+/**
+ * The scheduler scales each kind of preference to the same range, so even the faintest wish to spread pods, such as
+ * Kyverno's, cancels our node affinity while an older pod is on the engine node. This draws new pods to those same
+ * older pods, on engine nodes only. Undefined if there is no such wish, or the list has another owner.
+ */
+function attractionFor(deployment: Deployment): object[] | undefined {
+  const pod = deployment.spec?.template?.spec;
+  const repelling = (at(pod, PREFERRED_APART) ?? []) as { podAffinityTerm: object }[];
+  const spreading = (at(pod, ["topologySpreadConstraints"]) ?? []) as SpreadConstraint[];
+  const terms = [
+    ...repelling.map(({ podAffinityTerm }) => podAffinityTerm),
+    ...spreading
+      .filter(({ whenUnsatisfiable }) => whenUnsatisfiable === "ScheduleAnyway")
+      .flatMap(({ labelSelector }) => (labelSelector ? { labelSelector } : [])),
+  ];
+  if (terms.length === 0 || isOthers(deployment, PREFERRED_TOGETHER)) return undefined;
+  return terms.flatMap((term) => {
+    const entry = { weight: 100, podAffinityTerm: { ...term, topologyKey: scopeLabel("engine") } };
+    // Twice, because a term that repels counts for the new pod and again for the old.
+    return [entry, entry];
+  });
+}
+
+function schedulingOf(deployment: Deployment, common: PodScheduling): PodScheduling {
+  const attraction = attractionFor(deployment);
+  if (!attraction) return common;
+  const affinity = { ...common.affinity, podAffinity: { [PREFERENCES]: attraction } };
+  return { ...common, affinity };
+}
+
+export function hasScheduling(deployment: Deployment, common: PodScheduling): boolean {
+  const wanted = schedulingOf(deployment, common);
+  const ours = isOthers(deployment, PREFERRED_TOGETHER) ? [] : [PREFERRED_TOGETHER];
+  return [["tolerations"], PREFERRED, ...ours].every((path) =>
     isDeepStrictEqual(at(deployment.spec?.template?.spec, path), at(wanted, path)),
   );
+}
 
 /**
  * Why a Deployment must be left alone, if it must. Both of our lists are atomic, so they cannot be shared: adding an
@@ -81,7 +127,8 @@ export const withdrawn = ({ metadata: { name, namespace, uid } }: Deployment): D
   metadata: { name, namespace, uid },
 });
 
-export function placed(deployment: Deployment, placement: string, spec: PodScheduling, now: Date): Draft<Deployment> {
+export function placed(deployment: Deployment, placement: string, common: PodScheduling, now: Date): Draft<Deployment> {
+  const spec = schedulingOf(deployment, common);
   const annotations = { [ENGINE_PLACEMENT_ANNOTATION]: placement, [MOVED_AT]: now.toISOString() };
   return { ...withdrawn(deployment), spec: { template: { metadata: { annotations }, spec } } };
 }

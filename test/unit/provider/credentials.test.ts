@@ -25,7 +25,7 @@ const secret = (name: string, { template = TEMPLATE, owner = OWNER, stored = {} 
 it.each([
   [{}, { user: "app", password: "new", url: "db://app:new@db" }],
   [{ user: "me", password: "old", url: "mine" }, {}],
-  [{ password: "o$&d" }, { user: "app", url: "db://app:o$&d@db" }],
+  [{ password: "o$&d" }, { user: "app", url: "db://app:o%24%26d@db" }],
   [{ url: "db://app:old@db" }, { user: "app" }],
 ])("adds to %j only %j", (stored, expected) => {
   expect(missingValues(secret("db", { stored }), () => "new")).toEqual(expected);

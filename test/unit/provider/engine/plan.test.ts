@@ -7,8 +7,8 @@ import { isEngine } from "../../../../src/provider/engine/members.ts";
 import { engineNode, type Join } from "../../../../src/provider/engine/nodes.ts";
 import { plan } from "../../../../src/provider/engine/plan.ts";
 import type { Situation } from "../../../../src/provider/engine/situation.ts";
-import { FIELD_MANAGER, placed, schedulingFor } from "../../../../src/provider/engine/template.ts";
-import { applyFields } from "../../support/fields.ts";
+import { FIELD_MANAGER, hasScheduling, placed, schedulingFor } from "../../../../src/provider/engine/template.ts";
+import { applyFields, valueAt } from "../../support/fields.ts";
 import { deployment, ENGINE, ENV, homeNode, LONG_AGO, node, pod, TIMING } from "./fixtures.ts";
 
 const NOW = Date.parse("2026-01-01T12:00:00Z");
@@ -222,6 +222,40 @@ describe("the plan", () => {
   it("asks to be woken when a wait ends, and not at rest", () => {
     const situations = [{ ...there, nodes: down(100) }, { ...home, nodes: nodes(290) }, there];
     expect(situations.map((given) => planFor(given).recheckMs)).toEqual([20_000, 10_000, undefined]);
+  });
+});
+
+describe("a part that prefers to spread its pods", () => {
+  const PREFERENCES = "preferredDuringSchedulingIgnoredDuringExecution";
+  const labelSelector = { matchLabels: { app: "kyverno" } };
+  const topologyKey = "kubernetes.io/hostname";
+  const preferences = { [PREFERENCES]: [{ weight: 1, podAffinityTerm: { labelSelector, topologyKey } }] };
+  const scheduling = schedulingFor(ENV, nodes(0));
+  const place = (part: Deployment) =>
+    applyFields(part, placed(part, ENV, scheduling, new Date(NOW)), FIELD_MANAGER, false) as Deployment;
+  const affinityOf = (part: Deployment) => valueAt(part, ["spec", "template", "spec", "affinity", "podAffinity"]);
+
+  it.each([
+    { affinity: { podAntiAffinity: preferences } },
+    { topologySpreadConstraints: [{ whenUnsatisfiable: "ScheduleAnyway", labelSelector, topologyKey }] },
+  ])("is drawn to its pods on the engine node, and then rests: %j", (spec) => {
+    const part = place(deployment("kyverno", spec as object));
+    const term = { weight: 100, podAffinityTerm: { labelSelector, topologyKey: "scope.devenv.crossplane.io/engine" } };
+    expect(affinityOf(part)).toEqual({ [PREFERENCES]: [term, term] });
+    expect(hasScheduling(part, scheduling)).toBe(true);
+  });
+
+  it("is placed again if it gains that wish later", () => {
+    const spreading = { spec: { template: { spec: { affinity: { podAntiAffinity: preferences } } } } };
+    expect(hasScheduling(applyFields(ours("kyverno"), spreading, "upgrade", true) as Deployment, scheduling)).toBe(
+      false,
+    );
+  });
+
+  it("keeps a pod affinity of its own", () => {
+    const affinity = { podAntiAffinity: preferences, podAffinity: preferences };
+    const part = place(deployment("kyverno", { affinity } as object));
+    expect([affinityOf(part), hasScheduling(part, scheduling)]).toEqual([preferences, true]);
   });
 });
 

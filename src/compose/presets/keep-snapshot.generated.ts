@@ -1,0 +1,3 @@
+// Generated from src/compose/presets/keep-snapshot.sh by `npm run generate`.
+// prettier-ignore
+export const KEEP_SNAPSHOT = "set -eu\ncd \"$1\"\n[ ! -e .appendonly ] || exit 0\nfind . -name appendonlydir\\* -prune -o -name '*.rdb' ! -name 'temp-*' -type f -print | while read -r snapshot; do\nfolder=${snapshot%/*}\nif find \"$folder\" -maxdepth 2 -name '*.aof' -newer \"$snapshot\" | grep -q .; then continue; fi\ncp \"$snapshot\" \"$folder/appendonly.new\"\n[ ! -d \"$folder/appendonlydir\" ] || mv \"$folder/appendonlydir\" \"$folder/appendonlydir.$(date +%s)\"\nmv \"$folder/appendonly.new\" \"$folder/appendonly.aof\"\ndone\ntouch .appendonly";
