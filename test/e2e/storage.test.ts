@@ -97,7 +97,7 @@ describe("a database's rows and login", () => {
   test("are made on the node, and no other password opens them", async () => {
     await applyShop({ workloads: [{ name: "db", preset: "postgres", scope: "data" }] });
     await shopBecomes("is Ready", isReady);
-    expect((await podServes(NAMESPACE, "db")).spec.containers[0]!.image).toBe("postgres:17");
+    expect((await podServes(NAMESPACE, "db")).spec.containers[0]!.image).toBe("postgres:17-trixie");
     firstUrl = await storedUrl();
     await query(firstUrl, "create table orders (item text); insert into orders values ('teapot'), ('kettle')");
     await expectRowsAndLogin();

@@ -143,6 +143,7 @@ describe.concurrent("workloads", () => {
       { name: "POSTGRES_DB", value: "sales$$2024" },
     ];
     await applyClaim(NAMESPACE, "guarded", {
+      reclaimPolicy: "Delete",
       workloads: [{ name: "db", preset: "postgres", env, ports: [{ port: 5432, localPort }] }],
     });
     await claimIsReady(NAMESPACE, "guarded");
