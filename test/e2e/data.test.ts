@@ -56,7 +56,7 @@ function applyShop(changes: Partial<typeof shop> = {}) {
   const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
   return applyClaim(NAMESPACE, "shop", {
     ssh: { secretName: "lab-ssh" },
-    nodes: [{ name: "n", host, drain, mounts: [{ hostPath: "/srv/db", containerPath: "/mnt/db" }] }],
+    nodes: [{ name: "n", host, drain, mounts: [{ hostPath: "/srv/db", mountPath: "/mnt/db" }] }],
     workloads: [...databases, ...(clients ? DATABASES.map(clientOf) : [])],
     manifests: [{ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "restored" }, spec }],
   });

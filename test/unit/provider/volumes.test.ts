@@ -1,0 +1,50 @@
+import { pino } from "pino";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL } from "../../../src/api/labels.ts";
+import { RECLAIM_LABEL } from "../../../src/api/names.ts";
+import { NAMESPACES, VOLUME_CLAIMS, VOLUMES } from "../../../src/kube/resources.ts";
+import { protectionPatch } from "../../../src/provider/volumes/protection.ts";
+import { protectVolumes } from "../../../src/provider/volumes/protector.ts";
+import { MemoryKube } from "../support/memory-kube.ts";
+
+const key = { name: "db-data", namespace: "alice" };
+
+async function protectedVolume(policy = "Delete") {
+  const kube = new MemoryKube();
+  const namespace = kube.put(NAMESPACES, { metadata: { name: "alice" } });
+  const labels = { [ENVIRONMENT_LABEL]: "shop.alice", [RECLAIM_LABEL]: "Retain" };
+  const { uid } = kube.put(VOLUME_CLAIMS, { metadata: { ...key, labels }, spec: { volumeName: "pv" } }).metadata;
+  kube.put(VOLUMES, {
+    metadata: { name: "pv" },
+    spec: { persistentVolumeReclaimPolicy: policy, claimRef: { ...key, uid } },
+  });
+  const stop = new AbortController();
+  onTestFinished(() => stop.abort());
+  protectVolumes({ kube, log: pino({ enabled: false }) }, stop.signal);
+  const volume = () => kube.peek(VOLUMES, { name: "pv" })!;
+  const state = () => [volume().spec.persistentVolumeReclaimPolicy, volume().metadata.labels?.[NAMESPACE_UID_LABEL]];
+  await vi.waitFor(() => expect(state()).toEqual(["Retain", namespace.metadata.uid]));
+  return { kube, namespace, volume, state };
+}
+
+it.each(["Delete", "Retain"])(
+  "a volume gets its own policy %s back when its claim is deleted alone",
+  async (policy) => {
+    const { kube, state } = await protectedVolume(policy);
+    await kube.delete(VOLUME_CLAIMS, key);
+    await vi.waitFor(() => expect(state()).toEqual([policy, undefined]));
+  },
+);
+
+it("a volume gets its own policy back when its claim says Delete", async () => {
+  const { kube, state } = await protectedVolume();
+  kube.edit(VOLUME_CLAIMS, key, { metadata: { labels: { [RECLAIM_LABEL]: "Delete" } } });
+  await vi.waitFor(() => expect(state()).toEqual(["Delete", undefined]));
+});
+
+it("a volume stays retained while its namespace goes, is gone, and is made again", async () => {
+  const { namespace, volume } = await protectedVolume();
+  const changed = (metadata: object) => ({ ...namespace, metadata: { ...namespace.metadata, ...metadata } });
+  const states = [changed({ deletionTimestamp: "2026-01-01T00:00:00Z" }), undefined, changed({ uid: "another" })];
+  expect(states.map((state) => protectionPatch(volume(), undefined, state))).toEqual([undefined, undefined, undefined]);
+});
