@@ -92,7 +92,9 @@ test("one Claim moves Crossplane, its provider and the webhook, and our own pods
   );
 });
 
-test("neither helm upgrade nor a new Provider revision undoes the placement", async () => {
+test("neither helm upgrade, a new Provider revision nor a wish to spread pods undoes the placement", async () => {
+  await kubectl("rollout", "restart", "deployment/admission", "-n", NAMESPACE);
+  await kubectl("rollout", "status", "deployment/admission", "-n", NAMESPACE, "--timeout=240s");
   const [before] = await providerDeployments();
   await upgradeCrossplane('customAnnotations={"example.com/upgraded":"yes"}');
   versions.push(await pushTestProvider(PROVIDER, "v1.1.0"));
@@ -155,9 +157,10 @@ test("deleting the Claim restores the Deployments field for field", async () => 
     /^(crossplane(-rbac-manager)?|admission)$/.test(metadata.name),
   )) {
     const now = (await get<Deployment>("deployment", metadata.name, "-n", metadata.namespace!))!;
-    // The one change that `helm upgrade` was asked for.
+    // The changes that `helm upgrade` and `rollout restart` were asked for.
     for (const each of [now.spec, spec]) {
       delete each.template.metadata.annotations?.["example.com/upgraded"];
+      delete each.template.metadata.annotations?.["kubectl.kubernetes.io/restartedAt"];
       each.template.metadata.annotations ??= {};
     }
     expect(now.spec).toEqual(spec);

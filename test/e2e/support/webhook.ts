@@ -38,9 +38,16 @@ export async function admissionWebhook(namespace: string, guarded: string) {
     readinessProbe: { tcpSocket: { port: 8443 }, periodSeconds: 1 },
     volumeMounts: [{ name: "tls", mountPath: "/tls" }],
   };
+  // Kyverno's chart asks for this by default.
+  const podAffinityTerm = { labelSelector: { matchLabels: labels }, topologyKey: "kubernetes.io/hostname" };
+  const podAntiAffinity = { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, podAffinityTerm }] };
   const template = {
     metadata: { labels },
-    spec: { containers: [container], volumes: [{ name: "tls", secret: { secretName: name } }] },
+    spec: {
+      affinity: { podAntiAffinity },
+      containers: [container],
+      volumes: [{ name: "tls", secret: { secretName: name } }],
+    },
   };
   return {
     server: [

@@ -54,12 +54,22 @@ const LOG = "appendonlydir/appendonly.aof.1.incr.aof";
 
 it.each([
   [{}, []],
-  [{ "dump.rdb": "rows" }, ["appendonly.aof", "dump.rdb"]],
-  [{ [LOG]: "old", "dump.rdb": "rows" }, ["appendonly.aof", "appendonlydir.N", "dump.rdb"]],
-  [{ "dump.rdb": "old", [LOG]: "rows" }, ["appendonlydir", "dump.rdb"]],
-  [{ ".appendonly": "", [LOG]: "rows", "dump.rdb": "rows" }, ["appendonlydir", "dump.rdb"]],
+  [{ "users.acl": "user default off" }, ["users.acl"]],
+  [{ "dump.rdb": "REDIS rows" }, ["appendonly.aof", "dump.rdb"]],
+  [{ [LOG]: "old", "dump.rdb": "REDIS rows" }, ["appendonly.aof", "appendonlydir.N", "dump.rdb"]],
+  [{ "dump.rdb": "REDIS old", [LOG]: "rows" }, ["appendonlydir", "dump.rdb"]],
+  [{ ".appendonly.rdb": "", [LOG]: "rows", "dump.rdb": "REDIS rows" }, ["appendonlydir", "dump.rdb"]],
 ])("redis's folder %j becomes %j", async (files, expected) => {
   const folder = await folderWith(files);
   await execa("sh", ["-c", KEEP_SNAPSHOT, "keep-snapshot", folder]);
-  expect((await readdir(folder)).map((name) => name.replace(/\d+$/, "N")).sort()).toEqual([".appendonly", ...expected]);
+  expect((await readdir(folder)).map((name) => name.replace(/\d+$/, "N")).sort()).toEqual([
+    ".appendonly.rdb",
+    ...expected,
+  ]);
+});
+
+it("gives redis the newest of several snapshots, whatever its name", async () => {
+  const folder = await folderWith({ "a.rdb": "REDIS old", "z.rdb": "REDIS old", "my dump": "REDIS rows" });
+  await execa("sh", ["-c", KEEP_SNAPSHOT, "keep-snapshot", folder]);
+  expect(await readFile(join(folder, "appendonly.aof"), "utf8")).toBe("REDIS rows");
 });
