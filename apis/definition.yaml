@@ -3355,7 +3355,12 @@ spec:
                       - name
                       - state
                 retained:
-                  description: Volumes, logins and packages that are no longer in the spec, and are kept.
+                  description: Objects that are no longer in the spec, and are kept.
+                  type: array
+                  items:
+                    type: string
+                keptResources:
+                  description: The managed resources that outlive the environment.
                   type: array
                   items:
                     type: string

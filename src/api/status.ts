@@ -84,7 +84,8 @@ export const environmentStatusSchema = z
     packages: z.array(packageStatusSchema).optional().describe("Its packages."),
     manifests: z.array(itemSchema).optional().describe("Its manifests."),
     workloads: z.array(workloadStatusSchema).optional().describe("Its workloads."),
-    retained: texts("Volumes, logins and packages that are no longer in the spec, and are kept."),
+    retained: texts("Objects that are no longer in the spec, and are kept."),
+    keptResources: texts("The managed resources that outlive the environment."),
   })
   .describe("How the environment stands.");
 export type EnvironmentStatus = z.infer<typeof environmentStatusSchema>;

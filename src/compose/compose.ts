@@ -9,9 +9,10 @@ import { failed, quoted, waiting, type Standing } from "./item.ts";
 import { resolveLenders } from "./lenders.ts";
 import { composeManifests } from "./manifests.ts";
 import { composeEngine, composeNodes } from "./nodes.ts";
-import { conditionOf, type ObjectType } from "./objects.ts";
+import { conditionOf, sortedSet, type ObjectType } from "./objects.ts";
 import { composePackages } from "./packages.ts";
 import { hold, Plan, type Desired, type Lookup, type World } from "./plan.ts";
+import { reclaim } from "./reclaim.ts";
 import { report, type Report } from "./report.ts";
 import { resolveScopes } from "./scopes.ts";
 import { suspensionOf } from "./suspension.ts";
@@ -117,7 +118,10 @@ export function compose(input: ComposeInput): Composed {
   const faults = refusals.map(standingOf);
   const refuse = (status: EnvironmentStatus, plan: Plan): Composed => {
     const { desired, expired } = holdRefused(plan, environment?.spec.nodesFrom);
-    return conclude(report(expired ? { ...status, suspended: true } : status, faults), desired, plan);
+    // What an earlier release made has no reclaim policy yet, and must get one even now.
+    const reclaimed = reclaim(plan, desired);
+    const held = { ...status, keptResources: reclaimed.keptResources, ...(expired && { suspended: true }) };
+    return conclude(report(held, faults), plan.unanswered ? desired : reclaimed.desired, plan);
   };
   if (!environment) {
     const [identity, status] = [identityOf(composite), statusBefore(composite)];
@@ -130,14 +134,17 @@ export function compose(input: ComposeInput): Composed {
   const items = composeItems(plan, environment, refusals, suspended);
   const status = { environment: plan.id, namespace: plan.namespace, ...items };
 
-  if (faults.length > 0 || plan.unanswered) {
-    // These describe what has been applied, and nothing is applied now.
-    const { scopes, suspension, suspended, retained } = composite.status ?? {};
-    const held = { ...status, scopes, suspension, suspended, retained };
-    if (faults.length > 0) return refuse(held, plan);
-    return conclude(report(held, [waiting("Crossplane to look up existing objects")]), undefined, plan);
+  // These describe what has been applied, for a pass that applies nothing new.
+  const { scopes, suspension, suspended: wasSuspended, retained, keptResources } = composite.status ?? {};
+  const unchanged = { ...status, scopes, suspension, suspended: wasSuspended, retained, keptResources };
+  if (faults.length > 0) return refuse(unchanged, plan);
+
+  const planned = plan.conclude();
+  const { desired, held, ...kept } = reclaim(plan, planned.desired);
+  if (plan.unanswered) {
+    return conclude(report(unchanged, [waiting("Crossplane to look up existing objects")]), undefined, plan);
   }
-  const { desired, retained } = plan.conclude();
-  const summary = report({ ...status, suspended, suspension: timer, retained }, rejectedObjects(composite));
+  const lasting = { ...kept, retained: sortedSet([...planned.retained, ...held]) };
+  const summary = report({ ...status, ...lasting, suspended, suspension: timer }, rejectedObjects(composite));
   return conclude(summary, desired, plan, dueInSeconds);
 }

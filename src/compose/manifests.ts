@@ -1,9 +1,9 @@
 import type { Manifest } from "../api/environment.ts";
-import { RECLAIM_LABEL } from "../api/names.ts";
 import { isReady, type ItemStatus, type PackageStatus } from "../api/status.ts";
 import { failed, progressing, quoted, READY, waiting, type Standing } from "./item.ts";
+import { reclaimPolicyOf, RUNTIME_CONFIG, specOf } from "./managed.ts";
 import { conditionIf, conditionOf, groupOf, isRecord, keyFor, qualifiedKind, sortedBy } from "./objects.ts";
-import { VOLUME_CLAIM, type KubeObject, type ObjectType } from "./objects.ts";
+import type { KubeObject, ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { isServed } from "./served-kinds.ts";
 import { withPossibleChanges } from "./volumes/claims.ts";
@@ -19,12 +19,7 @@ const BUILT_IN: Readonly<Record<string, readonly string[]>> = {
   "pkg.crossplane.io/v1beta1": ["DeploymentRuntimeConfig"],
 };
 
-const RUNTIME_CONFIG = "DeploymentRuntimeConfig.pkg.crossplane.io";
-
-/** Retained unless labelled otherwise: stored data, and what packages, which are never uninstalled, need to run. */
-const LASTING_KINDS: readonly string[] = [VOLUME_CLAIM.kind, RUNTIME_CONFIG];
-
-const isBuiltIn = ({ apiVersion, kind }: ObjectType): boolean =>
+export const isBuiltIn = ({ apiVersion, kind }: ObjectType): boolean =>
   Object.hasOwn(BUILT_IN, apiVersion) && BUILT_IN[apiVersion]?.includes(kind) === true;
 
 const isCrossplaneKind = (type: ObjectType): boolean => /\.(crossplane|upbound)\.io$/.test(groupOf(type));
@@ -45,9 +40,13 @@ function objectOf(plan: Plan, { status, metadata, ...body }: Manifest): KubeObje
   const { name, namespace, labels, annotations } = metadata;
   const own = isClusterScoped(body, namespace) ? plan.clusterMetadata(name, labels) : plan.metadata(name, labels);
   const object = { ...body, metadata: { ...own, annotations } };
-  const policy = labels?.[RECLAIM_LABEL];
-  if (policy === undefined && !LASTING_KINDS.includes(qualifiedKind(object))) return object;
-  return plan.withReclaimPolicy(object, policy === "Delete" ? "Delete" : "Retain");
+  const live = plan.live(object);
+  const policy = reclaimPolicyOf(object, live, plan.reclaimPolicy);
+  if (policy === undefined) return object;
+  // By default another composition's Claim is gone before its resources are, and would release what they need.
+  const isClaim = "compositeDeletePolicy" in specOf(live);
+  const spec = isClaim ? { spec: { compositeDeletePolicy: "Foreground", ...specOf(object) } } : {};
+  return plan.withReclaimPolicy({ ...object, ...spec }, policy);
 }
 
 type Counted = KubeObject<{ replicas?: number }, { readyReplicas?: number }>;

@@ -3,6 +3,7 @@ import { isRoutine } from "../api/routine-messages.ts";
 import type { PackageStatus } from "../api/status.ts";
 import { failed, progressing, quoted, READY, type Standing } from "./item.ts";
 import { conditionIf, sortedBy, type KubeObject } from "./objects.ts";
+import { areRivalBuilds, satisfies } from "./package-builds.ts";
 import type { Plan } from "./plan.ts";
 
 const API_VERSION = "pkg.crossplane.io/v1";
@@ -39,12 +40,13 @@ export function packagesOf(spec: EnvironmentSpec): Package[] {
 }
 
 function standingOf(installed: Installed | undefined, { kind, spec }: Package): Standing {
-  const actual = installed?.spec?.package;
+  const actual = installed?.spec?.package ?? spec.package;
+  const asAsked = satisfies(actual, spec.package);
   if (conditionIf(installed, "Installed", "True") && conditionIf(installed, "Healthy", "True")) {
-    if (actual === spec.package) return READY;
-    const problem = `The cluster already has ${actual}, which is used instead of ${spec.package}`;
+    if (asAsked) return READY;
+    const problem = `The cluster already has ${actual} instead of ${spec.package}`;
     const remedy = `ask for that version, or upgrade the ${kind} ${installed?.metadata.name}`;
-    return failed({ reason: "PackageVersionDiffers", problem, remedy }, "Ready");
+    return failed({ reason: "PackageVersionDiffers", problem, remedy });
   }
   const error = ["Installed", "Healthy"]
     .map((type) => conditionIf(installed, type, "False")?.message)
@@ -52,7 +54,15 @@ function standingOf(installed: Installed | undefined, { kind, spec }: Package): 
   if (error === undefined) {
     return progressing(`Waiting for the ${kind} to be installed and its pod to be available`);
   }
-  if (actual !== spec.package) {
+  if (/cannot establish control of object.*already controlled by/s.test(error)) {
+    const problem = `Another package already defines the kinds of ${actual}: ${quoted(error)}`;
+    return failed({
+      reason: "PackageConflict",
+      problem,
+      remedy: "ask for that package instead, or delete one of the two",
+    });
+  }
+  if (!asAsked) {
     const problem = `The cluster already has ${actual}, which is not healthy: ${quoted(error)}`;
     const remedy = `correct or delete the ${kind} ${installed?.metadata.name}`;
     return failed({ reason: "PackageUnhealthy", problem, remedy });
@@ -73,10 +83,17 @@ function composePackage(plan: Plan, wanted: Package): PackageStatus {
   });
 
   const ours = plan.observed<Installed>(type, name);
+  const others = ours ? [] : plan.find<Installed>({ ...type, labels: {} });
   // A second install of one repository, under any name, would break dependency resolution for the whole cluster.
-  const existing = ours
-    ? undefined
-    : plan.find<Installed>({ ...type, labels: {} }).find((other) => nameOf(other.spec?.package ?? "") === name);
+  const existing = others.find((other) => nameOf(other.spec?.package ?? "") === name);
+  const rival = others.find(
+    (other) => kind === KINDS.providers && areRivalBuilds(other.spec?.package ?? "", spec.package),
+  );
+  if (rival && !existing) {
+    const problem = `The cluster already has ${rival.spec?.package}, and ${spec.package} would claim the same kinds`;
+    const remedy = `ask for the same publisher's build, or delete the ${kind} ${rival.metadata.name}`;
+    return report(failed({ reason: "PackageConflict", problem, remedy }));
+  }
   const object = plan.withReclaimPolicy({ ...type, metadata: plan.clusterMetadata(name), spec }, "Retain");
   if (existing && !(existing.metadata.name === name && plan.mayAdopt(existing, object))) {
     return report(standingOf(existing, wanted), existing);

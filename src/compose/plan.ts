@@ -6,6 +6,7 @@ import type { ObjectMeta } from "../kube/client.ts";
 import { lastApplied } from "./applied.ts";
 import type { Composite, Identity } from "./identity.ts";
 import { failed, waiting, type Standing } from "./item.ts";
+import { isKeptForOthers } from "./managed.ts";
 import { groupOf, keyFor, keyOf, NAMESPACE, type KubeObject, type ObjectType } from "./objects.ts";
 
 /** Objects to fetch, by name or by labels. */
@@ -42,8 +43,11 @@ export interface Desired {
 
 export const isLasting = ({ metadata }: KubeObject): boolean => metadata.labels?.[RECLAIM_LABEL] === "Retain";
 
+/** Retained by its own reclaim policy, and not just for as long as something needs it. */
+const lastsByItself = (object: KubeObject): boolean => isLasting(object) && !isKeptForOthers(object);
+
 /** Neither a workload's nor a node's. A package passes too, and is never dropped anyway. */
-const isManifest = (object: KubeObject): boolean =>
+export const isManifest = (object: KubeObject): boolean =>
   object.metadata.labels?.[WORKLOAD_LABEL] === undefined && groupOf(object) !== PROVIDER_GROUP;
 
 /** The observed objects that pass `test`, exactly as they were last applied. */
@@ -100,6 +104,13 @@ export class Plan {
     return this.observed<Found>(type, name) ?? this.find<Found>({ ...type, namespace: this.namespace, name })[0];
   }
 
+  /** What the cluster has under the object's name, whether this XR has made it or not. */
+  live(object: KubeObject): KubeObject | undefined {
+    const { apiVersion, kind, metadata } = object;
+    const lookup = { apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
+    return this.world.observed.get(keyOf(object)) ?? this.find(lookup)[0];
+  }
+
   findNamespace(name = this.namespace): KubeObject | undefined {
     return this.find({ ...NAMESPACE, name })[0];
   }
@@ -125,10 +136,12 @@ export class Plan {
 
   /** With `Retain`, gives the object a second owner, so that deleting the XR leaves it. */
   withReclaimPolicy(object: KubeObject, policy: ReclaimPolicy): KubeObject {
-    const { namespace = "kube-system", labels } = object.metadata;
+    const { labels } = object.metadata;
+    const live = this.live(object);
+    // A cluster-scoped object may have been given a namespace, but must not go with it.
+    const { namespace = "kube-system" } = (live ?? object).metadata;
     const uid = this.findNamespace(namespace)?.metadata.uid;
-    const owners = this.world.observed.get(keyOf(object))?.metadata.ownerReferences;
-    const current = owners?.find(({ kind }) => kind === NAMESPACE.kind);
+    const current = live?.metadata.ownerReferences?.find(({ kind }) => kind === NAMESPACE.kind);
     let owner = policy === "Retain" ? (uid ? { ...NAMESPACE, name: namespace, uid } : current) : undefined;
     // An earlier XR's field manager may still hold the reference, and then leaving it out would not remove it.
     // Changing it first makes it ours alone.
@@ -171,12 +184,12 @@ export class Plan {
     const inDoubt = (object: KubeObject): boolean => this.nameTaken || (this.kindAwaited && isManifest(object));
     const held = hold(
       this.world,
-      (object, key) => !this.wanted.has(key) && (inDoubt(object) || this.kept.has(key) || isLasting(object)),
+      (object, key) => !this.wanted.has(key) && (inDoubt(object) || this.kept.has(key) || lastsByItself(object)),
     );
     // An object that is only kept could not be made again, so it is not let go either.
     const stays = (key: string): boolean => this.kept.has(key) || !this.replaced.has(key);
     const desired = new Map([...this.wanted, ...held].filter(([key]) => stays(key)));
-    const retained = held.filter(([key, { object }]) => isLasting(object) && !this.kept.has(key));
+    const retained = held.filter(([key, { object }]) => lastsByItself(object) && !this.kept.has(key));
     return { desired, retained: retained.map(([key]) => key).sort() };
   }
 
@@ -185,24 +198,23 @@ export class Plan {
     const { ownerReferences, labels } = existing.metadata;
     const controller = ownerReferences?.find((owner) => owner.controller);
     if (controller) return controller.uid === this.world.composite.metadata.uid;
-    const reclaimable = object.metadata.labels?.[RECLAIM_LABEL] !== undefined;
+    const reclaimable = object.metadata.labels?.[RECLAIM_LABEL] !== undefined || isKeptForOthers(existing);
     return reclaimable && isLasting(existing) && labels?.[ENVIRONMENT_LABEL] === this.id;
   }
 
   /** Crossplane takes over whatever has the name, so each name is looked up before its first use. */
   private obstacleTo(object: KubeObject): Standing | undefined {
-    const { apiVersion, kind } = object;
-    const { name, namespace } = object.metadata;
     const observed = this.world.observed.get(keyOf(object));
     if (observed) {
-      const wouldLoseRetention = isLasting(observed) && object.metadata.labels?.[RECLAIM_LABEL] === undefined;
+      const wouldLoseRetention = lastsByItself(observed) && object.metadata.labels?.[RECLAIM_LABEL] === undefined;
       return wouldLoseRetention
         ? this.taken(object, `is retained, and its manifest has no label ${RECLAIM_LABEL}`)
         : undefined;
     }
-    const [existing] = this.find({ apiVersion, kind, namespace, name });
+    const existing = this.live(object);
     if (!existing) return undefined;
-    if (existing.metadata.deletionTimestamp) return waiting(`the old ${kind} ${name} to be deleted`);
+    if (existing.metadata.deletionTimestamp)
+      return waiting(`the old ${object.kind} ${object.metadata.name} to be deleted`);
     return this.mayAdopt(existing, object) ? undefined : this.taken(object, "exists and is not this environment's");
   }
 

@@ -12,7 +12,7 @@ function likelyPlurals(kind: string): string[] {
   return [`${singular}s`, `${singular}es`, singular];
 }
 
-function isDefined(plan: Plan, type: ObjectType): boolean {
+export function isDefined(plan: Plan, type: ObjectType): boolean {
   const group = groupOf(type);
   return likelyPlurals(type.kind)
     .flatMap((plural) => plan.find<Definition>({ ...CRD, name: `${plural}.${group}` }))

@@ -38,11 +38,13 @@ export class Recorder {
     this.#enqueue(`${object.kind} ${object.metadata.name}`, () => this.#write(object, notice));
   }
 
-  postOnClaim(key: Key, notice: Notice): void {
+  postOnClaim(key: Key, notice: Notice, { evenIfGone = false } = {}): void {
     this.#enqueue(`${CLAIMS.kind} ${key.namespace}/${key.name}`, async () => {
       // `kubectl describe` finds an object's Events by its UID.
       const claim = await this.kube.get(CLAIMS, key);
-      if (claim) await this.#write(claim, notice);
+      const { apiVersion, kind } = CLAIMS;
+      const metadata = { name: key.name, namespace: key.namespace };
+      if (claim || evenIfGone) await this.#write(claim ?? { apiVersion, kind, metadata }, notice);
     });
   }
 

@@ -1,4 +1,5 @@
 import { PROVIDER_API_VERSION } from "../api/managed.ts";
+import type { EnvironmentStatus } from "../api/status.ts";
 import type { Key, KubeObject, OwnerReference, Resource } from "../kube/client.ts";
 import { OWN_KINDS } from "../kube/own-kinds.ts";
 import { resource, type StatusCondition } from "../kube/resources.ts";
@@ -15,7 +16,7 @@ export interface ProviderConfigUsage extends KubeObject {
 
 export interface Composite extends KubeObject {
   spec?: { claimRef?: Key };
-  status?: { conditions?: StatusCondition[] };
+  status?: EnvironmentStatus & { conditions?: StatusCondition[] };
 }
 
 export const PROVIDER_CONFIGS: Resource<ProviderConfig> = OWN_KINDS.providerConfigs;

@@ -2,12 +2,14 @@ import { once, setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import { fillCredentials } from "./credentials/filler.ts";
 import { Recorder } from "./events.ts";
+import { reportKeptResources } from "./kept-resources.ts";
 import { Election } from "./leader.ts";
 import type { Controller, ProviderContext } from "./managed/controller.ts";
 import { ManagedLoop } from "./managed/loop.ts";
 import { ProviderConfigs } from "./managed/provider-configs.ts";
 import type { ProviderOptions } from "./options.ts";
 import { reportRefusals } from "./refusals/reporter.ts";
+import { COMPOSITES } from "./resources.ts";
 import { protectVolumes } from "./volumes/protector.ts";
 
 const ABORT_GRACE_MS = 10_000;
@@ -59,7 +61,9 @@ async function work(
   };
   const loops = controllers.map((controller) => new ManagedLoop(controller, services, loopOptions, signal));
   fillCredentials(context, recorder, signal);
-  reportRefusals(context, recorder, signal);
+  const composites = context.kube.watch(COMPOSITES);
+  reportRefusals(context, composites, recorder, signal);
+  reportKeptResources(composites, recorder);
   protectVolumes(context, signal);
 
   await Promise.race([Promise.all(loops.map((loop) => loop.start())), stopping]);

@@ -74,8 +74,20 @@ export const claimReasons = {
     remedy: "Check the package's name, tag and pull secrets. `kubectl describe` on the package has more.",
   },
   PackageVersionDiffers: {
-    meaning: "The cluster already has this package at another version. That one is used and never changed.",
+    meaning:
+      "The cluster already has this package at another version. That one is never changed, and the environment is not Ready.",
     remedy: "Ask for the installed version, or upgrade the package where it was installed.",
+  },
+  PackageConflict: {
+    meaning:
+      "Two packages define the same kinds, as Upbound's and crossplane-contrib's builds of one provider or family do.",
+    remedy:
+      "Take them all from one publisher. Deleting a Provider also deletes its kinds, so move its resources first.",
+  },
+  ResourcesKept: {
+    meaning:
+      "An Event: managed resources have left the spec, or their environment is being deleted, and they are kept.",
+    remedy: "Delete those that you no longer want to pay for. With `reclaimPolicy: Delete` they go by themselves.",
   },
   ConfigMissing: {
     meaning: "A workload uses a ConfigMap or Secret that does not exist.",

@@ -8,6 +8,7 @@ import { presetsOf, type Workload } from "../workloads/preset.ts";
 import { checkManifest } from "./manifests.ts";
 import { checkPresets } from "./presets.ts";
 import { forbidden, repeats, reservedKeys, within, type ItemRef, type Refusal } from "./refusal.ts";
+import { checkRivalBuilds } from "./rival-builds.ts";
 import { checkWriters } from "./volumes.ts";
 import { checkWorkloads } from "./workloads.ts";
 
@@ -112,6 +113,7 @@ export function checkEnvironment(environment: Environment): Refusal[] {
     ...checkWorkloads(workloads, rules),
     ...checkPresets(workloads, spec.manifests),
     ...checkWriters(workloads, spec.manifests),
+    ...checkRivalBuilds(packages),
     ...checkCollisions(environment),
   ];
 }

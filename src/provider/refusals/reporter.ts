@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Cache } from "../../kube/client.ts";
 import { conditionOf, EVENTS } from "../../kube/resources.ts";
 import { REMINDER_MS, type Recorder } from "../events.ts";
 import type { ProviderContext } from "../managed/controller.ts";
-import { COMPOSITES } from "../resources.ts";
+import { COMPOSITES, type Composite } from "../resources.ts";
 import { Scheduler, type Next } from "../scheduler.ts";
 import { explain } from "./explain.ts";
 
@@ -12,8 +13,12 @@ const EVENT_LAG_MS = 5000;
 const RECHECK_MS = 60_000;
 
 /** Crossplane keeps a composite's errors from its Claim. This posts them there, as Events. */
-export function reportRefusals({ kube, log }: ProviderContext, recorder: Recorder, signal: AbortSignal): void {
-  const composites = kube.watch(COMPOSITES);
+export function reportRefusals(
+  { kube, log }: ProviderContext,
+  composites: Cache<Composite>,
+  recorder: Recorder,
+  signal: AbortSignal,
+): void {
   // Events about cluster-scoped objects are kept in the default namespace.
   const warnings = kube.watch(EVENTS, {
     namespace: "default",

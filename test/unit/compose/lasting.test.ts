@@ -68,6 +68,7 @@ describe("packages", () => {
 
   it.each([
     [":v1", undefined],
+    [`:v1@sha256:${"0".repeat(64)}`, undefined],
     [":v2", "PackageVersionDiffers"],
     [`@sha256:${"0".repeat(64)}`, "PackageVersionDiffers"],
   ])("installed by hand at %s are only observed", (version, reason) => {
@@ -75,7 +76,30 @@ describe("packages", () => {
     const body = { spec: { package: S3 + version }, status: { conditions: conditions("Installed", "Healthy") } };
     cluster.others.push(object("pkg.crossplane.io/v1", "Provider", "by-hand", body, { namespace: undefined }));
     const { ready, status } = cluster.settle();
-    expect([ready, cluster.keys(), status.packages?.[0]?.reason]).toEqual([true, [], reason]);
+    expect([ready, cluster.keys(), status.packages?.[0]?.reason]).toEqual([!reason, [], reason]);
+  });
+
+  it.each([
+    ["upbound/provider-aws-s3", "crossplane-contrib/provider-aws-s3", "PackageConflict"],
+    ["upbound/provider-family-aws", "crossplane-contrib/provider-aws-rds", "PackageConflict"],
+    ["upbound/provider-helm", "mirror/upbound/provider-helm", "PackageConflict"],
+    ["upbound/provider-aws-s3", "upbound/provider-aws-rds", undefined],
+    ["upbound/provider-aws-s3", "crossplane-contrib/provider-gcp-sql", undefined],
+    ["upbound/provider-aws", "crossplane-contrib/provider-aws", undefined],
+  ])("%s beside %s gives %s, in the cluster or in the spec", (first, second, reason) => {
+    const [one, other] = [first, second].map((path) => ({ package: `xpkg.example.com/${path}:v1` }));
+    const cluster = new Cluster({ providers: [other] });
+    cluster.others.push(object("pkg.crossplane.io/v1", "Provider", "by-hand", { spec: one }, { namespace: undefined }));
+    expect([cluster.settle().status.reason, cluster.keys().length]).toEqual([reason, reason ? 0 : 1]);
+    expect(settled({ providers: [one, other] }).last.refusals[0]?.reason).toBe(reason);
+  });
+
+  it("say so when Crossplane finds that another has their kinds", () => {
+    const cluster = settled({ providers: [{ package: `${S3}:v1` }] });
+    const message =
+      "cannot establish control of object: buckets.s3.example.com is already controlled by ProviderRevision x";
+    cluster.get(KEY).status = { conditions: [{ type: "Healthy", status: "False", message }] };
+    expect(cluster.pass().status.reason).toBe("PackageConflict");
   });
 
   const withRetainedTypo = () => {
@@ -141,6 +165,13 @@ describe("manifests", () => {
     const cluster = settled({ manifests: [{ apiVersion: "v1", kind, metadata: { name: "x", labels } }] });
     cluster.recreate();
     expect(cluster.others.slice(2)).toHaveLength(left);
+  });
+
+  it("of kind PersistentVolumeClaim follow the Claim's policy", () => {
+    const manifests = [{ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "x" } }];
+    const cluster = settled({ manifests, reclaimPolicy: "Delete" });
+    cluster.recreate();
+    expect([cluster.last.ready, cluster.others.length]).toEqual([true, 2]);
   });
 
   it.each([undefined, "alice"])("of a kind under crossplane.io keep the namespace %s", (namespace) => {

@@ -58,7 +58,7 @@ it("takes a pause for no failure", () => {
 it("posts each cause once on the Claim, waiting for the one that only an Event gives", async () => {
   const t = testContext();
   const posted = () => eventsOn(t.kube, "DevEnvironment");
-  reportRefusals(t, t.recorder, t.signal);
+  reportRefusals(t, t.kube.watch(COMPOSITES), t.recorder, t.signal);
   t.kube.put(COMPOSITES, composite(QUOTA));
   await eventually(() => expect(posted()).toHaveLength(1));
   expect(posted()[0]?.involvedObject.uid).toBe(t.kube.peek(CLAIMS, CLAIM)?.metadata.uid);
