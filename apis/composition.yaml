@@ -57,6 +57,9 @@ spec:
             - Lock.pkg.crossplane.io
             - "*.devenv.crossplane.io"
             - "*.nodejoin.crossplane.io"
+          nodePorts:
+            min: 30000
+            max: 32767
         workloads:
           allowPrivileged: true
           allowHostPaths: true

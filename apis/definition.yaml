@@ -3152,6 +3152,9 @@ spec:
                         enum:
                           - Home
                           - Nodes
+                      message:
+                        description: Says that it runs at home although the environment has nodes.
+                        type: string
                       environments:
                         description: The environments whose nodes serve it.
                         type: array

@@ -3,6 +3,7 @@ import { composition, definition, editorSchema } from "./configuration.ts";
 import { crd, policyKind, providerKinds, type CustomKind } from "./crds.ts";
 import { referencePage, troubleshootingPage } from "./docs.ts";
 import { scriptModule } from "./scripts.ts";
+import { kubernetesSchemas } from "./kubernetes-schemas.ts";
 
 const yaml = (object: object): string =>
   "# Generated from src/api by `npm run generate`.\n" +
@@ -18,6 +19,8 @@ const scriptFile = (path: string, constant: string): [string, string] => [
   scriptModule(`${path}.sh`, constant),
 ];
 
+const builtInSchemas = await kubernetesSchemas();
+
 /** Every generated file, by its path from the repository's root. */
 export const generatedFiles = (): Map<string, string> =>
   new Map([
@@ -29,6 +32,7 @@ export const generatedFiles = (): Map<string, string> =>
     scriptFile("src/compose/volumes/check-volumes", "CHECK_VOLUMES"),
     scriptFile("src/compose/presets/keep-snapshot", "KEEP_SNAPSHOT"),
     scriptFile("src/compose/presets/require-password", "REQUIRE_PASSWORD"),
+    ["src/compose/kubernetes/schemas.json", builtInSchemas],
     ["docs/reference.md", referencePage()],
     ["docs/troubleshooting.md", troubleshootingPage()],
   ]);

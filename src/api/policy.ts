@@ -2,6 +2,7 @@ import * as z from "zod";
 import { EDIT_ROLE, neededForEditors, neededForViewers, VIEW_ROLE } from "./access.ts";
 import { imageSchema } from "./container.ts";
 import { LIMITS } from "./environment.ts";
+import { portSchema } from "./node-settings.ts";
 import { presetSchema, shippedPresets } from "./presets.ts";
 
 export const POLICY_GROUP = "devenv.fn.crossplane.io";
@@ -73,6 +74,13 @@ const policyFields = z.strictObject({
     .strictObject({
       allowedKinds: patterns("The kinds that may be used, as `Kind.group`, or `Kind` in the core group."),
       deniedKinds: patterns("The kinds refused even so.", DENIED_KINDS),
+      nodePorts: z
+        .strictObject({
+          min: portSchema.default(30_000).describe("The first."),
+          max: portSchema.default(32_767).describe("The last."),
+        })
+        .prefault({})
+        .describe("The node ports that a Service may name: the API server's `--service-node-port-range`."),
     })
     .prefault({})
     .describe("What `manifests` may hold."),

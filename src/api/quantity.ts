@@ -1,7 +1,13 @@
-/** A Kubernetes quantity, such as 500m or 8Gi, as a plain number. */
-export function toNumber(quantity: string | number): number {
+/** Kubernetes' quantities, such as `500m` and `8Gi`. */
+export type Quantity = string | number;
+
+export const QUANTITY = /^(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/;
+export const QUANTITY_ADVICE = "use a Kubernetes quantity, such as 2, 0.5, 500m or 8Gi";
+
+/** In cores or bytes. */
+export function toNumber(quantity: Quantity): number {
   const [, digits = "", prefix = "", binary] = /^(.*?)([numkKMGTPE]?)(i?)$/.exec(String(quantity)) ?? [];
   const power = "num KMGTPE".indexOf(prefix === "k" ? "K" : prefix || " ") - 3;
-  // Dividing keeps 100000u at exactly 0.1.
-  return power < 0 ? Number(digits) / 1000 ** -power : Number(digits) * (binary ? 1024 : 1000) ** power;
+  // A written exponent is read without rounding, so that 100m is exactly 0.1.
+  return binary ? Number(digits) * 1024 ** power : Number(power === 0 ? digits : `${digits}e${3 * power}`);
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { QUANTITY, QUANTITY_ADVICE } from "./quantity.ts";
 import { matching } from "./rules.ts";
 
 export const dnsLabel = matching(
@@ -34,9 +35,6 @@ export const flag = (description: string): z.ZodOptional<z.ZodBoolean> => z.bool
 export const count = (description: string): z.ZodOptional<z.ZodInt> => z.int().min(0).optional().describe(description);
 export const texts = (description: string): z.ZodOptional<z.ZodArray<z.ZodString>> =>
   z.array(z.string()).optional().describe(description);
-
-const QUANTITY = /^(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/;
-const QUANTITY_ADVICE = "use a Kubernetes quantity, such as 2, 0.5, 500m or 8Gi";
 
 /** Untyped in a CRD, because `x-kubernetes-int-or-string` would refuse the `0.5` that Kubernetes itself takes. */
 export const quantity = z

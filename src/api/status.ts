@@ -26,6 +26,7 @@ export type NodeStatus = z.infer<typeof nodeStatusSchema>;
 const scopeStatusSchema = z.object({
   name: z.string().describe("The scope."),
   location: z.enum(["Home", "Nodes"]).describe("`Home` when no node declares the scope."),
+  message: text("Says that it runs at home although the environment has nodes."),
   environments: texts("The environments whose nodes serve it."),
   nodeSelector: z.record(z.string(), z.string()).optional().describe("Selects its nodes, for pods of your own."),
   tolerations: z.array(tolerationSchema).optional().describe("Lets pods of your own onto its nodes."),

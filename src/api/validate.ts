@@ -23,7 +23,7 @@ export function likelyName(wrong: string, candidates: readonly string[]): string
   return near ? candidates[lowered.indexOf(best)] : undefined;
 }
 
-const TYPE_ADVICE: Readonly<Record<string, string>> = {
+export const TYPE_ADVICE = {
   string: "write text here, in quotes if it looks like a number or a boolean",
   number: "write a number, without quotes",
   int: "write a whole number",
@@ -31,17 +31,17 @@ const TYPE_ADVICE: Readonly<Record<string, string>> = {
   array: "write a list, as in [a, b]",
   object: "write a map of fields",
   record: "write a map of names to values",
-};
+} as const;
 
 const UNITS: Readonly<Record<string, string>> = { string: " characters", array: " entries" };
 
-/** Advice for the issues whose schema has none of its own. Unknown keys get the known ones, for `unknownFields`. */
+/** Advice for the issues whose schema has none of its own. Unknown keys get the known ones, for `unknownField`. */
 const advise: z.core.$ZodErrorMap = (issue) => {
   switch (issue.code) {
     case "unrecognized_keys":
       return issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape).join(", ") : "";
     case "invalid_type":
-      return issue.input === undefined ? "add it" : TYPE_ADVICE[issue.expected];
+      return issue.input === undefined ? "add it" : (TYPE_ADVICE as Record<string, string>)[issue.expected];
     case "invalid_value":
       return `use ${issue.values.length > 1 ? "one of " : ""}${issue.values.map(String).join(", ")}`;
     case "too_big":
@@ -55,16 +55,16 @@ const advise: z.core.$ZodErrorMap = (issue) => {
   }
 };
 
-function unknownFields({ keys, path, message: known }: z.core.$ZodIssueUnrecognizedKeys): FieldError[] {
-  return keys.map((key) => {
-    const likely = likelyName(key, known.split(", "));
-    const remedy = likely === undefined ? `remove it; the fields here are ${known}` : `rename it to ${likely}`;
-    return { path: [...path, key], problem: "is not a known field", remedy };
-  });
+export function unknownField(path: FieldPath, key: string, known: readonly string[]): FieldError {
+  const likely = likelyName(key, known);
+  const remedy = likely === undefined ? `remove it; the fields here are ${known.join(", ")}` : `rename it to ${likely}`;
+  return { path: [...path, key], problem: "is not a known field", remedy };
 }
 
 function errorsOf(issue: z.core.$ZodIssue): FieldError[] {
-  if (issue.code === "unrecognized_keys") return unknownFields(issue);
+  if (issue.code === "unrecognized_keys") {
+    return issue.keys.map((key) => unknownField(issue.path, key, issue.message.split(", ")));
+  }
   const { path, message: remedy, input } = issue;
   if (issue.code === "custom" && issue.params?.duplicate === true) {
     return [{ path, problem: `repeats ${JSON.stringify(input)}`, remedy, duplicate: true }];
@@ -85,4 +85,12 @@ export function validate<Schema extends z.ZodType>(
   const rank = (issue: z.core.$ZodIssue): number => (issue.code === "unrecognized_keys" ? 0 : 1);
   const errors = result.error.issues.toSorted((a, b) => rank(a) - rank(b)).flatMap(errorsOf);
   return { errors: errors.map((error) => ({ ...error, path: [...root, ...error.path] })) };
+}
+
+/** The API server drops a field that is written with no value. */
+export function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (typeof value !== "object" || value === null) return value;
+  const present = Object.entries(value).filter(([, field]) => field !== null);
+  return Object.fromEntries(present.map(([name, field]) => [name, withoutNulls(field)]));
 }

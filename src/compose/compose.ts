@@ -3,6 +3,7 @@ import { environmentStatusSchema, type EnvironmentStatus, type ItemStatus } from
 import { admit } from "./admit.ts";
 import type { Environment } from "./checks/environment.ts";
 import { describeRefusal, type ItemRef, type Refusal } from "./checks/refusal.ts";
+import { checkBorrowedScopes } from "./checks/scopes.ts";
 import { holdRefused } from "./held.ts";
 import { identityOf, type Composite } from "./identity.ts";
 import { failed, quoted, waiting, type Standing } from "./item.ts";
@@ -103,7 +104,8 @@ function composeItems(
 /** Turns an environment, and what Crossplane sees of it, into the objects that it should have and its status. */
 export function compose(input: ComposeInput): Composed {
   const { composite } = input;
-  const { environment, refusals } = admit(composite, input.policy);
+  const { environment, refusals: ownRefusals } = admit(composite, input.policy);
+  const refusals = [...ownRefusals];
 
   const conclude = (summary: Report, desired?: Composed["desired"], plan?: Plan, dueInSeconds?: number): Composed => ({
     ...summary,
@@ -130,7 +132,9 @@ export function compose(input: ComposeInput): Composed {
 
   const plan = new Plan(input, environment, environment.spec.reclaimPolicy);
   const { suspended, timer, dueInSeconds } = suspensionOf(environment.spec, composite.status, input.now);
-  faults.push(...missingNamespace(plan));
+  const misspelt = checkBorrowedScopes(plan, environment);
+  refusals.push(...misspelt);
+  faults.push(...misspelt.map(standingOf), ...missingNamespace(plan));
   const items = composeItems(plan, environment, refusals, suspended);
   const status = { environment: plan.id, namespace: plan.namespace, ...items };
 

@@ -22,6 +22,9 @@ const required = (term: object): object => ({
 
 const atHome = (name: string): Scope => ({ status: { name, location: "Home" }, affinity: required(HOME_NODES_TERM) });
 
+const fellHome = (name: string): string =>
+  `No node declares the scope ${name}, so its workloads run at home. To fix: add it to a node's scopes, or give them the scope ${LOCAL_SCOPE}.`;
+
 function onNodes(name: string, environments: string[]): Scope {
   const [only] = environments.length === 1 ? environments : [];
   const nodeSelector = { [scopeLabel(name)]: "true", ...(only && { [ENVIRONMENT_LABEL]: only }) };
@@ -79,7 +82,14 @@ export function resolveScopes(plan: Plan, ownNodes: readonly NodeStatus[], lende
     resolved.set(name, scope);
     return scope;
   }
+  // Kept out of `Scope.status`, whose hash decides whether an unfinished Job starts again.
+  const explained = (status: ScopeStatus): ScopeStatus =>
+    status.location === "Home" && status.name !== LOCAL_SCOPE && nodes.length > 0
+      ? { ...status, message: fellHome(status.name) }
+      : status;
   const statuses = (): ScopeStatus[] =>
-    sortedSet([...resolved.keys(), ...nodes.flatMap(({ scopes }) => scopes)]).map((name) => get(name).status);
+    sortedSet([...resolved.keys(), ...nodes.flatMap(({ scopes }) => scopes)]).map((name) =>
+      explained(get(name).status),
+    );
   return { get, statuses };
 }

@@ -130,6 +130,23 @@ spec:
                     - "*.nodejoin.crossplane.io"
                   items:
                     type: string
+                nodePorts:
+                  description: "The node ports that a Service may name: the API server's `--service-node-port-range`."
+                  type: object
+                  default: {}
+                  properties:
+                    min:
+                      description: The first.
+                      type: integer
+                      default: 30000
+                      minimum: 1
+                      maximum: 65535
+                    max:
+                      description: The last.
+                      type: integer
+                      default: 32767
+                      minimum: 1
+                      maximum: 65535
             workloads:
               description: What pods may do, in `workloads` and in `manifests`.
               type: object

@@ -1,13 +1,18 @@
 import * as z from "zod";
 import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND, GROUP } from "../../api/environment.ts";
 import { Fault } from "../../api/fault.ts";
+import { environmentId } from "../../api/names.ts";
 import { POLICY_API_VERSION, POLICY_KIND, policySchema } from "../../api/policy.ts";
-import { matching } from "../../api/rules.ts";
-import { dnsLabel } from "../../api/scalars.ts";
-import { validate } from "../../api/validate.ts";
+import { dnsLabel, labelMap } from "../../api/scalars.ts";
+import { validate, withoutNulls } from "../../api/validate.ts";
 import { admit } from "../../compose/admit.ts";
+import type { Environment } from "../../compose/checks/environment.ts";
 import { describeRefusal, invalid, type Refusal } from "../../compose/checks/refusal.ts";
+import { checkScopes } from "../../compose/checks/scopes.ts";
 import type { Composite } from "../../compose/identity.ts";
+import { subdomain } from "../../compose/kubernetes/formats.ts";
+import { checkAs } from "../../compose/kubernetes/objects.ts";
+import { under } from "../../compose/kubernetes/rule.ts";
 import { isRecord, type KubeObject } from "../../compose/objects.ts";
 import type { SourceObject } from "./parse-yaml.ts";
 import { readObjects } from "./read-yaml.ts";
@@ -38,50 +43,55 @@ export interface Loaded {
 
 const unchecked = z.unknown().optional();
 
+const reference = z.strictObject({ name: z.string() }).optional();
+const selector = z.strictObject({ matchLabels: labelMap }).optional();
+
+/** The fields of Crossplane's own that people write. */
+const crossplaneFields = {
+  compositeDeletePolicy: z.enum(["Background", "Foreground"]).optional(),
+  compositionUpdatePolicy: z.enum(["Automatic", "Manual"]).optional(),
+  ...{ compositionRef: reference, compositionRevisionRef: reference },
+  ...{ compositionSelector: selector, compositionRevisionSelector: selector },
+  writeConnectionSecretToRef: z.strictObject({ name: z.string(), namespace: z.string().optional() }).optional(),
+};
+
 const documentSchema = z.strictObject({
   apiVersion: z.literal(API_VERSION),
   kind: z.enum([CLAIM_KIND, COMPOSITE_KIND]),
-  metadata: z.strictObject({
-    name: matching(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/, 63, "use lower-case letters, digits, '-' and '.'"),
+  metadata: z.looseObject({
+    name: z
+      .string()
+      .max(63)
+      .refine((name) => !subdomain(name), "use lower-case letters, digits, '-' and '.'"),
     namespace: dnsLabel.optional(),
-    ...Object.fromEntries(
-      ["labels", "annotations", "uid", "resourceVersion", "generation", "generateName", "finalizers", "selfLink"]
-        .concat(
-          "creationTimestamp",
-          "deletionTimestamp",
-          "deletionGracePeriodSeconds",
-          "ownerReferences",
-          "managedFields",
-        )
-        .map((field) => [field, unchecked]),
-    ),
   }),
-  spec: z.looseObject({}),
+  spec: z.looseObject(crossplaneFields),
   status: unchecked,
 });
 
 const faultAt = (source: SourceObject, refusal: Refusal): Fault =>
   new Fault({ ...refusal, problem: `${source.locate(refusal.path)}: ${describeRefusal(refusal)}` });
 
-/** The API server drops a field that is written with no value. */
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isRecord(value)) return value;
-  const present = Object.entries(value).filter(([, field]) => field !== null);
-  return Object.fromEntries(present.map(([name, field]) => [name, withoutNulls(field)]));
-}
-
 /** Either field may be the misspelt one. */
 const isMeantAsEnvironment = ({ value }: SourceObject): boolean =>
   String(value.apiVersion).startsWith(GROUP) || /^x?devenvironment$/i.test(String(value.kind));
 
-function loadEnvironment(
-  source: SourceObject,
-  policy: unknown,
-  fallbackNamespace: string,
-): LoadedEnvironment | Fault[] {
-  const { value: document, errors } = validate(documentSchema, withoutNulls(source.value));
-  if (errors) return errors.map((error) => faultAt(source, invalid(error)));
+/** An environment that is valid by itself. */
+interface Admitted extends LoadedEnvironment {
+  readonly source: SourceObject;
+  readonly environment: Environment;
+}
+
+function loadEnvironment(source: SourceObject, policy: unknown, fallbackNamespace: string): Admitted | Fault[] {
+  const written = withoutNulls(source.value) as Record<string, unknown>;
+  const { value: document, errors = [] } = validate(documentSchema, written);
+  const inMetadata = under(
+    ["metadata"],
+    isRecord(written.metadata) ? checkAs("meta/v1/ObjectMeta", written.metadata) : [],
+  );
+  // The name and namespace have been checked already.
+  const mistakes = [...inMetadata.filter(({ path }) => path[1] !== "name" && path[1] !== "namespace"), ...errors];
+  if (!document || mistakes.length > 0) return mistakes.map((error) => faultAt(source, invalid(error)));
   const { kind, spec, metadata } = document;
   const { name, namespace = fallbackNamespace } = metadata;
   const claimRef = kind === CLAIM_KIND ? { name, namespace } : undefined;
@@ -94,7 +104,17 @@ function loadEnvironment(
   const { environment, refusals } = admit(composite, policy);
   if (!environment || refusals.length > 0) return refusals.map((refusal) => faultAt(source, refusal));
   const object = { apiVersion: API_VERSION, kind, metadata: claimRef ?? { name }, spec: environment.spec };
-  return { location: source.locate([]), id: environment.id, object, composite };
+  return { location: source.locate([]), id: environment.id, object, composite, source, environment };
+}
+
+/** A borrower's scopes are judged by its own nodes, and by those of its lenders that are in the files too. */
+function borrowedScopeFaults({ source, environment }: Admitted, all: ReadonlyMap<string, Admitted>): Fault[] {
+  const { nodesFrom = [] } = environment.spec;
+  const borrowed = nodesFrom.flatMap(
+    ({ name, namespace = environment.namespace }) =>
+      all.get(environmentId(name, namespace))?.environment.spec.nodes ?? [],
+  );
+  return nodesFrom.length === 0 ? [] : checkScopes(environment, borrowed).map((refusal) => faultAt(source, refusal));
 }
 
 const pipelineSchema = z.object({ spec: z.object({ pipeline: z.array(z.object({ input: unchecked })) }) });
@@ -125,7 +145,7 @@ export async function load(paths: readonly string[], options: LoadOptions): Prom
   const policy = options.policy === undefined ? undefined : await loadPolicy(options.policy);
   const sources = (await Promise.all(paths.map(readObjects))).flat().filter(isMeantAsEnvironment);
 
-  const environments = new Map<string, LoadedEnvironment>();
+  const environments = new Map<string, Admitted>();
   const faults: Fault[] = [];
   for (const loaded of sources.map((source) => loadEnvironment(source, policy, namespace))) {
     if (Array.isArray(loaded)) {
@@ -137,7 +157,12 @@ export async function load(paths: readonly string[], options: LoadOptions): Prom
     if (first) faults.push(new Fault({ reason: "DuplicateName", problem, remedy: "rename one of the two" }));
     else environments.set(loaded.id, loaded);
   }
-  return { policy, environments: [...environments.values()], faults };
+  const valid = [...environments.values()].filter((admitted) => {
+    const misspelt = borrowedScopeFaults(admitted, environments);
+    faults.push(...misspelt);
+    return misspelt.length === 0;
+  });
+  return { policy, environments: valid, faults };
 }
 
 export const noEnvironment = (paths: readonly string[]): Fault =>

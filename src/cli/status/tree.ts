@@ -45,6 +45,15 @@ function workloadRow({ nodes = [], scopes = [] }: Summary, workload: PlacedWorkl
   ]);
 }
 
+/** The scopes that run at home although the environment has nodes. */
+const homeScopeRows = ({ scopes = [], workloads }: Summary): Row[] =>
+  scopes.flatMap(({ name, message }): Row[] => {
+    const users = workloads.filter(({ scope }) => scope === name).map((workload) => workload.name);
+    return message
+      ? [{ name, state: "At home", colour: "yellow", details: [users.join(", ")], notes: notesOf({ message }) }]
+      : [];
+  });
+
 function engineRows({ engine, nodes = [] }: Summary): Row[] {
   if (!engine) return [];
   const places = nodes.filter(({ scopes }) => scopes?.includes(ENGINE_SCOPE)).map(({ name }) => name);
@@ -81,6 +90,7 @@ export function tree(summary: Summary, now: number, paint: Paint = (_colour, tex
     Packages: packages.map((item) => row(item, [item.kind, item.installed ?? item.package])),
     Manifests: manifests.map((manifest) => row(manifest)),
     Workloads: summary.workloads.map((workload) => workloadRow(summary, workload)),
+    Scopes: homeScopeRows(summary),
     "No longer in the spec": retained.map((kept): Row => ({ ...row({ name: kept, state: "Ready" }), state: "Kept" })),
     Warnings: summary.warnings.map((warning) => warningRow(warning, now)),
   }).filter(([, rows]) => rows.length > 0);

@@ -1,15 +1,21 @@
 import { ENGINE_SCOPE, type EnvironmentSpec, type NodeSpec } from "../../api/environment.ts";
 import { matchesAny, type Policy } from "../../api/policy.ts";
+import type { FieldError } from "../../api/validate.ts";
+import { bytes, cores, qualifiedName } from "../kubernetes/formats.ts";
+import { checked, repeated } from "../kubernetes/rule.ts";
 import { manifestKey } from "../manifests.ts";
 import { sshSecretNames } from "../nodes.ts";
 import type { Package } from "../packages.ts";
 import { keysOf } from "../workloads/companions.ts";
 import { presetsOf, type Workload } from "../workloads/preset.ts";
-import { checkManifest } from "./manifests.ts";
+import { checkManifest, checkManifestObject } from "./manifests.ts";
 import { checkPresets } from "./presets.ts";
-import { forbidden, repeats, reservedKeys, within, type ItemRef, type Refusal } from "./refusal.ts";
+import { forbidden, invalid, repeats, reservedKeys, within, type ItemRef, type Refusal } from "./refusal.ts";
 import { checkRivalBuilds } from "./rival-builds.ts";
+import { checkScopes } from "./scopes.ts";
+import { checkStoredSize } from "./size.ts";
 import { checkWriters } from "./volumes.ts";
+import { checkWorkloadObjects } from "./workload-objects.ts";
 import { checkWorkloads } from "./workloads.ts";
 
 /** A spec that has passed its schema, with presets applied. */
@@ -21,6 +27,14 @@ export interface Environment {
   readonly packages: readonly Package[];
 }
 
+const checkNodeSettings = ({ cpu = 0, memory = 0, labels = {}, taints = [] }: NodeSpec): FieldError[] => [
+  ...checked(["cpu"], cpu, cores),
+  ...checked(["memory"], memory, bytes),
+  ...Object.keys(labels).flatMap((key) => checked(["labels", key], key, qualifiedName)),
+  ...taints.flatMap(({ key }, index) => checked(["taints", index, "key"], key, qualifiedName)),
+  ...repeated(["taints"], taints, "key and effect", ({ key, effect }) => `${key}:${effect}`),
+];
+
 function* checkNode(node: NodeSpec, { policy, namespace }: Environment, mayUseEngine: boolean): Iterable<Refusal> {
   if (!matchesAny(policy.nodes.namespaces, namespace)) {
     yield forbidden([], `adds a node from namespace ${namespace}`, "nodes.namespaces");
@@ -29,6 +43,7 @@ function* checkNode(node: NodeSpec, { policy, namespace }: Environment, mayUseEn
   }
   yield* reservedKeys("labels", Object.keys(node.labels ?? {}));
   yield* reservedKeys("taints", node.taints?.map(({ key }) => key) ?? []);
+  yield* checkNodeSettings(node).map(invalid);
 }
 
 function* checkPackage({ spec }: Package, { packages }: Policy): Iterable<Refusal> {
@@ -84,6 +99,24 @@ function checkNamespace({ spec, namespace }: Environment): Refusal[] {
   return [{ reason: "OutsideNamespace", path: ["spec", "namespace"], problem, remedy: "remove it" }];
 }
 
+/** What the API server would refuse in the objects that the entries make. */
+const checkObjects = ({ spec, policy, workloads }: Environment): Refusal[] => [
+  ...(spec.manifests ?? []).flatMap((manifest, index) =>
+    within(
+      { list: "manifests", name: manifestKey(manifest) },
+      ["manifests", index],
+      checkManifestObject(manifest, policy),
+    ),
+  ),
+  ...workloads.flatMap((workload, index) =>
+    within(
+      { list: "workloads", name: workload.name },
+      ["workloads", index],
+      checkWorkloadObjects(workload, spec.workloads?.[index] ?? workload),
+    ),
+  ),
+];
+
 /** Everything that can be refused without looking at the cluster. */
 export function checkEnvironment(environment: Environment): Refusal[] {
   const { spec, policy, namespace, workloads, packages } = environment;
@@ -97,6 +130,7 @@ export function checkEnvironment(environment: Environment): Refusal[] {
   return [
     ...checkNamespace(environment),
     ...checkSizes(environment),
+    ...checkStoredSize(spec),
     ...(spec.nodes ?? []).flatMap((node, index) =>
       within({ list: "nodes", name: node.name }, ["nodes", index], checkNode(node, environment, mayUseEngine)),
     ),
@@ -114,6 +148,9 @@ export function checkEnvironment(environment: Environment): Refusal[] {
     ...checkPresets(workloads, spec.manifests),
     ...checkWriters(workloads, spec.manifests),
     ...checkRivalBuilds(packages),
+    // A lender's nodes may declare a scope, so a borrower's scopes are checked once its lenders are known.
+    ...(spec.nodesFrom?.length ? [] : checkScopes(environment)),
     ...checkCollisions(environment),
+    ...checkObjects(environment),
   ];
 }

@@ -1,11 +1,13 @@
 import type { Manifest } from "../../api/environment.ts";
 import { RECLAIM_LABEL } from "../../api/names.ts";
-import { matchesAny } from "../../api/policy.ts";
-import type { FieldPath } from "../../api/validate.ts";
+import { matchesAny, type Policy } from "../../api/policy.ts";
+import type { FieldError, FieldPath } from "../../api/validate.ts";
+import { checkCustomPod, checkKind, checkObject, isBuiltInKind } from "../kubernetes/objects.ts";
+import { notValid, under } from "../kubernetes/rule.ts";
 import { isRecord, qualifiedKind } from "../objects.ts";
 import type { PodSpec } from "../workloads/pod.ts";
 import { checkPod, type PodRules } from "./pods.ts";
-import { forbidden, reservedKeys, type Refusal } from "./refusal.ts";
+import { forbidden, invalid, reservedKeys, type Refusal } from "./refusal.ts";
 
 function* mapsIn(value: unknown, path: FieldPath): Iterable<[Record<string, unknown>, FieldPath]> {
   if (isRecord(value)) yield [value, path];
@@ -39,6 +41,12 @@ function checkPodLabels({ metadata, spec }: Record<string, unknown>, path: Field
   return refusals.map((refusal) => ({ ...refusal, path: [...path, "metadata", ...refusal.path] }));
 }
 
+/** `scope` is a workload's field, and is easily carried over to a manifest. */
+const withScopeAdvice = (refusal: Refusal): Refusal =>
+  refusal.path.length === 1 && refusal.path[0] === "scope"
+    ? { ...refusal, remedy: "remove it, since only workloads have a scope; status.scopes has what places other pods" }
+    : refusal;
+
 export function* checkManifest(manifest: Manifest, namespace: string, rules: PodRules): Iterable<Refusal> {
   const kind = qualifiedKind(manifest);
   const { allowedKinds, deniedKinds } = rules.policy.manifests;
@@ -61,6 +69,29 @@ export function* checkManifest(manifest: Manifest, namespace: string, rules: Pod
     }
     if (Array.isArray(map.containers)) {
       yield* checkUntypedPod(map as PodSpec, rules).map((refusal) => ({ ...refusal, path }));
+      if (!isBuiltInKind(manifest)) yield* under(path, checkCustomPod(map)).map(invalid);
     }
   }
+}
+
+/** The range is a setting of the API server, which the function cannot read. */
+function* checkNodePorts(
+  { apiVersion, kind, spec }: Manifest,
+  { min, max }: Policy["manifests"]["nodePorts"],
+): Iterable<FieldError> {
+  if (apiVersion !== "v1" || kind !== "Service" || !isRecord(spec) || !Array.isArray(spec.ports)) return;
+  for (const [index, port] of spec.ports.entries()) {
+    const nodePort = isRecord(port) ? port.nodePort : undefined;
+    if (typeof nodePort !== "number" || nodePort === 0 || (nodePort >= min && nodePort <= max)) continue;
+    const remedy = `use a port from ${min} to ${max}, or give the cluster's own range in the policy's manifests.nodePorts`;
+    yield notValid(["spec", "ports", index, "nodePort"], remedy);
+  }
+}
+
+/** What the API server would refuse. */
+export function checkManifestObject(manifest: Manifest, policy: Policy): Refusal[] {
+  const unserved = checkKind(manifest);
+  if (unserved) return [{ ...unserved, reason: "KindMissing" }];
+  const errors = [...checkObject(manifest), ...checkNodePorts(manifest, policy.manifests.nodePorts)];
+  return errors.map(invalid).map(withScopeAdvice);
 }

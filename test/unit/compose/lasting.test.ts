@@ -162,7 +162,9 @@ describe("manifests", () => {
     ["ConfigMap", "Retain", 1],
   ])("of kind %s labelled %s leave %i behind", (kind, policy, left) => {
     const labels = { "devenv.crossplane.io/reclaim-policy": policy };
-    const cluster = settled({ manifests: [{ apiVersion: "v1", kind, metadata: { name: "x", labels } }] });
+    const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+    const spec = kind === "PersistentVolumeClaim" ? claim : undefined;
+    const cluster = settled({ manifests: [{ apiVersion: "v1", kind, metadata: { name: "x", labels }, spec }] });
     cluster.recreate();
     expect(cluster.others.slice(2)).toHaveLength(left);
   });

@@ -7,7 +7,7 @@ import { pino } from "pino";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { startServer, type FunctionServer } from "../../../src/function/server.ts";
 import { newAuthority } from "./certificates.ts";
-import { call, fromStruct, message, request } from "./wire.ts";
+import { call, fromStruct, message, request, toStruct } from "./wire.ts";
 
 const log = pino({ level: "silent" });
 const address = "127.0.0.1:0";
@@ -51,7 +51,9 @@ describe("on the wire", () => {
       metadata: { name: "big" },
       data: { a: "x".repeat(4_300_000) },
     };
-    const response = await twice({ manifests: [manifest] });
+    // No Claim of this size can be stored, but an earlier step of the pipeline can want such an object.
+    const earlier = message([3, message([2, message([1, "big"], [2, message([1, toStruct(manifest)])])])]);
+    const response = await send(Buffer.concat([request({}), earlier]));
     expect([response.one(3).number(1), response.one(6).text(3)]).toEqual([FATAL, "EnvironmentTooLarge"]);
   });
 

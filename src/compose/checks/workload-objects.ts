@@ -1,0 +1,63 @@
+/** What the API server would refuse in the objects of a workload, told in terms of the workload's own fields. */
+import type { FieldError, FieldPath } from "../../api/validate.ts";
+import type { WorkloadSpec } from "../../api/workload.ts";
+import { qualifiedName, storageSize, subdomain } from "../kubernetes/formats.ts";
+import { checkAs } from "../kubernetes/objects.ts";
+import { checked } from "../kubernetes/rule.ts";
+import { podOf } from "../workloads/pod.ts";
+import type { Workload } from "../workloads/preset.ts";
+import { invalid, type Refusal } from "./refusal.ts";
+
+/** The workload's field that a field of its pod comes from. */
+function fromPod({ initContainers = [] }: Workload, path: FieldPath): FieldPath {
+  const [field, step, ...rest] = path;
+  const index = Number(step);
+  if (field === "securityContext") return ["podSecurityContext", ...path.slice(1)];
+  if (field === "containers") return index === 0 ? rest : ["sidecars", index - 1, ...rest];
+  // A Job's sidecars follow its init containers.
+  if (field === "initContainers" && index >= initContainers.length) {
+    return ["sidecars", index - initContainers.length, ...rest];
+  }
+  return path;
+}
+
+/** A preset's entries come first in the lists that merge, so an index there is not the one in the user's file. */
+function asWritten(workload: Workload, written: WorkloadSpec, path: FieldPath): FieldPath {
+  const [list, index, ...rest] = path;
+  if ((list !== "env" && list !== "volumes" && list !== "volumeMounts") || index === undefined) return path;
+  const keyOf = (entry?: { name: string; mountPath?: string }): string | undefined => entry?.mountPath ?? entry?.name;
+  const key = keyOf(workload[list]?.[Number(index)]);
+  const own = written[list]?.findIndex((entry) => keyOf(entry) === key) ?? -1;
+  return own < 0 ? ["preset", ...path] : [list, own, ...rest];
+}
+
+function* checkBesidePod({ volumes = [], ports = [], podLabels, podAnnotations }: Workload): Iterable<FieldError> {
+  for (const [index, { storage }] of volumes.entries()) {
+    if (!storage) continue;
+    const { size, storageClassName } = storage;
+    yield* checked(["volumes", index, "storage", "size"], size, storageSize);
+    if (storageClassName)
+      yield* checked(["volumes", index, "storage", "storageClassName"], storageClassName, subdomain);
+  }
+  for (const [index, { appProtocol }] of ports.entries()) {
+    if (appProtocol !== undefined) yield* checked(["ports", index, "appProtocol"], appProtocol, qualifiedName);
+  }
+  if (!podLabels && !podAnnotations) return;
+  for (const error of checkAs("meta/v1/ObjectMeta", { labels: podLabels, annotations: podAnnotations })) {
+    const [field, ...rest] = error.path;
+    yield { ...error, path: [field === "labels" ? "podLabels" : "podAnnotations", ...rest] };
+  }
+}
+
+/** `workload` is `written` with its preset merged in. */
+export function checkWorkloadObjects(workload: Workload, written: WorkloadSpec): Refusal[] {
+  // A workload with an unknown preset has no image, and is refused for the preset.
+  if (workload.image === undefined) return [];
+  const inPod = checkAs("v1/PodSpec", podOf(workload)).map((error) => ({
+    ...error,
+    path: fromPod(workload, error.path),
+  }));
+  return [...inPod, ...checkBesidePod(workload)].map((error) =>
+    invalid({ ...error, path: asWritten(workload, written, error.path) }),
+  );
+}
