@@ -17,7 +17,8 @@ export type ScriptName =
   | "remove-agent"
   | "wipe"
   | "authorized-key"
-  | "as-user";
+  | "as-user"
+  | "no-op";
 
 export interface RunOptions {
   readonly input?: string | Readable;

@@ -1,40 +1,96 @@
 // The built command, as a developer uses it: from an SSH alias to a Ready node, and back to a clean host.
-import { copyFile, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { NODE_LABEL } from "../../src/host/container.ts";
+import { authorizedLine, generateKey } from "../../src/host/environment-key.ts";
 import { eventually } from "../lab/index.ts";
-import { claimIsReady, get, kubectl, lab, useNamespaceAndHosts } from "./support/cluster.ts";
+import { holds, linesOfKey } from "../hosts/support/secret-scan.ts";
+import { makeKey, putFile, runOn } from "../hosts/support/ssh.ts";
+import { claimIsReady, deleteClaim, get, kubectl, lab, useNamespaceAndHosts } from "./support/cluster.ts";
 import { devenv } from "./support/install.ts";
 
 const NAMESPACE = "cli";
 const HOST = "cli-1";
 const NODE = `box.dev.${NAMESPACE}`;
-const PASSPHRASE = "open sesame";
+const JUMP = "cli-bare-jump";
+const PASSWORD = "open sesame";
 const IMAGE = "busybox:1.37";
-useNamespaceAndHosts(NAMESPACE, [HOST]);
+useNamespaceAndHosts(NAMESPACE, [HOST, JUMP]);
 
 let home: string;
 let sshConfig: string;
 
+const usersKey = await makeKey();
+const stopAgent = new AbortController();
+let untouched: string[];
+
+/** Names, modes, owners and contents, on the host and on the jump host. */
+const sshFolders = () =>
+  Promise.all(
+    [HOST, JUMP].map((host) =>
+      runOn(host, "find /root/.ssh /home/*/.ssh -printf '%p %m %u\\n' -type f -exec base64 {} ';' 2>/dev/null || true"),
+    ),
+  );
+const ourLinesOn = async (host: string) =>
+  (await runOn(host, "cat /home/*/.ssh/authorized_keys 2>/dev/null || true")).match(/crossplane-devenv:\S+/g) ?? [];
+
+// The user's key is only in ssh-agent. The host lists it with no final newline. The jump host has no ~/.ssh, and
+// takes a certificate for it.
 beforeAll(async () => {
   home = await mkdtemp(join(tmpdir(), "devenv-cli-"));
-  const { address, hostKey } = await lab.host(HOST);
-  const [key, knownHosts] = [join(home, "key"), join(home, "known_hosts")];
-  await copyFile(lab.sshKeyFile, key);
-  await execa("ssh-keygen", ["-q", "-p", "-P", "", "-N", PASSPHRASE, "-f", key]);
-  await writeFile(knownHosts, `${address} ${hostKey}\n`);
-  await execa("ssh-keygen", ["-q", "-H", "-f", knownHosts]);
+  const inHome = (name: string) => join(home, name);
+  const [host, jump] = [await lab.host(HOST), await lab.host(JUMP)];
+  await writeFile(inHome("key.pub"), usersKey.publicKey);
+  await execa("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", inHome("ca")]);
+  await execa("ssh-keygen", ["-q", "-s", inHome("ca"), "-I", "test", "-n", "dev", inHome("key.pub")]);
+  void execa("ssh-agent", ["-D", "-a", inHome("agent")], { cancelSignal: stopAgent.signal, reject: false });
+  const toAgent = { input: usersKey.privateKey, env: { SSH_AUTH_SOCK: inHome("agent") } };
+  await eventually("the agent has the key", () => execa("ssh-add", ["-"], toAgent));
+
+  await lab.on(HOST, ["tee", "/home/dev/.ssh/authorized_keys"], { input: usersKey.publicKey.trim() });
+  await putFile(JUMP, "/etc/ssh/ca.pub", await readFile(inHome("ca.pub"), "utf8"));
+  await putFile(JUMP, "/etc/ssh/sshd_config.d/ca.conf", "TrustedUserCAKeys /etc/ssh/ca.pub\n");
+  await runOn(JUMP, "rm -r /home/dev/.ssh");
+  await lab.reboot(JUMP);
+  await runOn(
+    HOST,
+    "useradd --create-home pat",
+    `echo 'pat:${PASSWORD}' | chpasswd`,
+    "echo 'pat ALL=(ALL) ALL' >/etc/sudoers.d/pat",
+  );
+  untouched = await sshFolders();
+
+  await writeFile(inHome("known_hosts"), [host, jump].map((each) => `${each.address} ${each.hostKey}\n`).join(""));
+  await execa("ssh-keygen", ["-q", "-H", "-f", inHome("known_hosts")]);
   // OpenSSH pays no heed to HOME, so every file is named.
-  const common = [`HostName ${address}`, "User dev", `IdentityFile ${key}`, `UserKnownHostsFile ${knownHosts}`];
-  const lines = ["Host behind", "ProxyJump nuc", "Host *", ...common, "GlobalKnownHostsFile none", ""];
-  await writeFile(join(home, "hosts"), lines.join("\n"));
-  await writeFile(join(home, "config"), `Include ${join(home, "hosts")}\n`);
-  sshConfig = `--ssh-config=${join(home, "config")}`;
+  const lines = [
+    ...[
+      "Host behind",
+      "ProxyJump gate",
+      "Host gate",
+      `HostName ${jump.address}`,
+      `CertificateFile ${inHome("key-cert.pub")}`,
+    ],
+    ...[
+      "Host *",
+      `HostName ${host.address}`,
+      "User dev",
+      `IdentityFile ${inHome("key.pub")}`,
+      `IdentityAgent ${inHome("agent")}`,
+    ],
+    ...[`UserKnownHostsFile ${inHome("known_hosts")}`, "GlobalKnownHostsFile none", ""],
+  ];
+  await writeFile(inHome("hosts"), lines.join("\n"));
+  await writeFile(inHome("config"), `Include ${inHome("hosts")}\n`);
+  sshConfig = `--ssh-config=${inHome("config")}`;
 });
-afterAll(() => rm(home, { recursive: true }));
+afterAll(async () => {
+  stopAgent.abort();
+  await rm(home, { recursive: true });
+});
 
 const run = (args: string[], input = "") =>
   lab.exec([...devenv, ...args], { input, env: { HOME: home }, reject: false });
@@ -72,22 +128,50 @@ const web = (localPort: number) => ({
   terminationGracePeriodSeconds: 1,
 });
 
-test("node add goes from an SSH alias to a Ready node", async () => {
-  const args = ["node", "add", "box", "--env=dev", "--host=nuc", "-n", NAMESPACE, sshConfig];
-  const preview = await succeeds([...args, "--dry-run", "-o", "yaml"], `${PASSPHRASE}\n`);
+test("node add goes from an SSH alias and a key in ssh-agent to a Ready node", async () => {
+  const args = ["node", "add", "box", "--env=dev", "--host=behind", "-n", NAMESPACE, sshConfig];
+  const preview = await succeeds([...args, "--dry-run", "-o", "yaml"]);
   expect(await get("devenvironment", "dev", "-n", NAMESPACE)).toBeUndefined();
+  expect(await sshFolders()).toEqual(untouched);
 
-  const { stdout, stderr } = await succeeds(args, `${PASSPHRASE}\n`);
+  const { stdout, stderr } = await succeeds(args);
   console.log(stderr, `\n${stdout}`);
   expect(stdout).toContain(`node/${NODE} is Ready`);
-  expect(stderr).toContain(`the private key ${join(home, "key")}`);
   expect(preview.stdout).toContain(/SHA256:\S{43}/.exec(stdout)![0]);
-  const keyLine = (await readFile(join(home, "key"), "utf8")).split("\n")[2]!;
-  for (const secret of [PASSPHRASE, keyLine])
-    expect(preview.stdout + preview.stderr + stdout + stderr).not.toContain(secret);
   await kubectl("wait", "--for=condition=Ready", `node/${NODE}`, "--timeout=0");
+  const secrets = await kubectl("get", "secrets", "--all-namespaces", "--output=json");
+  expect(linesOfKey(usersKey.privateKey).filter((line) => holds(secrets, line))).toEqual([]);
 
-  expect((await succeeds(args, `${PASSPHRASE}\n`)).stdout).toContain("devenvironment/dev unchanged");
+  expect((await succeeds(args)).stdout).toContain("devenvironment/dev unchanged");
+  for (const host of [HOST, JUMP]) expect(await ourLinesOn(host)).toEqual([`crossplane-devenv:dev.${NAMESPACE}`]);
+});
+
+test("a node add that fails leaves no key behind", async () => {
+  const before = await sshFolders();
+  const args = ["node", "add", "box", "--env=failing", "--host=pat@behind", "-n", NAMESPACE, sshConfig];
+  const { stderr } = await run([...args, "--ask-password", "--ask-sudo-password"], `${PASSWORD}\nwrong\n`);
+  expect(stderr).toMatch(/Adding the environment's key[^]*Adding the environment's key[^]*sudo refuses the password/);
+  expect(await sshFolders()).toEqual(before);
+  expect(await get("secret", "failing-ssh", "-n", NAMESPACE)).toBeUndefined();
+});
+
+test("a node that never joined gives its key back, but not where another node needs it", async () => {
+  const before = await sshFolders();
+  const args = [
+    "node",
+    "add",
+    "tiny",
+    "--host=pat@behind",
+    "--memory=1Mi",
+    "--ask-password",
+    "-n",
+    NAMESPACE,
+    sshConfig,
+  ];
+  expect((await run(args, `${PASSWORD}\n`)).stderr).toContain("The node stays in the Claim");
+  expect(await ourLinesOn(HOST)).toHaveLength(2);
+  await succeeds(["node", "remove", "tiny", "-n", NAMESPACE]);
+  expect(await sshFolders()).toEqual(before);
 });
 
 test("status shows what runs where", async () => {
@@ -141,6 +225,19 @@ test("node remove hands the host back, and says what data stays", async () => {
   expect(stdout).toContain(data);
   expect(await get("node", NODE)).toBeUndefined();
   expect(await get("secret", "dev-ssh", "-n", NAMESPACE)).toBeUndefined();
+  expect(await sshFolders()).toEqual(untouched);
+});
+
+test("deleting the Claim takes the key off a host with two nodes, and a later node add puts it back", async () => {
+  // These nodes are too small to join, which keeps the test short.
+  const add = (node: string) =>
+    run(["node", "add", node, "--env=pair", "--host=behind", "--memory=1Mi", "-n", NAMESPACE, sshConfig]);
+  for (const nodes of [["one", "two"], ["again"]]) {
+    for (const node of nodes) expect((await add(node)).stderr).toContain("The node stays in the Claim");
+    for (const host of [HOST, JUMP]) expect(await ourLinesOn(host)).toEqual([`crossplane-devenv:pair.${NAMESPACE}`]);
+    await deleteClaim(NAMESPACE, "pair");
+    expect(await sshFolders()).toEqual(untouched);
+  }
 });
 
 test("wipe removes what is ours, data only when told to, and nothing else", async () => {
@@ -152,21 +249,31 @@ test("wipe removes what is ours, data only when told to, and nothing else", asyn
   await docker("run", "--detach", "--name=owners", "--volume=owners-data:/data", IMAGE, "sleep", "600");
   await docker("commit", "owners", agentImage);
   await docker("run", "--detach", "--name=old", label, "--volume=old-var:/var", agentImage, "sleep", "600");
+  const line = authorizedLine({ privateKey: generateKey("dev.gone") })!;
+  await runOn(HOST, `sed -i '1i ${line}' /root/.ssh/authorized_keys`);
+  await runOn(
+    JUMP,
+    "install -d -o dev /home/dev/.ssh",
+    `echo '${line} created=folder' | su dev -c 'cat >~/.ssh/authorized_keys'`,
+  );
   const before = await volumes();
-  const wipe = (host: string, flags: string[], answer = "") =>
-    run(["wipe", host, sshConfig, ...flags], `${PASSPHRASE}\n${answer}`);
+  const wipe = (host: string, flags: string[], answer = "") => run(["wipe", host, sshConfig, ...flags], answer);
 
   const listed = await wipe("behind", ["--dry-run"]);
-  expect(listed.stdout, listed.stderr).toMatch(/remove +container old \(running\)[^]*keep +volume old-data/);
+  expect(listed.stdout, listed.stderr).toMatch(
+    /remove +container old \(running\)[^]*remove +key of dev.gone[^]*keep +volume old-data/,
+  );
   expect(listed.stdout).not.toContain("owners");
   expect((await wipe("nuc", [])).stderr).toContain("pass --yes");
   const stranger = await wipe("nuc", ["--yes", `--host-key=SHA256:${"A".repeat(43)}`]);
   expect(stranger.stderr).toContain("no credential was sent");
   expect(await volumes()).toEqual(before);
 
-  expect((await wipe("nuc", [], "y\n")).exitCode).toBe(0);
+  expect(await wipe("behind", [], "y\n")).toMatchObject({ exitCode: 0 });
+  expect(await sshFolders()).toEqual(untouched);
   expect(await volumes()).toEqual(before.filter((name) => name !== "old-var"));
-  expect((await wipe("nuc", ["--yes", "--node=old", "--delete-data"])).exitCode).toBe(0);
+  const byPassword = ["--yes", "--node=old", "--delete-data", "--ask-password"];
+  expect(await wipe("pat@behind", byPassword, `${PASSWORD}\n`)).toMatchObject({ exitCode: 0 });
   expect(await volumes()).toEqual(before.filter((name) => !name.startsWith("old-")));
   expect(await docker("ps", "--all", "--format={{.Names}} {{.State}}")).toBe("owners running");
   expect(await docker("images", "--format={{.Repository}}:{{.Tag}}")).toBe(IMAGE);

@@ -25,10 +25,12 @@ export function registerNodeCommands(program: Command): void {
     .option("--scopes <a,b>", "the scopes that it runs; engine hosts Crossplane (default: workloads)", commaList)
     .option("--cpu <quantity>", "the most CPU that it may use")
     .option("--memory <quantity>", "the most memory that it may use");
-  withSshOptions(add)
+  withSshOptions(add, "put this private key into the cluster, instead of one made for the environment")
+    .option("--jump-identity <file>", "the same for the jump host")
     .addOption(
       new Option("--secret <name>", "log in with this Secret, and put no key into the cluster").conflicts([
         "identity",
+        "jumpIdentity",
         "askPassword",
         "askSudoPassword",
       ]),

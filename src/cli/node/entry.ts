@@ -1,5 +1,11 @@
 /** Pure: a node's entry in `spec.nodes`. */
-import { type EnvironmentSpec, environmentSpecSchema, type NodeSpec, SSH_DEFAULTS } from "../../api/environment.ts";
+import {
+  type EnvironmentSpec,
+  environmentSpecSchema,
+  LIMITS,
+  type NodeSpec,
+  SSH_DEFAULTS,
+} from "../../api/environment.ts";
 import { Fault } from "../../api/fault.ts";
 import { dnsLabel } from "../../api/scalars.ts";
 import { formatPath, validate } from "../../api/validate.ts";
@@ -74,6 +80,13 @@ export function nodeEntry(
       remedy: "choose another name, or remove that node first",
     });
   }
+  if (!before && (spec.nodes?.length ?? 0) >= LIMITS.nodes) {
+    throw new Fault({
+      reason: "InvalidSpec",
+      problem: `An environment has at most ${LIMITS.nodes} nodes, and this one is full`,
+      remedy: "remove a node first, or add this one to another environment",
+    });
+  }
   const shared = { ...SSH_DEFAULTS, ...spec.ssh };
   const own = <Field extends "user" | "port" | "secretName">(field: Field, value: SshSpec[Field]): SshSpec[Field] =>
     value === shared[field] && before?.ssh?.[field] === undefined ? undefined : value;
@@ -112,14 +125,16 @@ export function nodeEntry(
 
 const describeHop = ({ user, host, port }: SshHop): string => `${user}@${joinHostPort(host, port)}`;
 
-export function describeRoute(route: SshRoute, { ssh }: WrittenNode, spec: WrittenSpec): string[] {
+/** `asksSsh` is for a host that `ssh` has yet to log in to. */
+export function describeRoute(route: SshRoute, { ssh }: WrittenNode, spec: WrittenSpec, asksSsh = false): string[] {
+  const outlook = asksSsh ? "the key that ssh accepts will be listed" : "the first key that it shows will be trusted";
   const listedKeys = ssh?.hostKeys ?? spec.ssh?.hostKeys;
   const unknown = [!listedKeys?.length && route.host, route.jump?.hostKeys.length === 0 && route.jump.host];
   return [
     `Login: ${describeHop(route)}${route.jump ? `, through ${describeHop(route.jump)}` : ""}`,
     ...(listedKeys?.length ? [`Host key: ${listedKeys.join(" or ")}`] : []),
     ...unknown.flatMap((host) =>
-      host ? `Warning: ${host} is not in known_hosts, so the first key that it shows will be trusted.` : [],
+      host ? `${asksSsh ? "" : "Warning: "}${host} is not in known_hosts, so ${outlook}.` : [],
     ),
   ];
 }

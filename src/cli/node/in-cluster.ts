@@ -1,15 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import { Fault } from "../../api/fault.ts";
+import { environmentId } from "../../api/names.ts";
 import { hasCode, type Kube } from "../../kube/client.ts";
-import { SECRETS } from "../../kube/resources.ts";
-import { say } from "../progress.ts";
+import { say, waitUntilNone } from "../progress.ts";
 import { choose, CLAIMS, type Environment, listEnvironments, resourceOf } from "../status/environments.ts";
-import { unlessForbidden } from "../status/environments.ts";
+import { namespaceOf, unlessForbidden } from "../status/environments.ts";
 import { print, report } from "../output.ts";
-import { Keyring } from "./credentials.ts";
+import { Access } from "./access.ts";
+import { rethrowLocally } from "./credentials.ts";
 import { checkNewName, describeRoute, loginIn, nodeEntry, nodeIn, noSuchNode, secretsOf, withNode } from "./entry.ts";
-import type { SecretNames, WrittenNode, WrittenSpec } from "./entry.ts";
-import { followJoin, followLeave, joinNameOf, NODE_JOINS } from "./follow.ts";
+import type { WrittenNode, WrittenSpec } from "./entry.ts";
+import { followJoin, followLeave, joinNameOf, NODE_JOINS, type NodeJoin } from "./follow.ts";
+import { arrangeLogin, type NodeLogin, type Place, type Source, takeKeyBack } from "./node-login.ts";
 import type { AddOptions, EditOptions } from "./options.ts";
 import type { Prompter } from "./prompt.ts";
 import { pruneSecrets, SecretPlan } from "./secrets.ts";
@@ -17,11 +19,6 @@ import { readRoute, type SshRoute } from "./ssh-config.ts";
 
 const FIELD_MANAGER = "kubectl-devenv";
 const MAX_ATTEMPTS = 10;
-
-interface Place {
-  readonly kube: Kube;
-  readonly namespace: string;
-}
 
 type Edit = (spec: WrittenSpec) => WrittenNode[];
 
@@ -65,34 +62,64 @@ async function openOrDraft({ kube, namespace }: Place, name: string | undefined)
   throw new Fault({ reason: "EnvironmentDeleting", problem, remedy: "wait until it is gone, and add the node again" });
 }
 
-/** The Secret that is already meant for this node, unless the user has chosen other credentials. */
-async function givenSecret(
-  place: Place,
+/** A node that is leaving takes the environment's key off its hosts, unless the new node's NodeJoin exists by then. */
+async function awaitLeavers(
+  { kube }: Place,
+  environment: Environment,
   route: SshRoute,
-  options: AddOptions,
-  inherited?: string,
-): Promise<string | undefined> {
-  const chosen = route.keysChosen || options.askPassword || options.askSudoPassword;
-  const name = options.secret ?? (chosen ? undefined : inherited);
-  if (name === undefined) return undefined;
-  const key = { namespace: place.namespace, name };
-  if ((await unlessForbidden(place.kube.get(SECRETS, key).then(Boolean))) !== false) return name;
-  throw new Fault({
-    reason: "SshSecretMissing",
-    problem: `The Secret ${key.namespace}/${name} does not exist`,
-    remedy: "create it, or pass a key with --identity",
-  });
+  timeoutMs: number,
+): Promise<void> {
+  const id = environmentId(environment.metadata.name, namespaceOf(environment));
+  const isOnRoute = (host?: string): boolean =>
+    host !== undefined && (host === route.host || host === route.jump?.host);
+  const sharesHost = ({ spec }: NodeJoin): boolean =>
+    spec?.forProvider.environment === id &&
+    (isOnRoute(spec.forProvider.host) || isOnRoute(spec.forProvider.ssh.jump?.host));
+  await waitUntilNone(async () => {
+    const joins = (await unlessForbidden(kube.list(NODE_JOINS))) ?? [];
+    const { spec } = (await kube.get(resourceOf(environment), environment.metadata)) ?? {};
+    const staying = new Set(spec?.nodes?.map(({ name }) => joinNameOf(environment, name)));
+    return joins
+      .filter((join) => sharesHost(join) && !staying.has(join.metadata.name))
+      .map(({ metadata }) => `${metadata.name} to leave`);
+  }, timeoutMs);
 }
 
-async function planSecrets(
-  plan: SecretPlan,
-  keyring: Keyring,
-  route: SshRoute,
-  options: AddOptions,
-): Promise<SecretNames> {
-  const jump = route.jump && (await keyring.open(route.jump));
-  const host = await plan.place(await keyring.open(route, options, jump));
-  return { host, jump: jump && (await plan.place(jump)) };
+interface Outcome {
+  readonly written: Environment;
+  readonly changed: boolean;
+}
+
+/** Writes the Secrets and the node's entry, or in a dry run only describes them. */
+async function writeNode(
+  place: Place,
+  environment: Environment,
+  { node, login, options }: { node: string; login: NodeLogin; options: AddOptions },
+  attempt = 1,
+): Promise<Outcome> {
+  const { kube, namespace } = place;
+  const { spec = {}, metadata } = environment;
+  const plan = new SecretPlan(kube, namespace, metadata.name, secretsOf(spec));
+  async function nameOf(source: Source): Promise<string> {
+    if ("hop" in source) return plan.place(source.hop, source.preferred);
+    plan.notes.add(`Using the Secret ${namespace}/${source.given} as it is.`);
+    return source.given;
+  }
+  const secrets = { host: await nameOf(login.host), jump: login.jump && (await nameOf(login.jump)) };
+  const edit: Edit = (now) => withNode(now.nodes, nodeEntry(now, node, login.route, secrets, options));
+  const entry = nodeEntry(spec, node, login.route, secrets, options);
+  const asksSsh = "hop" in login.host && !options.identity;
+  [...describeRoute(login.route, entry, spec, asksSsh), ...plan.notes].forEach(say);
+
+  const changed = !isDeepStrictEqual(entry, nodeIn(spec, node));
+  if (options.dryRun) return { written: preview(environment, edit), changed };
+  try {
+    return { written: await plan.around(() => writeNodes(kube, environment, edit)), changed };
+  } catch (error) {
+    // Another `node add` took the Secret's name first.
+    if (!hasCode(error, 409) || attempt === MAX_ATTEMPTS) throw error;
+    return writeNode(place, environment, { node, login, options }, attempt + 1);
+  }
 }
 
 export async function addToCluster(place: Place, node: string, options: AddOptions, prompter: Prompter): Promise<void> {
@@ -110,20 +137,13 @@ export async function addToCluster(place: Place, node: string, options: AddOptio
     throw new Fault({ reason: "NodeLeaving", problem, remedy: `wait for it with \`node remove ${node}\`` });
   }
 
-  const plan = new SecretPlan(kube, namespace, metadata.name, secretsOf(spec));
-  const given = await givenSecret(place, route, options, inherited?.secretName);
-  const secrets = given
-    ? { host: given, jump: inherited?.jump?.secretName }
-    : await planSecrets(plan, new Keyring(prompter), route, options);
-  const edit: Edit = (now) => withNode(now.nodes, nodeEntry(now, node, route, secrets, options));
-  const entry = nodeEntry(spec, node, route, secrets, options);
-  const notes = given ? [`Using the Secret ${namespace}/${given}. No key goes into the cluster.`] : plan.notes;
-  [...describeRoute(route, entry, spec), ...notes].forEach(say);
+  if (!options.dryRun && !options.secret) await awaitLeavers(place, environment, route, options.timeout);
 
-  const changed = !isDeepStrictEqual(entry, nodeIn(spec, node));
-  const written = options.dryRun
-    ? preview(environment, edit)
-    : await plan.around(() => writeNodes(kube, environment, edit));
+  const access = new Access(options, prompter, place.allowedRanges ?? []);
+  const { written, changed } = await access.around(async () => {
+    const login = await arrangeLogin(place, environment, { node, route, options }, access).catch(rethrowLocally);
+    return writeNode(place, environment, { node, login, options });
+  });
   announce(written, metadata.uid ? (changed ? "configured" : "unchanged") : "created", options);
   if (options.dryRun || !options.wait) return;
 
@@ -133,7 +153,8 @@ export async function addToCluster(place: Place, node: string, options: AddOptio
   report(`node/${joinName} is Ready (address ${address}, over ${path}, host key ${hostKey})`, options.output);
 }
 
-export async function removeFromCluster({ kube, namespace }: Place, node: string, options: EditOptions): Promise<void> {
+export async function removeFromCluster(place: Place, node: string, options: EditOptions): Promise<void> {
+  const { kube, namespace } = place;
   const environment = choose(await listEnvironments(kube, namespace), options.env, `the namespace ${namespace}`);
   const { spec = {}, metadata } = environment;
   const entry = nodeIn(spec, node);
@@ -149,10 +170,15 @@ export async function removeFromCluster({ kube, namespace }: Place, node: string
   const edit: Edit = ({ nodes = [] }) => nodes.filter((other) => other.name !== node);
   const written = options.dryRun ? preview(environment, edit) : await writeNodes(kube, environment, edit);
   announce(written, entry ? "configured" : "unchanged", options);
-  if (options.dryRun || !options.wait) return;
+  if (options.dryRun) return;
+  // The provider takes the environment's key off a host, but only if it has a NodeJoin and gets there.
+  const seen = readable ? join?.status?.atProvider : environment.status?.nodes?.find((each) => each.name === node);
+  if (!join && !seen?.step) await takeKeyBack(place, spec, node);
+  if (!options.wait) return;
   if (!readable) return say("You may not read NodeJoins, so the leave is not followed. Its faults show in `status`.");
 
   const kept = join && (await followLeave({ kube, environment: written, node, join, timeoutMs: options.timeout }));
+  if (join && !seen?.hostKey) await takeKeyBack(place, spec, node);
   const login = join?.spec?.forProvider.ssh;
   const secrets = [login?.secretRef.name, login?.jump?.secretRef.name].filter((secret) => secret !== undefined);
   await pruneSecrets(kube, namespace, [...secrets, ...secretsOf({ nodes: entry && [entry] })]);

@@ -33,6 +33,7 @@ export interface AddOptions extends EditOptions, SshOptions {
   readonly cpu?: string;
   readonly memory?: string;
   readonly secret?: string;
+  readonly jumpIdentity?: string;
 }
 
 function port(text: string): number {
@@ -49,12 +50,12 @@ export function destination(text: string): Destination {
   return { name, user, port: portText === undefined ? undefined : port(portText) };
 }
 
-export const withSshOptions = (command: Command): Command =>
+export const withSshOptions = (command: Command, identityHelp: string): Command =>
   command
     .optionsGroup("SSH (by default, what `ssh HOST` would use):")
     .option("-l, --user <name>", "the user to log in as: root, or one who may use sudo")
     .option("-p, --port <number>", "the SSH port", port)
-    .option("-i, --identity <file>", "the private key")
+    .option("-i, --identity <file>", identityHelp)
     .option("-F, --ssh-config <file>", "read this instead of ~/.ssh/config")
     .option("--host-key <fingerprint>", "the host's key, instead of those in known_hosts; repeatable", repeated)
     .option("--ask-password", "log in with a password, from the terminal or standard input")

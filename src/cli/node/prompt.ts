@@ -3,6 +3,8 @@ import { Writable } from "node:stream";
 import { Fault } from "../../api/fault.ts";
 
 export interface Prompter {
+  /** Whether a person is there to answer what no flag asked for. */
+  readonly interactive?: boolean;
   /** Never echoed, and never empty. `what` completes "Enter …". */
   secret(what: string): Promise<string>;
   confirm(question: string): Promise<boolean>;
@@ -32,6 +34,7 @@ export async function withPrompter<T>(work: (prompter: Prompter) => Promise<T>):
   const missing = (problem: string, remedy: string): Fault => new Fault({ reason: "AnswerMissing", problem, remedy });
   try {
     return await work({
+      interactive: stdin.isTTY,
       async secret(what) {
         const answer = await ask(`Enter ${what}: `, true);
         if (answer) return answer;

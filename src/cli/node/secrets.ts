@@ -1,10 +1,11 @@
 /** The SSH Secrets that `node add` makes. None is ever changed: other credentials get another Secret. */
 import { isDeepStrictEqual } from "node:util";
+import { authorizedLine } from "../../host/environment-key.ts";
+import { type Credentials, hasPassword, type Hop, readCredentials } from "../../host/login.ts";
 import type { Draft, Kube } from "../../kube/client.ts";
-import { type Secret, secretData, SECRETS } from "../../kube/resources.ts";
+import { type Secret, secretData, SECRETS, secretText } from "../../kube/resources.ts";
 import { say } from "../progress.ts";
 import { listEnvironments, unlessForbidden } from "../status/environments.ts";
-import type { LocalHop } from "./credentials.ts";
 import { secretsOf } from "./entry.ts";
 import { NODE_JOINS } from "./follow.ts";
 
@@ -14,15 +15,22 @@ export const SSH_SECRET_LABEL = "devenv.crossplane.io/ssh-secret-for";
 export const secretName = (environment: string, attempt: number): string =>
   `${environment}-ssh${attempt > 1 ? `-${attempt}` : ""}`;
 
-function dataOf({ credentials }: LocalHop): Record<string, string> {
+export const isSecretName = (environment: string, name: string): boolean =>
+  name.replace(/-\d+$/, "") === secretName(environment, 1);
+
+export const credentialsIn = (secret: Secret | undefined): Credentials =>
+  readCredentials((key) => secretText(secret, key));
+
+function dataOf({ credentials }: Hop): Record<string, string> {
   const { privateKey, passphrase, password, sudoPassword } = credentials;
   const values = Object.entries({ "ssh-privatekey": privateKey, passphrase, password, "sudo-password": sudoPassword });
   return secretData(Object.fromEntries(values.filter((pair): pair is [string, string] => pair[1] !== undefined)));
 }
 
-function contentsOf({ credentials, source, keyFingerprint }: LocalHop): string {
+function contentsOf({ credentials, source }: Hop): string {
   const parts = [
-    credentials.privateKey && `the private key ${source} (${keyFingerprint})`,
+    credentials.privateKey &&
+      (authorizedLine(credentials) ? "the key made for this environment" : `the private key ${source}`),
     credentials.passphrase && "its passphrase",
     credentials.password && "the password",
     credentials.sudoPassword && "the sudo password",
@@ -32,7 +40,7 @@ function contentsOf({ credentials, source, keyFingerprint }: LocalHop): string {
 
 export class SecretPlan {
   /** What to tell the user. It quotes no secret. */
-  readonly notes: string[] = [];
+  readonly notes = new Set<string>();
   readonly #drafts: Draft<Secret>[] = [];
 
   constructor(
@@ -43,22 +51,26 @@ export class SecretPlan {
     private readonly referenced: readonly string[],
   ) {}
 
-  /** The name of a Secret of ours that holds exactly these credentials, or will. */
-  async place(hop: LocalHop): Promise<string> {
+  /** The name of a Secret that holds exactly these credentials, or will. `preferred` is tried first. */
+  async place(hop: Hop, preferred?: string): Promise<string> {
     const { namespace, environment } = this;
     const data = dataOf(hop);
-    for (let attempt = 1; ; attempt++) {
-      const name = secretName(environment, attempt);
+    // A password is for one host, so it goes into no Secret that other nodes name too.
+    const isShared = this.referenced.filter((name) => name === preferred).length > 1;
+    const mayFill = isShared && hasPassword(hop.credentials) ? undefined : preferred;
+    for (let attempt = preferred ? 0 : 1; ; attempt++) {
+      const name = preferred && attempt === 0 ? preferred : secretName(environment, attempt);
       const planned = this.#drafts.find(({ metadata }) => metadata.name === name);
       const found = planned ?? (await this.kube.get(SECRETS, { namespace, name }));
-      if (found?.metadata.labels?.[SSH_SECRET_LABEL] === environment && isDeepStrictEqual(found.data, data)) {
-        if (!planned) this.notes.push(`The Secret ${namespace}/${name} already holds ${contentsOf(hop)}.`);
+      const mayUse = name === preferred || found?.metadata.labels?.[SSH_SECRET_LABEL] === environment;
+      if (found && mayUse && isDeepStrictEqual(found.data, data)) {
+        if (!planned) this.notes.add(`The Secret ${namespace}/${name} already holds ${contentsOf(hop)}.`);
         return name;
       }
-      if (found || this.referenced.includes(name)) continue;
+      if (found || (this.referenced.includes(name) && name !== mayFill)) continue;
       const type = hop.credentials.privateKey ? "kubernetes.io/ssh-auth" : "Opaque";
       this.#drafts.push({ metadata: { name, namespace, labels: { [SSH_SECRET_LABEL]: environment } }, type, data });
-      this.notes.push(`Into the cluster, as the Secret ${namespace}/${name}: ${contentsOf(hop)}.`);
+      this.notes.add(`Into the cluster, as the Secret ${namespace}/${name}: ${contentsOf(hop)}.`);
       return name;
     }
   }

@@ -5,6 +5,7 @@ import { homedir, hostname } from "node:os";
 import { execa } from "execa";
 import { Fault } from "../../api/fault.ts";
 import { hostKeyRule, knownKeys } from "../../host/host-keys.ts";
+import { joinHostPort } from "../../mesh/ranges.ts";
 import { type Destination, destination, type SshOptions } from "./options.ts";
 
 const SSH_TIMEOUT_MS = 30_000;
@@ -13,11 +14,16 @@ export interface SshHop {
   readonly host: string;
   readonly user: string;
   readonly port: number;
-  /** The files that `ssh` would try. Of its defaults, only those that exist. */
-  readonly keyFiles: readonly string[];
-  /** Whether the user chose those keys, as opposed to their being OpenSSH's defaults. */
+  /** The name and the flags with which `ssh` reaches it. */
+  readonly name: string;
+  readonly sshFlags: readonly string[];
+  /** Whether the user chose a key for it, as opposed to OpenSSH's defaults. */
   readonly keysChosen: boolean;
   readonly hostKeys: readonly string[];
+  /** Whether `hostKeys` came from --host-key, and not from known_hosts. */
+  readonly hostKeysGiven: boolean;
+  /** StrictHostKeyChecking. */
+  readonly strictness: "yes" | "ask" | "accept-new" | "no";
 }
 
 export interface SshRoute extends SshHop {
@@ -32,9 +38,15 @@ type Settings = (keyword: string) => string[];
 const unusable = (problem: string, remedy: string, cause?: unknown): Fault =>
   new Fault({ reason: "SshConfigUnusable", problem, remedy, cause });
 
-async function settingsFor({ name, user, port }: Destination, configFile?: string): Promise<Settings> {
-  const flags = Object.entries({ "-F": configFile, "-l": user, "-p": port });
-  const args = flags.flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]));
+const flagsFor = ({ user, port }: Omit<Destination, "name">, configFile?: string): string[] =>
+  Object.entries({ "-F": configFile, "-l": user, "-p": port }).flatMap(([flag, value]) =>
+    value === undefined ? [] : [flag, String(value)],
+  );
+
+const STRICTNESS: Record<string, SshHop["strictness"]> = { true: "yes", "accept-new": "accept-new", false: "no" };
+
+async function settingsFor(to: Destination, configFile?: string): Promise<Settings> {
+  const [{ name }, args] = [to, flagsFor(to, configFile)];
   const options = { reject: false, stdin: "ignore", timeout: SSH_TIMEOUT_MS } as const;
   const result = await execa("ssh", ["-G", "-T", ...args, "--", name], options);
   if (result.code === "ENOENT") throw unusable("OpenSSH's ssh is not on PATH", "install an OpenSSH client", result);
@@ -91,17 +103,19 @@ async function readHop(to: Destination, options: SshOptions, inherited?: Inherit
   const tokens = { "%": "%", d: homedir(), h: host, k: alias ?? to.name, l: local, n: to.name, r: user, u: localUser };
   const paths = (written: string[]): string[] => written.map((path) => expand(path, { ...tokens, p: String(port) }));
 
-  const identities = paths(settings("identityfile"));
-  const present = identities.filter((file) => existsSync(file));
-  const keyFiles = options.identity ? [options.identity] : keysChosen && present.length === 0 ? identities : present;
-
   // Several files share a line, and a name may hold spaces.
   const lists = [...settings("userknownhostsfile"), ...settings("globalknownhostsfile")];
   const knownHosts = paths(lists.flatMap((list) => list.split(/ (?=[~/%]|\w:)/)));
   const listed = options.hostKey ?? (await trustedKeys(knownHosts, alias ?? host, alias ? 22 : port));
   // As fingerprints, and refused now if one is no key.
   const hostKeys = hostKeyRule({ host, port, user, hostKeys: listed, credentials: {}, source: "" }).expected;
-  return [{ host, user, port, keyFiles, keysChosen, hostKeys }, settings("proxyjump")[0]];
+  const hop: SshHop = {
+    ...{ host, user, port, keysChosen, hostKeys, name: to.name },
+    sshFlags: flagsFor({ user, port }, options.sshConfig),
+    hostKeysGiven: options.hostKey !== undefined,
+    strictness: STRICTNESS[settings("stricthostkeychecking").join()] ?? "ask",
+  };
+  return [hop, settings("proxyjump")[0]];
 }
 
 export async function readRoute(to: Destination, options: SshOptions, inherited?: Inherited): Promise<SshRoute> {
@@ -112,7 +126,17 @@ export async function readRoute(to: Destination, options: SshOptions, inherited?
   if (!jump || further !== undefined) {
     throw unusable(`${to.name} lies behind more than one jump host`, "reach it through a single one");
   }
-  // With no key of its own, the jump host is offered the host's first.
-  const keyFiles = jump.keysChosen ? jump.keyFiles : [...new Set([...hop.keyFiles, ...jump.keyFiles])];
-  return { ...hop, jump: { ...jump, keyFiles } };
+  return { ...hop, jump };
+}
+
+/** The route through a jump host that a Claim names, unless the user's settings name one. */
+export async function withJump(
+  route: SshRoute,
+  named: { host?: string; user?: string; port?: number } | undefined,
+  { sshConfig }: SshOptions,
+): Promise<SshRoute> {
+  if (route.jump || !named?.host) return route;
+  const { host, user = route.user, port = 22 } = named;
+  const [jump] = await readHop({ name: host, user, port }, { sshConfig });
+  return { ...route, jump, sshFlags: [...route.sshFlags, "-J", `${user}@${joinHostPort(host, port)}`] };
 }

@@ -18,7 +18,7 @@ export function registerWipeCommand(program: Command): void {
     .option("--delete-data", "also delete the volumes that hold stored data")
     .option("-y, --yes", "do not ask first")
     .addOption(dryRunOption());
-  withSshOptions(command).action(async (host: Destination, options: WipeOptions) => {
+  withSshOptions(command, "log in with this private key").action(async (host: Destination, options: WipeOptions) => {
     await (await import("./wipe.ts")).wipe(host, options);
   });
 }

@@ -1,5 +1,7 @@
 /** Pure: what of ours is on a host, and what a wipe does with it. */
 import { Fault } from "../../api/fault.ts";
+import { nodeName } from "../../api/names.ts";
+import { KEY_MARK } from "../../host/environment-key.ts";
 import type { WipeOptions } from "./commands.ts";
 
 export interface Remnant {
@@ -16,6 +18,42 @@ export const parseRemains = (listing: string): Remnant[] =>
     const [, kind, name = "", state = "", owner] = /^(container|volume|image) (\S+) (\S+)(?: (.+))?$/.exec(line) ?? [];
     return kind ? { kind: kind as Remnant["kind"], name, state, owner } : [];
   });
+
+/** An environment's key in a user's authorized_keys. */
+export interface AuthorizedKey {
+  readonly user: string;
+  readonly environment: string;
+  readonly line: string;
+}
+
+export const parseKeys = (listing: string): AuthorizedKey[] =>
+  listing.split("\n").flatMap((text) => {
+    const [, user, environment = "", key] = /^key (\S+) ([-a-z0-9.]+) (\S+ \S+)$/.exec(text) ?? [];
+    return user ? { user, environment, line: `${key} ${KEY_MARK}${environment}` } : [];
+  });
+
+export const describeKey = ({ user, environment }: AuthorizedKey, host: string): string =>
+  `key of ${environment} (authorized_keys of ${user} on ${host})`;
+
+function isNodeOf(owner: string, environment: string): boolean {
+  const name = owner.replace(/-[^-]+$/, "");
+  return name === nodeName(name.split(".", 1).join(), environment);
+}
+
+/** With --node, only its environment's key goes, and only if no other node of that environment is on the host. */
+export function keysToRemove(
+  keys: readonly AuthorizedKey[],
+  remains: readonly Remnant[],
+  host: string,
+  { node }: WipeOptions,
+): AuthorizedKey[] {
+  if (node === undefined) return [...keys];
+  const only = ownerNamed(ownersOf(remains), node, host);
+  const others = ownersOf(remains.filter(({ kind, owner }) => kind === "container" && owner !== only));
+  return keys.filter(
+    ({ environment }) => isNodeOf(only, environment) && !others.some((owner) => isNodeOf(owner, environment)),
+  );
+}
 
 export const ownersOf = (remains: readonly Remnant[]): string[] => [
   ...new Set(remains.flatMap(({ owner }) => owner ?? [])),

@@ -1,19 +1,21 @@
 import { Fault } from "../../api/fault.ts";
 import { NODE_LABEL } from "../../host/container.ts";
 import { Host } from "../../host/host.ts";
-import { lastWords, type Shell, SshShell } from "../../host/shell.ts";
-import { Keyring, rethrowLocally } from "../node/credentials.ts";
+import { lastWords, removeKey, scriptText, type Shell, SshShell } from "../../host/shell.ts";
+import { askPasswords, bare, readIdentity, rethrowLocally } from "../node/credentials.ts";
+import { confirmedKeys, dialBehindJump, OpenSsh } from "../node/openssh.ts";
 import type { Destination } from "../node/options.ts";
 import { type Prompter, withPrompter } from "../node/prompt.ts";
-import { readRoute, type SshHop } from "../node/ssh-config.ts";
+import { readRoute, type SshRoute } from "../node/ssh-config.ts";
 import { say } from "../progress.ts";
 import { report } from "../output.ts";
 import type { WipeOptions } from "./commands.ts";
-import { describeRemnant, ownersOf, parseRemains, planWipe, type Remnant } from "./remains.ts";
+import { type AuthorizedKey, describeKey, describeRemnant, keysToRemove } from "./remains.ts";
+import { ownersOf, parseKeys, parseRemains, planWipe } from "./remains.ts";
 
-async function survey(shell: Shell, ...flags: string[]): Promise<Remnant[]> {
+async function survey(shell: Shell, ...flags: string[]): Promise<string> {
   const result = await shell.run("wipe", [NODE_LABEL, ...flags]);
-  if (result.code === 0) return parseRemains(result.stdout);
+  if (result.code === 0) return result.stdout;
   throw new Fault({
     reason: "HostCommandFailed",
     problem: `Cannot list what is on ${shell.host}: ${lastWords(result)}`,
@@ -21,14 +23,33 @@ async function survey(shell: Shell, ...flags: string[]): Promise<Remnant[]> {
   });
 }
 
-export async function wipeHost(shell: Shell, options: WipeOptions, prompter: Prompter): Promise<void> {
+/** As the key's own user, who need not be the one that is logged in. */
+function removeUsersKey(root: Shell, { user, line }: AuthorizedKey): Promise<void> {
+  const run: Shell["run"] = (script, args) => root.run("as-user", [user, ...args], { input: scriptText(script) });
+  return removeKey({ host: root.host, run }, line);
+}
+
+export interface JumpHost {
+  readonly host: string;
+  readonly user: string;
+  removeKeys(lines: readonly string[]): Promise<void>;
+}
+
+export async function wipeHost(shell: Shell, options: WipeOptions, prompter: Prompter, jump?: JumpHost): Promise<void> {
   const { host } = shell;
-  const { remove, keep } = planWipe(await survey(shell), host, options);
-  if (remove.length + keep.length === 0) return report(`Nothing of crossplane-devenv is on ${host}.`);
+  const listing = await survey(shell);
+  const remains = parseRemains(listing);
+  const { remove, keep } = planWipe(remains, host, options);
+  const keys = keysToRemove(parseKeys(listing), remains, host, options);
+  // With --node the cluster may live on, and its other nodes may need the jump host.
+  const onJump = jump && options.node === undefined ? keys.map((key) => ({ ...key, user: jump.user })) : [];
+  if (remove.length + keep.length + keys.length === 0) return report(`Nothing of crossplane-devenv is on ${host}.`);
   for (const remnant of remove) report(`remove  ${describeRemnant(remnant)}`);
+  for (const key of keys) report(`remove  ${describeKey(key, host)}`);
+  for (const key of onJump) report(`remove  ${describeKey(key, jump?.host ?? "")}, if it is there`);
   for (const remnant of keep) report(`keep    ${describeRemnant(remnant)}`);
   if (keep.length > 0) say("Stored data is deleted only with --delete-data.");
-  if (remove.length === 0) return;
+  if (remove.length + keys.length === 0) return;
   if (remove.some(({ state }) => state === "running")) {
     say("If a running node's cluster still exists, it will put the node back. Use `node remove` there instead.");
   }
@@ -39,32 +60,57 @@ export async function wipeHost(shell: Shell, options: WipeOptions, prompter: Pro
     const node = new Host(shell, { label: `${NODE_LABEL}=${owner}`, container: "" });
     await node.removeAgent(options.deleteData ? "Delete" : "Retain");
   }
-  const left = await survey(shell, "--remove-images");
+  const left = parseRemains(await survey(shell, "--remove-images"));
+  // The host's list is what tells a second run which keys to take off the jump host, so it goes last.
+  if (onJump.length > 0) await jump?.removeKeys(onJump.map(({ line }) => line));
+  for (const key of keys) await removeUsersKey(shell, key);
   const stays = left.filter(({ name }) => [...remove, ...keep].some((planned) => planned.name === name));
   report(`Wiped ${options.node ? `${options.node} from ` : ""}${host}.`);
   for (const remnant of stays) report(`stays   ${describeRemnant(remnant)}`);
 }
 
-/** Nothing remembers a key from one wipe to the next, so trusting the first one seen would verify nothing. */
-function requireHostKey({ host, hostKeys }: SshHop, remedy: string): void {
-  if (hostKeys.length > 0) return;
-  throw new Fault({ reason: "HostKeyUnknown", problem: `${host} is not in known_hosts`, remedy });
+/** Nothing remembers a host key from one wipe to the next, so one that is not known is always put to the user. */
+async function withShell(
+  route: SshRoute,
+  options: WipeOptions,
+  prompter: Prompter,
+  work: (shell: Shell) => Promise<void>,
+): Promise<void> {
+  if (options.identity || options.askPassword) {
+    const hop = { ...bare(route), hostKeys: await confirmedKeys(route) };
+    const key = options.identity ? await readIdentity(options.identity, prompter) : hop;
+    const credentials = { ...key.credentials, ...(await askPasswords(route, options, prompter)) };
+    const login = { ...hop, source: key.source, credentials, allowedRanges: [] };
+    const shell = await SshShell.open(login, undefined, dialBehindJump(route));
+    return work(shell).finally(() => shell.close());
+  }
+  const { sudoPassword } = await askPasswords(route, options, prompter);
+  const ssh = await OpenSsh.prepare(route, { confirm: true });
+  try {
+    await work(await ssh.shell(sudoPassword));
+  } finally {
+    await ssh.close();
+  }
 }
+
+const jumpHost = (jump: SshRoute, prompter: Prompter): JumpHost => ({
+  host: jump.host,
+  user: jump.user,
+  removeKeys: (lines) =>
+    withShell(jump, {}, prompter, async (shell) => {
+      for (const line of lines) await removeKey(shell, line);
+    }).catch((error: unknown) => {
+      // An account that runs no commands was given no key, and must not stop the wipe.
+      if (!(error instanceof Fault)) throw error;
+      say(`Warning: the jump host's authorized_keys was not changed. ${error.problem}.`);
+    }),
+});
 
 export async function wipe(destination: Destination, options: WipeOptions): Promise<void> {
   const route = await readRoute(destination, options);
-  const logInOnce = `log in once with \`ssh ${destination.name}\` and check the fingerprint`;
-  requireHostKey(route, `${logInOnce}, or pass it with --host-key`);
-  if (route.jump) requireHostKey(route.jump, logInOnce);
-
-  await withPrompter(async (prompter) => {
-    const keyring = new Keyring(prompter);
-    const jump = route.jump && (await keyring.open(route.jump));
-    const shell = await SshShell.open({ ...(await keyring.open(route, options, jump)), jump, allowedRanges: [] });
-    try {
-      await wipeHost(shell, options, prompter);
-    } finally {
-      shell.close();
-    }
-  }).catch(rethrowLocally);
+  await withPrompter((prompter) =>
+    withShell(route, options, prompter, (shell) =>
+      wipeHost(shell, options, prompter, route.jump && jumpHost(route.jump, prompter)),
+    ),
+  ).catch(rethrowLocally);
 }

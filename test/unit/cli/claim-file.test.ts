@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, utimesSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { ClaimFile, withEnvironment } from "../../../src/cli/node/claim-file.ts";
@@ -106,6 +106,47 @@ describe("-f", () => {
     expect(faults).toEqual([]);
     expect(environments[0]!.object.spec).toMatchObject({ nodes: [{ name: "box", ssh: { secretName: "dev-ssh" } }] });
     expect(scratch.stderr).toContain("create secret generic dev-ssh --from-file=ssh-privatekey='my key'");
+  });
+
+  it("names one Secret for all nodes, and no key of the user's", async () => {
+    scratch.standInSsh();
+    scratch.write(".ssh/id_ed25519", "mine");
+    const file = join(scratch.home, "new.yaml");
+    for (const node of ["a", "b"]) await addToFile(file, node, options);
+    expect(readFileSync(file, "utf8").match(/secretName: .*/g)).toEqual(Array(2).fill("secretName: dev-ssh"));
+    expect(scratch.stderr).not.toContain("id_ed25519");
+  });
+
+  const withNodes = (count: number) =>
+    `${HEAD}spec:\n  ssh: {secretName: s}\n  nodes:\n${Array.from({ length: count }, (_, at) => `    - {name: n${at}, host: h}\n`).join("")}`;
+  const namesIn = (file: string) =>
+    new ClaimFile(readFileSync(file, "utf8"), file, {}).spec.nodes!.map(({ name }) => name).sort();
+
+  it("lets only one of two take the last place, and still edits a node of a full file", async () => {
+    scratch.standInSsh();
+    const file = scratch.write("claim.yaml", withNodes(99));
+    const results = await Promise.allSettled(["a", "b"].map((node) => addToFile(file, node, options)));
+    expect(results.flatMap((each) => (each.status === "rejected" ? each.reason.problem : []))).toEqual([
+      "An environment has at most 100 nodes, and this one is full",
+    ]);
+    await addToFile(file, "n0", { ...options, host: { name: "h" }, cpu: "1" });
+    expect(namesIn(file)).toHaveLength(100);
+  });
+
+  it.each([undefined, withNodes(1)])("loses none of several edits at once (%#)", async (text) => {
+    scratch.standInSsh();
+    const file = text ? scratch.write("in/claim.yaml", text) : join(scratch.home, "claim.yaml");
+    const adds = ["a", "b", "c"].map((node) => addToFile(file, node, options));
+    await Promise.all([...adds, text && removeFromFile(file, "n0", options)]);
+    expect(namesIn(file)).toEqual(["a", "b", "c"]);
+    expect(existsSync(`${file}.devenv-lock`)).toBe(false);
+  });
+
+  it("names a lock that a killed command left", async () => {
+    const file = scratch.write("claim.yaml", withNodes(1));
+    utimesSync(scratch.write("claim.yaml.devenv-lock", ""), 0, 0);
+    await expect(removeFromFile(file, "n0", options)).rejects.toThrow(/is locked.*delete \S+devenv-lock/);
+    expect(namesIn(file)).toEqual(["n0"]);
   });
 
   it("writes through a link and keeps the mode, but not in a dry run", async () => {

@@ -15,21 +15,28 @@ const key = { namespace, name: "dev" };
 const joinKey = { name: "box.dev.alice" };
 const host = "192.0.2.10";
 let kube: MemoryKube;
+let identity: string;
 
 beforeEach(() => {
   kube = new MemoryKube();
   scratch.standInSsh();
-  scratch.write(".ssh/id_ed25519", privateKey());
+  identity = scratch.write(".ssh/id_ed25519", privateKey());
 });
 
 const defaults = { env: "dev", wait: false, timeout: 30_000 };
 const add = (name: string, options: Partial<AddOptions> = {}, ...answers: string[]) =>
-  addToCluster({ kube, namespace }, name, { ...defaults, host: { name: host }, ...options }, answering(...answers));
+  addToCluster(
+    { kube, namespace },
+    name,
+    { ...defaults, host: { name: host }, identity, ...options },
+    answering(...answers),
+  );
 const remove = (name: string) => removeFromCluster({ kube, namespace }, name, { ...defaults, wait: true });
 const given = (spec: WrittenSpec) => kube.put(CLAIMS, { metadata: key, spec });
 const nodes = () => kube.peek(CLAIMS, key)?.spec?.nodes;
 const secrets = () => kube.all(SECRETS).map(({ metadata }) => metadata.name);
 
+// With a key or a Secret that is named, nothing is dialled. environment-key.test.ts has the rest.
 describe("node add", () => {
   it("creates the Claim and the Secret, names the key, and writes nothing the second time", async () => {
     const options = { scopes: ["engine"], hostKey: [FINGERPRINT] };
@@ -62,9 +69,9 @@ describe("node add", () => {
 
   it("uses the Claim's own login when no key is chosen", async () => {
     given({ ssh: { user: "ubuntu", secretName: "lab" } });
-    await expect(add("box")).rejects.toMatchObject({ reason: "SshSecretMissing" });
+    await expect(add("box", { identity: undefined })).rejects.toMatchObject({ reason: "SshSecretMissing" });
     kube.put(SECRETS, { metadata: { namespace, name: "lab" } });
-    await add("box");
+    await add("box", { identity: undefined });
     expect([nodes(), secrets()]).toEqual([[{ name: "box", host }], ["lab"]]);
   });
 
@@ -74,6 +81,19 @@ describe("node add", () => {
       verb === "patch" && kube.edit(CLAIMS, key, { spec: { nodes: [{ name: "theirs" }] } });
     await add("box");
     expect(nodes()!.map(({ name }) => name)).toEqual(["theirs", "box"]);
+  });
+
+  it("takes another name for its Secret if someone takes that one at the same moment", async () => {
+    kube.intercept = ({ verb, kind }) =>
+      verb === "create" && kind === "Secret" && kube.put(SECRETS, { metadata: { namespace, name: "dev-ssh" } });
+    await add("box");
+    expect(nodes()![0]!.ssh?.secretName).toBe("dev-ssh-2");
+  });
+
+  it("refuses a node past the limit before it writes", async () => {
+    given({ nodes: Array.from({ length: 100 }, (_, at) => ({ name: `n${at}`, host })) });
+    await expect(add("box")).rejects.toThrow("at most 100 nodes");
+    expect(kube.writes).toEqual([]);
   });
 
   it("takes its Secret back if the Claim is refused", async () => {
@@ -165,7 +185,7 @@ describe("node remove", () => {
 
   it("leaves a Secret that it did not make", async () => {
     kube.put(SECRETS, { metadata: { namespace, name: "lab" } });
-    await add("box", { secret: "lab" });
+    await add("box", { secret: "lab", identity: undefined });
     await remove("box");
     expect(secrets()).toEqual(["lab"]);
   });

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import type { WipeOptions } from "../../../src/cli/wipe/commands.ts";
-import { parseRemains, planWipe } from "../../../src/cli/wipe/remains.ts";
-import { wipe, wipeHost } from "../../../src/cli/wipe/wipe.ts";
+import { keysToRemove, parseKeys, parseRemains, planWipe } from "../../../src/cli/wipe/remains.ts";
+import { wipeHost } from "../../../src/cli/wipe/wipe.ts";
 import type { Shell } from "../../../src/host/shell.ts";
 import { answering, useScratch } from "./support.ts";
 
@@ -64,7 +64,12 @@ it("removes by each node's own label, and data only when told to", async () => {
   ]);
 });
 
-it("stops at a host whose key it does not know, before it looks for a key to log in with", async () => {
-  scratch.standInSsh();
-  await expect(wipe({ name: "nuc" }, {})).rejects.toMatchObject({ reason: "HostKeyUnknown" });
+it.each([
+  [{}, "", "dev.alice dev.bob"],
+  [{ node: "box.dev.alice" }, "", "dev.alice"],
+  [{ node: "box.dev.alice" }, "container c running twin.dev.alice-c1", ""],
+])("with %j beside %j, removes the keys of %j", (options, more, environments) => {
+  const listing = `key root dev.alice ssh-ed25519 AAAA\nkey dev dev.bob ssh-ed25519 BBBB\n${LISTING}${more}`;
+  const keys = keysToRemove(parseKeys(listing), parseRemains(listing), "nuc", options);
+  expect(keys.map(({ environment }) => environment).join(" ")).toBe(environments);
 });
