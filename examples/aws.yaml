@@ -1,5 +1,12 @@
-# AWS providers on an EC2 engine host, with a VPC and a database. This example is rendered and its ordering is
-# tested, but it has not been run against AWS. IRSA needs IAM to trust the cluster's service account issuer.
+# AWS providers on an EC2 engine host, with a bucket, a VPC and a database. This example is rendered and its ordering is
+# tested, but it has not been run against AWS. It needs three Secrets:
+#   kubectl create secret generic aws-credentials --from-file=credentials=aws.ini    # keys under [default]
+#   kubectl create secret generic ec2-ssh --from-file=ssh-privatekey=ec2-key.pem
+#   kubectl create secret generic terraform-outputs --from-literal=vm_ip=ADDRESS
+# aws-irsa.yaml logs in with no stored keys.
+#
+# Deleting the Claim leaves all of this in AWS, where it costs money. To delete it too, first apply the Claim with
+# reclaimPolicy: Delete.
 apiVersion: devenv.crossplane.io/v1alpha1
 kind: DevEnvironment
 metadata:
@@ -12,26 +19,20 @@ spec:
       scopes: [engine, workloads]
       hostFrom: {secretKeyRef: {name: terraform-outputs, key: vm_ip}}
   providers:
-    - {package: "xpkg.upbound.io/upbound/provider-aws-s3:v1.14.0", runtimeConfigRef: {name: irsa}}
-    - {package: "xpkg.upbound.io/upbound/provider-aws-ec2:v1.14.0", runtimeConfigRef: {name: irsa}}
-    - {package: "xpkg.upbound.io/upbound/provider-aws-rds:v1.14.0", runtimeConfigRef: {name: irsa}}
+    - {package: "xpkg.crossplane.io/crossplane-contrib/provider-aws-s3:v2.9.0"}
+    - {package: "xpkg.crossplane.io/crossplane-contrib/provider-aws-ec2:v2.9.0"}
+    - {package: "xpkg.crossplane.io/crossplane-contrib/provider-aws-rds:v2.9.0"}
   manifests:
-    # Applied at once, and kept with the providers when the Claim is deleted. The rest wait for the providers.
-    - apiVersion: pkg.crossplane.io/v1beta1
-      kind: DeploymentRuntimeConfig
-      metadata: {name: irsa}
-      spec:
-        serviceAccountTemplate:
-          metadata:
-            annotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/crossplane"}
     - apiVersion: aws.upbound.io/v1beta1
       kind: ProviderConfig
       metadata: {name: cloud}
       spec:
-        credentials: {source: IRSA}
+        credentials:
+          source: Secret
+          secretRef: {namespace: default, name: aws-credentials, key: credentials}
     - apiVersion: s3.aws.upbound.io/v1beta1
       kind: Bucket
-      metadata: {name: example-cloud-uploads}
+      metadata: {name: example-cloud-uploads} # Choose a name that no other AWS account has.
       spec:
         providerConfigRef: &account {name: cloud}
         forProvider: {region: eu-west-1}
@@ -59,19 +60,18 @@ spec:
       spec:
         providerConfigRef: *account
         forProvider: {region: eu-west-1, subnetIdRefs: [{name: cloud-a}, {name: cloud-b}]}
-    - apiVersion: rds.aws.upbound.io/v1beta2
+    - apiVersion: rds.aws.upbound.io/v1beta3
       kind: Instance
       metadata: {name: cloud}
       spec:
         providerConfigRef: *account
-        # Manifests go with their environment. This leaves the database in AWS.
-        deletionPolicy: Orphan
         forProvider:
           region: eu-west-1
           engine: postgres
           instanceClass: db.t4g.micro
           allocatedStorage: 20
           dbSubnetGroupNameRef: {name: cloud}
+          finalSnapshotIdentifier: cloud-final
           username: app
           autoGeneratePassword: true
           passwordSecretRef: {namespace: default, name: rds-password, key: password}

@@ -22,11 +22,9 @@ metadata:
 spec:
   nodesFrom: [{name: pool, namespace: platform}]
   suspendAfter: 2d
+  reclaimPolicy: Delete # Volumes and managed resources go with the preview.
   workloads:
-    - name: db
-      preset: postgres
-      scope: data
-      volumes: [{name: data, storage: {reclaimPolicy: Delete}}]
+    - {name: db, preset: postgres, scope: data}
     - name: api
       image: registry.example.com/shop/api:pr-42
       dependsOn: [db]

@@ -1,4 +1,5 @@
-// A real Provider package with one kind, Widget. Its pod is a stand-in that only sleeps, so tests write Widgets' status.
+// A real Provider package with three kinds: Widget, the namespaced Gadget, and ProviderConfig. Its pod is a stand-in that
+// only sleeps, so tests write the status themselves, or run stand-in-cloud.ts.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -11,21 +12,28 @@ export const widgetGroup = (repository: string) => `${basename(repository)}.test
 
 const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
 
-const widgets = (group: string) => ({
+/** With the default that real cluster-scoped resources have, which must not pass for the author's word. */
+const specSchemas: Record<string, object> = {
+  Widget: { ...anything, properties: { deletionPolicy: { type: "string", default: "Delete" } } },
+};
+
+const definitionOf = (group: string, kind: string, scope: string, category: string) => ({
   apiVersion: "apiextensions.k8s.io/v1",
   kind: "CustomResourceDefinition",
-  metadata: { name: `widgets.${group}` },
+  metadata: { name: `${kind.toLowerCase()}s.${group}` },
   spec: {
     group,
-    scope: "Cluster",
-    names: { kind: "Widget", listKind: "WidgetList", plural: "widgets", singular: "widget", categories: ["managed"] },
+    scope,
+    names: { kind, plural: `${kind.toLowerCase()}s`, categories: [category] },
     versions: [
       {
         name: "v1",
         served: true,
         storage: true,
         subresources: { status: {} },
-        schema: { openAPIV3Schema: { type: "object", properties: { spec: anything, status: anything } } },
+        schema: {
+          openAPIV3Schema: { type: "object", properties: { spec: specSchemas[kind] ?? anything, status: anything } },
+        },
       },
     ],
   },
@@ -35,6 +43,7 @@ const widgets = (group: string) => ({
 export async function pushTestProvider(repository: string, tag: string): Promise<string> {
   const lab = await attach();
   const reference = `${registry}/${repository}:${tag}`;
+  const group = widgetGroup(repository);
   const folder = await mkdtemp(join(tmpdir(), "test-provider-"));
   try {
     await writeFiles(folder, {
@@ -43,7 +52,9 @@ export async function pushTestProvider(repository: string, tag: string): Promise
         kind: "Provider",
         metadata: { name: basename(repository), annotations: { "meta.crossplane.io/description": tag } },
       }),
-      "package/widgets.yaml": stringify(widgets(widgetGroup(repository))),
+      "package/widgets.yaml": stringify(definitionOf(group, "Widget", "Cluster", "managed")),
+      "package/gadgets.yaml": stringify(definitionOf(group, "Gadget", "Namespaced", "managed")),
+      "package/configs.yaml": stringify(definitionOf(group, "ProviderConfig", "Cluster", "provider")),
     });
     const inFolder = (...command: string[]) => lab.exec(command, { cwd: folder });
     const sleeper = "--entrypoint=sh,-c,trap exit TERM; sleep inf & wait";

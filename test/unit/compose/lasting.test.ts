@@ -228,7 +228,7 @@ describe("manifests", () => {
       JSON.parse(JSON.stringify(environments[0]!.object.spec).replaceAll('"default"', '"alice"')),
     );
     const kinds = () => [...new Set([...cluster.composed.values()].map(({ kind }) => kind))].sort();
-    const first = ["DeploymentRuntimeConfig", "EnginePlacement", "NodeJoin", "Provider"];
+    const first = ["EnginePlacement", "NodeJoin", "Provider"];
     const later = ["Bucket", "Instance", "ProviderConfig", "Subnet", "SubnetGroup", "VPC"];
     cluster.pass();
     expect(kinds()).toEqual(first);
@@ -239,6 +239,7 @@ describe("manifests", () => {
     cluster.pass();
     expect(kinds()).toEqual([...first, ...later].sort());
     expect(cluster.pass().status.message).toContain("Not ready yet");
+    expect(cluster.last.status.keptResources).toHaveLength(6);
 
     const instance = cluster.get("instance.rds.aws.upbound.io/cloud");
     expect(instance.metadata.namespace).toBeUndefined();

@@ -10,3 +10,4 @@ patches:
   - target: {kind: XDevEnvironment}
     patch: |
       - {op: remove, path: /spec/nodesFrom}
+      - {op: add, path: /spec/reclaimPolicy, value: Delete}

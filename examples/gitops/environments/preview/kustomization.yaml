@@ -8,7 +8,8 @@ patches:
   - target: {kind: XDevEnvironment}
     patch: |
       - {op: add, path: /spec/suspendAfter, value: 2d}
-  # A preview's namespace goes with it, and so does its data.
+      - {op: add, path: /spec/reclaimPolicy, value: Delete}
+  # A preview's namespace goes with it.
   - target: {kind: Namespace}
     patch: |
       - {op: remove, path: /metadata/annotations}
