@@ -170,7 +170,8 @@ describe("manifests", () => {
   });
 
   it("of kind PersistentVolumeClaim follow the Claim's policy", () => {
-    const manifests = [{ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "x" } }];
+    const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+    const manifests = [{ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "x" }, spec }];
     const cluster = settled({ manifests, reclaimPolicy: "Delete" });
     cluster.recreate();
     expect([cluster.last.ready, cluster.others.length]).toEqual([true, 2]);

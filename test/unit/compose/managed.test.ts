@@ -115,7 +115,7 @@ describe("what 2fbfd08 made, with no label", () => {
   function released() {
     const cluster = start({ manifests: [db, ...account] });
     for (const live of cluster.composed.values()) {
-      delete live.metadata.labels![LABEL];
+      Reflect.deleteProperty(live.metadata.labels!, LABEL);
       delete live.metadata.annotations;
       live.metadata.ownerReferences = live.metadata.ownerReferences!.filter(({ controller }) => controller);
     }
