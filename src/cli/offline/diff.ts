@@ -9,6 +9,7 @@ import { isLasting } from "../../compose/plan.ts";
 import { canBeNeeded, memberOf } from "../../compose/reclaim.ts";
 import { retentionOf } from "../../compose/retention.ts";
 import { isUsage } from "../../compose/usages.ts";
+import { dataWarning } from "./data-warnings.ts";
 
 export interface FieldChange {
   readonly path: string;
@@ -23,6 +24,8 @@ export interface Change {
   readonly fields?: readonly FieldChange[];
   /** Why an object is kept, or what that means. */
   readonly note?: string;
+  /** What it means for stored data. */
+  readonly warning?: string;
 }
 
 /** Follows from the other changes, and would only repeat them. */
@@ -128,7 +131,10 @@ export function diff(oldObjects: readonly KubeObject[], newObjects: readonly Kub
   const leaving = [...before].filter(([name]) => !after.has(name)).map(([, object]) => object);
   const fates = fatesOf([...after.values(), ...leaving], new Set(after.values()));
   return sortedSet([...before.keys(), ...after.keys()]).flatMap((name) =>
-    changeOf(name, before.get(name), after.get(name), fates),
+    changeOf(name, before.get(name), after.get(name), fates).map((change) => {
+      const old = before.get(name);
+      return { ...change, warning: old && dataWarning(old, after.get(name), oldObjects) };
+    }),
   );
 }
 
@@ -137,9 +143,10 @@ const shown = (value: unknown): string => (value === undefined ? "(unset)" : JSO
 
 export function formatChanges(changes: readonly Change[]): string {
   if (changes.length === 0) return "No changes.\n";
-  const lines = changes.flatMap(({ action, object, fields = [], note }) => [
+  const lines = changes.flatMap(({ action, object, fields = [], note, warning }) => [
     `${SIGNS[action]} ${object}${action === "retain" ? " (leaves the spec, and is kept)" : ""}`,
     ...(note ? [`    ${note}`] : []),
+    ...(warning ? [`    ! ${warning}`] : []),
     ...fields.map(({ path, from, to }) => `    ${path}: ${shown(from)} -> ${shown(to)}`),
   ]);
   const totals = Object.keys(SIGNS).map(
