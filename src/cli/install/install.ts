@@ -29,6 +29,7 @@ import {
 } from "./preflight.ts";
 import { extendsBuiltInRole } from "./rbac.ts";
 import { readRelease, type Release } from "./recipes.ts";
+import { recompose } from "./recompose.ts";
 import {
   builtInRegistryNames,
   REGISTRY,
@@ -152,6 +153,7 @@ async function carryOut(cluster: Cluster, plan: Plan, options: InstallOptions): 
   });
   if (writer.dryRun) await writer.mergeProviderConfig(providerConfig);
   await writer.apply(grants);
+  if (writer.changed && !writer.dryRun) await recompose(kube, new Date());
 
   if (!writer.changed) say(`crossplane-devenv ${VERSION} is up to date in ${kube.context}.`);
   else if (!writer.dryRun)
