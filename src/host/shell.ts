@@ -18,7 +18,8 @@ export type ScriptName =
   | "wipe"
   | "authorized-key"
   | "as-user"
-  | "no-op";
+  | "no-op"
+  | "machine-id";
 
 export interface RunOptions {
   readonly input?: string | Readable;
@@ -236,8 +237,13 @@ export function cannotStart(
 }
 
 /** Takes an environment's key out of the authorized_keys of the user who is logged in. */
-export async function removeKey(shell: Shell, line: string, signal?: AbortSignal): Promise<void> {
-  const result = await shell.run("authorized-key", ["remove", line], { asLoginUser: true, signal });
+export async function removeKey(
+  shell: Shell,
+  line: string,
+  { usedElsewhere, signal }: { usedElsewhere?: boolean; signal?: AbortSignal } = {},
+): Promise<void> {
+  const args = ["remove", line, ...(usedElsewhere ? ["unless-shared"] : [])];
+  const result = await shell.run("authorized-key", args, { asLoginUser: true, signal });
   if (result.code === 0) return;
   throw new Fault({
     reason: "HostCommandFailed",

@@ -175,8 +175,13 @@ export function followJoin(followed: Followed, changed: boolean): Promise<NodeJo
   });
 }
 
-/** Gives the provider's word on each volume that stays, or undefined if its Events may not be read. */
-export async function followLeave(followed: Followed & { join: NodeJoin }): Promise<string[] | undefined> {
+export interface Left {
+  /** The provider's word on each volume that stays. Undefined if its Events may not be read. */
+  readonly kept?: string[];
+  readonly keyIsLeft?: boolean;
+}
+
+export async function followLeave(followed: Followed & { join: NodeJoin }): Promise<Left> {
   await follow(followed, "leave", ({ join, show }) => {
     if (join?.metadata.uid !== followed.join.metadata.uid) return true;
     show(join?.metadata.deletionTimestamp ? STEPS.Leaving : "Waiting for Crossplane");
@@ -185,5 +190,8 @@ export async function followLeave(followed: Followed & { join: NodeJoin }): Prom
   const events = await eventsAbout(followed.kube, followed.join);
   const abandoned = events?.find(({ reason }) => reason === "HostAbandoned");
   if (abandoned) throw new Reported(abandoned.reason, `The node has left the cluster. ${abandoned.message}`);
-  return events?.filter(({ reason }) => reason === "DataRetained").map(({ message }) => printable(message));
+  return {
+    kept: events?.filter(({ reason }) => reason === "DataRetained").map(({ message }) => printable(message)),
+    keyIsLeft: events?.some(({ reason }) => reason === "KeyLeftBehind"),
+  };
 }

@@ -10,7 +10,7 @@ import { Access } from "./access.ts";
 import { rethrowLocally } from "./credentials.ts";
 import { checkNewName, describeRoute, loginIn, nodeEntry, nodeIn, noSuchNode, secretsOf, withNode } from "./entry.ts";
 import type { WrittenNode, WrittenSpec } from "./entry.ts";
-import { followJoin, followLeave, joinNameOf, NODE_JOINS, type NodeJoin } from "./follow.ts";
+import { followJoin, followLeave, joinNameOf, type Left, NODE_JOINS, type NodeJoin } from "./follow.ts";
 import { arrangeLogin, type NodeLogin, type Place, type Source, takeKeyBack } from "./node-login.ts";
 import type { AddOptions, EditOptions } from "./options.ts";
 import type { Prompter } from "./prompt.ts";
@@ -177,8 +177,9 @@ export async function removeFromCluster(place: Place, node: string, options: Edi
   if (!options.wait) return;
   if (!readable) return say("You may not read NodeJoins, so the leave is not followed. Its faults show in `status`.");
 
-  const kept = join && (await followLeave({ kube, environment: written, node, join, timeoutMs: options.timeout }));
-  if (join && !seen?.hostKey) await takeKeyBack(place, spec, node);
+  const followed = { kube, environment: written, node, timeoutMs: options.timeout };
+  const { kept, keyIsLeft }: Left = join ? await followLeave({ ...followed, join }) : {};
+  if (keyIsLeft || (join && !seen?.hostKey)) await takeKeyBack(place, spec, node);
   const login = join?.spec?.forProvider.ssh;
   const secrets = [login?.secretRef.name, login?.jump?.secretRef.name].filter((secret) => secret !== undefined);
   await pruneSecrets(kube, namespace, [...secrets, ...secretsOf({ nodes: entry && [entry] })]);

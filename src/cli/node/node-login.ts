@@ -134,7 +134,7 @@ function hopsIn(spec: WrittenSpec, node: string): Hop[] {
   return [hop, { ...hop, host: jump.host, user: jumpUser, port: jumpPort, source: secretName, hostKeys: jumpKeys }];
 }
 
-/** For a node whose host the provider never reached. `spec` still lists the node. */
+/** For a node whose key the provider did not remove. `spec` still lists the node. */
 export async function takeKeyBack(
   { kube, namespace, allowedRanges = [] }: Place,
   spec: WrittenSpec,
@@ -153,7 +153,8 @@ export async function takeKeyBack(
     const where = `the authorized_keys of ${login.user} on ${login.host}`;
     try {
       const shell = await SshShell.open(login);
-      await removeKey(shell, line).finally(() => shell.close());
+      const usedElsewhere = others.some(({ user }) => user === login.user);
+      await removeKey(shell, line, { usedElsewhere }).finally(() => shell.close());
       say(`Removed the environment's key from ${where}.`);
     } catch (error) {
       if (error instanceof Fault && error.reason === "AuthenticationFailed") continue;

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Adds an environment's key to the user's authorized_keys, or removes it. Runs as that user, and changes no other byte.
 # $1: add or remove. $2: the key's line, as "type key crossplane-devenv:environment".
+# $3: with "unless-shared", `remove` leaves a file on a network file system alone, since other hosts may read it too.
 # `add` prints "added" and waits. Unless it then reads "keep", it takes the key out again, so that a command that fails,
 # is killed or loses its connection leaves no key behind.
 set -eu
@@ -69,7 +70,10 @@ remove_key() {
 }
 
 if [ "$1" = remove ]; then
-  locked remove_key
+  case ${3-}:$(stat -f -c %T "$file" 2>/dev/null || true) in
+    unless-shared:nfs* | unless-shared:fuse* | unless-shared:cifs | unless-shared:smb* | unless-shared:ceph) ;;
+    *) locked remove_key ;;
+  esac
   exit
 fi
 

@@ -6,7 +6,7 @@ import { removeKey, SshShell } from "../../host/shell.ts";
 import type { Kube } from "../../kube/client.ts";
 import { asFault } from "../managed/failure.ts";
 import type { Join } from "./join.ts";
-import { readLogin } from "./login.ts";
+import { readLogin, sameMachine } from "./login.ts";
 import { NODE_JOINS, type NodeJoin } from "./types.ts";
 
 /** The host first, since it is reached through the jump host. */
@@ -14,9 +14,11 @@ const hopsOf = (login: Login): Login[] =>
   login.jump ? [login, { ...login.jump, allowedRanges: login.allowedRanges }] : [login];
 
 /** An orphaned node's record has no credentials, so its key is known only by the Secret that it came from. */
-const sameKeyAndAccount = (a: Login, b: Login): boolean =>
-  sameAccount(a, b) &&
+const sameKeyAndUser = (a: Login, b: Login): boolean =>
+  a.user === b.user &&
   (b.credentials.privateKey ? a.credentials.privateKey === b.credentials.privateKey : a.source === b.source);
+
+const isSameLogin = (a: Login, b: Login): boolean => sameKeyAndUser(a, b) && sameMachine(a, b);
 
 /** Undefined while a Secret that it names is missing. */
 const loginAskedBy = (join: Join, { spec }: NodeJoin, previous?: Login): Promise<Login | undefined> =>
@@ -50,13 +52,31 @@ async function loginsInUse(join: Join): Promise<Login[]> {
   return [...recorded.map(({ login }) => login), ...asked.filter((login) => login !== undefined)];
 }
 
-async function removeFrom(join: Join, hop: Login, line: string): Promise<void> {
+const machineId = async (shell: SshShell, signal: AbortSignal): Promise<string> =>
+  (await shell.run("machine-id", [], { asLoginUser: true, signal })).stdout;
+
+/** Two addresses with one host key are one machine or clones. If the other cannot be asked, it counts as this one. */
+async function isKnownAsAny(shell: SshShell, twins: readonly Login[], signal: AbortSignal): Promise<boolean> {
+  for (const twin of twins) {
+    const other = await SshShell.open(twin).catch(() => undefined);
+    const id = await (other && machineId(other, signal).catch(() => undefined));
+    other?.close();
+    if (id === undefined || id === (await machineId(shell, signal))) return true;
+  }
+  return false;
+}
+
+async function removeIfUnused(join: Join, hop: Login, line: string, inUse: readonly Login[]): Promise<void> {
   const { signal } = join.pass;
+  const others = inUse.filter((other) => sameKeyAndUser(hop, other));
+  if (others.some((other) => sameMachine(hop, other))) return;
   let shell: SshShell | undefined;
   let passedJump = false;
   try {
     shell = await SshShell.open(hop, (reached) => (passedJump = reached === "host"));
-    await removeKey(shell, line, signal);
+    const twins = others.filter((other) => sameAccount(hop, other));
+    if (await isKnownAsAny(shell, twins, signal)) return;
+    await removeKey(shell, line, { usedElsewhere: others.length > 0, signal });
   } catch (error) {
     signal.throwIfAborted();
     const { reason, problem } = asFault(error);
@@ -89,7 +109,7 @@ async function inTurn(key: string, work: () => Promise<void>): Promise<void> {
 const withOurKeys = (logins: readonly (Login | undefined)[]): { hop: Login; line: string }[] =>
   logins
     .flatMap((login) => (login ? hopsOf(login) : []))
-    .filter((hop, index, all) => all.findIndex((other) => sameKeyAndAccount(hop, other)) === index)
+    .filter((hop, index, all) => all.findIndex((other) => isSameLogin(hop, other)) === index)
     .flatMap((hop) => {
       const line = authorizedLine(hop.credentials);
       return line ? { hop, line } : [];
@@ -101,9 +121,7 @@ async function release(join: Join, logins: readonly (Login | undefined)[]): Prom
   if (!ours[0]) return;
   await inTurn(ours[0].line, async () => {
     const inUse = (await loginsInUse(join)).flatMap(hopsOf);
-    for (const { hop, line } of ours) {
-      if (!inUse.some((other) => sameKeyAndAccount(hop, other))) await removeFrom(join, hop, line);
-    }
+    for (const { hop, line } of ours) await removeIfUnused(join, hop, line, inUse);
   });
 }
 
@@ -121,6 +139,6 @@ export const releaseKeys = async (join: Join): Promise<void> => release(join, aw
 
 /** For a node that now logs in with another key, as another user or through another jump host. */
 export async function releaseReplacedKeys(join: Join, before: Login | undefined, now: Login): Promise<void> {
-  const isKept = ({ hop }: { hop: Login }): boolean => hopsOf(now).some((other) => sameKeyAndAccount(hop, other));
+  const isKept = ({ hop }: { hop: Login }): boolean => hopsOf(now).some((other) => isSameLogin(hop, other));
   if (!withOurKeys([before]).every(isKept)) await release(join, [before]);
 }

@@ -1,9 +1,11 @@
+import type { KeyObject } from "node:crypto";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import ssh2, { type AuthContext, type ParsedKey } from "ssh2";
 import { onTestFinished } from "vitest";
 import { ecdsaKey, fingerprintOf, publicLine } from "./fixtures.ts";
+import { standInPrograms } from "./stand-in-programs.ts";
 import { inShell, standInSshServer } from "./stand-in-ssh-server.ts";
 
 interface Options {
@@ -12,10 +14,14 @@ interface Options {
   password?: string;
   readsAuthorizedKeys?: boolean;
   forwardTo?: number;
+  hostKey?: KeyObject;
+  /** Stand-ins for programs on the host, as shell text. */
+  programs?: Record<string, string>;
 }
 
 /** A stand-in SSH server on loopback with one account, whose home is a scratch folder. */
-export async function standInAccount({ usersKey, password, readsAuthorizedKeys = true, forwardTo }: Options = {}) {
+export async function standInAccount(options: Options = {}) {
+  const { usersKey, password, readsAuthorizedKeys = true, forwardTo, hostKey = ecdsaKey(), programs } = options;
   const home = mkdtempSync(join(tmpdir(), "devenv-account-"));
   onTestFinished(() => rmSync(home, { recursive: true }));
   const file = join(home, ".ssh/authorized_keys");
@@ -29,11 +35,11 @@ export async function standInAccount({ usersKey, password, readsAuthorizedKeys =
       .filter((key) => key.getPublicSSH().equals(context.key.data))
       .some((key) => !context.signature || key.verify(context.blob!, context.signature, context.hashAlgo) === true);
   }
-  const hostKey = ecdsaKey();
+  const path = [...(programs ? [standInPrograms(programs).env.PATH] : []), process.env.PATH].join(":");
   const server = await standInSshServer({
     hostKeys: [hostKey],
     authenticate: (context) => (admits(context) ? context.accept() : context.reject(["publickey", "password"])),
-    exec: inShell({ PATH: process.env.PATH, HOME: home }),
+    exec: inShell({ PATH: path, HOME: home }),
     forwardTo,
   });
   const knownHostsLine = `[127.0.0.1]:${server.port} ${publicLine(hostKey)}\n`;
