@@ -15,8 +15,32 @@ type Manifests = ReadonlyMap<string, Manifest>;
 
 const EXPOSING: readonly unknown[] = ["NodePort", "LoadBalancer"];
 
-const textAt = (map: unknown, key: string): string | undefined =>
-  isRecord(map) && typeof map[key] === "string" ? map[key] : undefined;
+/** The keys of a ConfigMap or Secret in `manifests`. One from elsewhere has none that we can see. */
+function keysOf(manifests: Manifests, configMap: string | undefined, secret: string | undefined): Map<string, string> {
+  const key = configMap === undefined ? keyFor(SECRET, secret ?? "") : keyFor(CONFIG_MAP, configMap);
+  const { data, stringData }: Record<string, unknown> = manifests.get(key) ?? {};
+  const read = (map: unknown, encoding: BufferEncoding): [string, string][] =>
+    Object.entries(isRecord(map) ? map : {}).map(([name, text]) => [
+      name,
+      Buffer.from(String(text), encoding).toString(),
+    ]);
+  return new Map([...read(data, configMap === undefined ? "base64" : "utf8"), ...read(stringData, "utf8")]);
+}
+
+/** The workload with the values that its variables take from `manifests` written out. */
+function withKnownValues(workload: Workload, manifests: Manifests): Workload {
+  const { env = [], envFrom = [] } = workload;
+  const imported = envFrom.flatMap(({ prefix = "", configMapRef, secretRef }) =>
+    [...keysOf(manifests, configMapRef?.name, secretRef?.name)].map(([key, value]) => ({ name: prefix + key, value })),
+  );
+  const own = env.map((variable) => {
+    const { configMapKeyRef, secretKeyRef } = variable.valueFrom ?? {};
+    const key = (configMapKeyRef ?? secretKeyRef)?.key ?? "";
+    const value = keysOf(manifests, configMapKeyRef?.name, secretKeyRef?.name).get(key);
+    return value === undefined ? variable : { name: variable.name, value };
+  });
+  return { ...workload, env: [...imported.filter(({ name }) => !isSet(env, name)), ...own] };
+}
 
 /** Reads the files that the workload mounts from the ConfigMaps and Secrets in `manifests`. */
 const filesOf =
@@ -26,13 +50,10 @@ const filesOf =
       .filter(({ mountPath }) => `${path}/`.startsWith(posix.join(mountPath, "/")))
       .toSorted((a, b) => b.mountPath.length - a.mountPath.length)[0];
     const { configMap, secret } = volumes.find(({ name }) => name === mount?.name) ?? {};
-    const source = configMap ? keyFor(CONFIG_MAP, configMap.name) : secret && keyFor(SECRET, secret.secretName);
-    if (!mount || source === undefined) return undefined;
+    if (!mount) return undefined;
     const file = posix.join(mount.subPath ?? "", posix.relative(mount.mountPath, path));
     const key = (configMap ?? secret)?.items?.find((item) => item.path === file)?.key ?? file;
-    const { data, stringData }: Record<string, unknown> = manifests.get(source) ?? {};
-    if (configMap) return textAt(data, key);
-    return textAt(stringData, key) ?? Buffer.from(textAt(data, key) ?? "", "base64").toString();
+    return keysOf(manifests, configMap?.name, secret?.secretName).get(key);
   };
 
 function hasLogin(workload: Workload, { preset, server }: Origin, manifests: Manifests): boolean {
@@ -58,7 +79,7 @@ function exposes({ apiVersion, kind, spec }: Manifest, { name, podLabels }: Work
 function* checkExposure(workload: Workload, origin: Origin, manifests: Manifests): Iterable<Refusal> {
   const own = EXPOSING.includes(workload.service?.type);
   const other = own ? undefined : [...manifests.values()].find((manifest) => exposes(manifest, workload));
-  if ((!own && !other) || hasLogin(workload, origin, manifests)) return;
+  if ((!own && !other) || hasLogin(withKnownValues(workload, manifests), origin, manifests)) return;
   const settings = origin.preset.loginSettings?.join(" or ");
   const toSetLogin = settings
     ? `set ${settings}`

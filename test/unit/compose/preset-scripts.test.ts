@@ -30,17 +30,26 @@ host    replication     all             127.0.0.1/32            ${loopback}
 host    reports         reader          127.0.0.1/32            trust
 ${last}
 `;
-  const run = (PGDATA: string) => execa("sh", ["-c", REQUIRE_PASSWORD], { env: { PGDATA } });
+  const run = (PGDATA: string, POSTGRES_HOST_AUTH_METHOD = "") =>
+    execa("sh", ["-c", REQUIRE_PASSWORD], { env: { PGDATA, POSTGRES_HOST_AUTH_METHOD } });
 
   it.each([
     ["host all all all scram-sha-256", "scram-sha-256"],
     ["host all all all md5", "md5"],
-    ["host all all all trust", "trust"],
     ["", "md5"],
   ])("that end in %j give loopback %s, and nothing else changes", async (last, method) => {
     const folder = await folderWith({ "pg_hba.conf": rules("trust", last) });
     await run(folder);
     expect(await readFile(join(folder, "pg_hba.conf"), "utf8")).toBe(rules(method, last));
+  });
+
+  it.each([
+    ["trust", "trust"],
+    ["", "md5"],
+  ])("that trust everyone become, with POSTGRES_HOST_AUTH_METHOD=%s, %s", async (asked, method) => {
+    const folder = await folderWith({ "pg_hba.conf": rules("trust", "host all all all trust") });
+    await run(folder, asked);
+    expect(await readFile(join(folder, "pg_hba.conf"), "utf8")).toBe(rules(method, `host all all all ${method}`));
   });
 
   it("are not made on a new volume", async () => {

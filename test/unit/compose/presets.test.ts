@@ -237,6 +237,15 @@ describe.each(["NodePort", "LoadBalancer"])("as a %s", (type) => {
     [natsFile, "authorization: {\n  token: $TOKEN\n}"],
   ])("accepts %j %j", (workload, config) => expect(reasonsOf(workload, config)).toEqual([]));
 
+  it.each([
+    { envFrom: [{ secretRef: { name: "mine" }, prefix: "POSTGRES_" }] },
+    { env: [secretVariable("POSTGRES_HOST_AUTH_METHOD")] },
+  ])("refuses a login that manifests turn off through %j", (own) => {
+    const data = { HOST_AUTH_METHOD: btoa("trust"), it: btoa("trust") };
+    const manifests = [{ apiVersion: "v1", kind: "Secret", metadata: { name: "mine" }, data }];
+    expect(refusalsOf({ ...db, ...own, service }, { manifests })).toMatchObject([{ reason: "LoginRequired" }]);
+  });
+
   it("refuses a Service in manifests too", () => {
     const spec = { type, selector: { "app.kubernetes.io/name": "db" }, ports: [{ port: 6379 }] };
     const manifests = [{ apiVersion: "v1", kind: "Service", metadata: { name: "open" }, spec }];
