@@ -16,6 +16,7 @@ import {
   sshSecret,
   useNamespaceAndHosts,
 } from "./support/cluster.ts";
+import { devenv } from "./support/install.ts";
 
 const NAMESPACE = "refusals";
 const NEIGHBOUR = "refusals-neighbour";
@@ -110,6 +111,28 @@ describe.concurrent("a Claim at work is changed to", () => {
       "OutsideNamespace",
       `metadata.namespace is ${NEIGHBOUR}`,
     ],
+    [
+      "a manifest that the API server would refuse",
+      { manifests: [{ ...configMap({ name: "ports" }, "claim"), data: { PORT: 8080 } }] },
+      "InvalidSpec",
+      "spec.manifests[0].data.PORT is not valid",
+    ],
+    [
+      "half a byte of memory",
+      { workloads: [workload("tiny", { resources: { limits: { memory: "512m" } } })] },
+      "InvalidSpec",
+      "write 512Mi",
+    ],
+    [
+      "a misspelt scope",
+      {
+        ssh: { secretName: "lab-ssh" },
+        nodes: [{ ...node, scopes: ["data"] }],
+        workloads: [workload("db", { scope: "date" })],
+      },
+      "InvalidSpec",
+      "scope is date, which no node declares, but one declares data",
+    ],
     ["a manifest that the policy forbids", { manifests: [binding] }, "PolicyViolation", "is RoleBinding.rbac"],
     ["a workload named as their Deployment", { workloads: [workload("theirs")] }, "NameTaken", "Deployment theirs"],
     [
@@ -170,6 +193,16 @@ describe.concurrent("in a namespace of its own", () => {
     const { status } = await claimBecomes(OWN, "keyless", "fails", (each) => each.status?.nodes?.[0]?.reason);
     expect(status?.nodes?.[0]?.message).toContain(`${OWN}/neighbours-key`);
     expect(status?.reason).toMatch(/Secret/);
+  });
+
+  test("a scope that runs at home although there are nodes says so, in the Claim and in status", async () => {
+    const workloads = [workload("cache", { scope: "memory", replicas: 0 })];
+    await applyClaim(OWN, "homely", { ssh: { secretName: "absent" }, nodes: [node], workloads });
+    const { status } = await claimBecomes(OWN, "homely", "has scopes", (each) => each.status?.scopes?.length);
+    const message = expect.stringContaining("No node declares the scope memory");
+    expect(status?.scopes).toMatchObject([{ name: "memory", location: "Home", message }, { location: "Nodes" }]);
+    const { stdout } = await lab.exec([...devenv, "status", "homely", "-n", OWN], { reject: false });
+    expect(stdout).toMatch(/memory +At home +cache\n.*No node declares the scope memory/);
   });
 
   test("an apply refused by a quota shows on the Claim, and goes through once the quota allows", async () => {

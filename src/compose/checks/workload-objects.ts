@@ -4,21 +4,23 @@ import type { WorkloadSpec } from "../../api/workload.ts";
 import { qualifiedName, storageSize, subdomain } from "../kubernetes/formats.ts";
 import { checkAs } from "../kubernetes/objects.ts";
 import { checked } from "../kubernetes/rule.ts";
-import { podOf } from "../workloads/pod.ts";
+import { podOf, type PodSpec } from "../workloads/pod.ts";
 import type { Workload } from "../workloads/preset.ts";
 import { invalid, type Refusal } from "./refusal.ts";
 
 /** The workload's field that a field of its pod comes from. */
-function fromPod({ initContainers = [] }: Workload, path: FieldPath): FieldPath {
-  const [field, step, ...rest] = path;
-  const index = Number(step);
+function fromPod(written: WorkloadSpec, pod: PodSpec, path: FieldPath): FieldPath {
+  const [field, index, ...rest] = path;
   if (field === "securityContext") return ["podSecurityContext", ...path.slice(1)];
-  if (field === "containers") return index === 0 ? rest : ["sidecars", index - 1, ...rest];
-  // A Job's sidecars follow its init containers.
-  if (field === "initContainers" && index >= initContainers.length) {
-    return ["sidecars", index - initContainers.length, ...rest];
+  if (field !== "containers" && field !== "initContainers") return path;
+  if (field === "containers" && index === 0) return rest;
+  // By name, because a preset may add containers, and a Job's sidecars are among its init containers.
+  const name = pod[field]?.[Number(index)]?.name;
+  for (const list of ["initContainers", "sidecars"] as const) {
+    const own = written[list]?.findIndex((container) => container.name === name) ?? -1;
+    if (own >= 0) return [list, own, ...rest];
   }
-  return path;
+  return ["preset", ...path];
 }
 
 /** A preset's entries come first in the lists that merge, so an index there is not the one in the user's file. */
@@ -53,11 +55,12 @@ function* checkBesidePod({ volumes = [], ports = [], podLabels, podAnnotations }
 export function checkWorkloadObjects(workload: Workload, written: WorkloadSpec): Refusal[] {
   // A workload with an unknown preset has no image, and is refused for the preset.
   if (workload.image === undefined) return [];
-  const inPod = checkAs("v1/PodSpec", podOf(workload)).map((error) => ({
-    ...error,
-    path: fromPod(workload, error.path),
-  }));
-  return [...inPod, ...checkBesidePod(workload)].map((error) =>
+  const pod = podOf(workload);
+  const inPod = checkAs("v1/PodSpec", pod).map((error) => ({ ...error, path: fromPod(written, pod, error.path) }));
+  const refusals = [...inPod, ...checkBesidePod(workload)].map((error) =>
     invalid({ ...error, path: asWritten(workload, written, error.path) }),
   );
+  // A preset's containers copy the workload's fields, and would repeat its mistakes.
+  const own = refusals.filter(({ path }) => path[0] !== "preset");
+  return own.length > 0 ? own : refusals;
 }

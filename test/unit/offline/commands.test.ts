@@ -182,6 +182,44 @@ describe("validate", () => {
     expect([code, stderr.match(/rename it to \w+/g)]).toEqual([1, ["rename it to cpu", "rename it to image"]]);
   });
 
+  const claimWith = (spec: string) => `${CLEAN.slice(0, CLEAN.indexOf("  nodes:"))}${spec}`;
+  it.each([
+    ["a decimal file mode", CLEAN.replace("420", "755"), [/:15: .*defaultMode .*write 493 \(or 0o755\)/]],
+    [
+      "millibytes, and a request above its limit",
+      claimWith(`  workloads:
+    - {name: a, image: a, resources: {limits: {memory: 512m}}}
+    - {name: b, image: b, resources: {requests: {memory: 1Gi}, limits: {memory: 256Mi}}}`),
+      [/:8: .*write 512Mi/, /:9: .*is 1Gi, more than the 256Mi/],
+    ],
+    [
+      "manifests that Kubernetes refuses",
+      claimWith(`  manifests:
+    - {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {PORT: 8080}}
+    - {apiVersion: v1, kind: Service, metadata: {name: api.internal}, spec: {ports: [{port: 80}]}}`),
+      [/:8: .*data.PORT .*in quotes/, /:9: .*metadata.name .*no dots/],
+    ],
+    [
+      "a misspelt scope",
+      `${CLEAN.replace("drain: false", "scopes: [data]")}      scope: date`,
+      [/:16: .*set it to data/],
+    ],
+    [
+      "a misspelt scope of a lender in the same file",
+      `${claimWith("  nodesFrom: [{name: pool}]\n  workloads: [{name: a, image: a, scope: workload}]")}\n---\n${CLEAN.replace("shop", "pool")}`,
+      [/:8: .*set it to workloads/],
+    ],
+    [
+      "a label that is no text",
+      CLEAN.replace("name: shop", "name: shop\n  labels: {pr: 12}"),
+      [/:5: metadata.labels.pr .*in quotes/],
+    ],
+    ["a wrong field of Crossplane's", `${CLEAN}  compositeDeletePolicy: Orphan`, [/:16: .*Background, Foreground/]],
+  ])("names the line and the fix of %s", async (_name, content, lines) => {
+    const { stderr, code } = await run("validate", await saved(content));
+    expect([code, stderr.trimEnd().split("\n")]).toEqual([1, lines.map((line) => expect.stringMatching(line))]);
+  });
+
   it("passes every example", async () => {
     const { stdout, ...rest } = await run("validate", "examples");
     expect([rest, stdout.match(/is valid/g)?.length]).toEqual([{ code: 0, stderr: "" }, expect.any(Number)]);
