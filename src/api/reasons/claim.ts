@@ -62,7 +62,7 @@ export const claimReasons = {
   },
   KindMissing: {
     meaning:
-      "The cluster does not serve a manifest's kind. The manifest is applied once it does, and no other is deleted meanwhile.",
+      "The cluster does not serve a manifest's kind. The manifest is applied once it does, and no other is deleted meanwhile. A misspelt or removed built-in kind is refused at once.",
     remedy: "Install the provider or CRD that defines the kind, or correct `apiVersion` and `kind`.",
   },
   ManifestFailed: {
@@ -122,7 +122,7 @@ export const claimReasons = {
     remedy: "Wait. If it lasts, look at the object that the message names.",
   },
   EnvironmentTooLarge: {
-    meaning: `The environment's objects exceed the 4 MiB that Crossplane accepts from a function. ${HELD}`,
+    meaning: `The Claim exceeds the 1.5 MiB that the cluster stores, or its objects the 4 MiB that Crossplane accepts from a function. ${HELD}`,
     remedy: "Split it in two with `nodesFrom`, or apply large ConfigMaps separately.",
   },
   FunctionFailed: {
