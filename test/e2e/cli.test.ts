@@ -2,6 +2,7 @@
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { NODE_LABEL } from "../../src/host/container.ts";
@@ -153,6 +154,19 @@ test("a node add that fails leaves no key behind", async () => {
   expect(stderr).toMatch(/Adding the environment's key[^]*Adding the environment's key[^]*sudo refuses the password/);
   expect(await sshFolders()).toEqual(before);
   expect(await get("secret", "failing-ssh", "-n", NAMESPACE)).toBeUndefined();
+});
+
+test.each(["SIGINT", "SIGKILL"])("a node add that ends by %s leaves no key behind", async (signal) => {
+  const before = await sshFolders();
+  // It has put its key on the jump host by the time that it waits for a password, which never comes.
+  const pidFile = join(home, `${signal}.pid`);
+  const unanswered = ["sh", "-c", 'echo $$ >"$0"; mkfifo "$0.in"; exec "$@" <>"$0.in"', pidFile];
+  const args = ["node", "add", "box", "--env=ended", "--host=pat@behind", "--ask-password", "-n", NAMESPACE, sshConfig];
+  const adding = lab.exec([...unanswered, ...devenv, ...args], { env: { HOME: home }, reject: false });
+  await eventually("the jump host has the key", async () => (await ourLinesOn(JUMP)).join().includes("ended"));
+  process.kill(Number(await readFile(pidFile, "utf8")), signal);
+  await adding;
+  await eventually("the key is gone", async () => isDeepStrictEqual(await sshFolders(), before));
 });
 
 test("a node that never joined gives its key back, but not where another node needs it", async () => {
