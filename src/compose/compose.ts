@@ -1,6 +1,6 @@
 import { matchesAny } from "../api/policy.ts";
 import { environmentStatusSchema, type EnvironmentStatus, type ItemStatus } from "../api/status.ts";
-import { admit } from "./admit.ts";
+import { admit, type Admission } from "./admit.ts";
 import type { Environment } from "./checks/environment.ts";
 import { describeRefusal, type ItemRef, type Refusal } from "./checks/refusal.ts";
 import { checkBorrowedScopes } from "./checks/scopes.ts";
@@ -22,6 +22,8 @@ import { composeWorkloads } from "./workloads/workloads.ts";
 export interface ComposeInput extends World {
   /** The Composition's input. With none, the default policy holds. */
   readonly policy?: unknown;
+  /** What `admit` gave for this composite and policy, if the caller has it already. */
+  readonly admission?: Admission;
 }
 
 export interface Composed extends Report {
@@ -104,7 +106,7 @@ function composeItems(
 /** Turns an environment, and what Crossplane sees of it, into the objects that it should have and its status. */
 export function compose(input: ComposeInput): Composed {
   const { composite } = input;
-  const { environment, refusals: ownRefusals } = admit(composite, input.policy);
+  const { environment, refusals: ownRefusals } = input.admission ?? admit(composite, input.policy);
   const refusals = [...ownRefusals];
 
   const conclude = (summary: Report, desired?: Composed["desired"], plan?: Plan, dueInSeconds?: number): Composed => ({

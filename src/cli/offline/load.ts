@@ -9,7 +9,7 @@ import { admit } from "../../compose/admit.ts";
 import type { Environment } from "../../compose/checks/environment.ts";
 import { describeRefusal, invalid, type Refusal } from "../../compose/checks/refusal.ts";
 import { checkScopes } from "../../compose/checks/scopes.ts";
-import type { Composite } from "../../compose/identity.ts";
+import type { Composite, Identity } from "../../compose/identity.ts";
 import { subdomain } from "../../compose/kubernetes/formats.ts";
 import { checkAs } from "../../compose/kubernetes/objects.ts";
 import { under } from "../../compose/kubernetes/rule.ts";
@@ -32,6 +32,8 @@ export interface LoadedEnvironment {
   readonly object: KubeObject;
   /** The XR that Crossplane would compose from. */
   readonly composite: Composite;
+  /** Its spec, with presets applied. */
+  readonly environment: Environment & Identity;
 }
 
 export interface Loaded {
@@ -79,7 +81,6 @@ const isMeantAsEnvironment = ({ value }: SourceObject): boolean =>
 /** An environment that is valid by itself. */
 interface Admitted extends LoadedEnvironment {
   readonly source: SourceObject;
-  readonly environment: Environment;
 }
 
 function loadEnvironment(source: SourceObject, policy: unknown, fallbackNamespace: string): Admitted | Fault[] {

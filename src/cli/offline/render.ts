@@ -6,7 +6,7 @@ import type { Loaded, LoadedEnvironment } from "./load.ts";
 const lookupOf = ({ apiVersion, kind, metadata }: KubeObject): string => lookupKey({ apiVersion, kind, ...metadata });
 
 function objectsOf(
-  { composite }: LoadedEnvironment,
+  { composite, environment }: LoadedEnvironment,
   { policy, environments }: Loaded,
   firstPass: boolean,
 ): KubeObject[] {
@@ -15,6 +15,7 @@ function objectsOf(
   const input: ComposeInput = {
     composite,
     policy,
+    admission: { environment, refusals: [] },
     observed: new Map(),
     found: { get: (key) => lenders.get(key) ?? [] },
     servedKinds: { get: () => false },

@@ -87,7 +87,7 @@ export function* applyRule(
   else if (exactlyOne && !first) yield notValid([], `set one of ${exactlyOne.join(", ")}`);
   for (const name of Object.keys(value)) {
     const [field, format, keyFormat, key] = [value[name], formats?.[name], keys?.[name], unique?.[name]];
-    if (format) yield* formatErrors(name, field, format as Format<unknown>);
+    if (format) yield* formatErrors(name, field, format);
     if (keyFormat) for (const each of Object.keys(field ?? {})) yield* checked([name, each], each, keyFormat);
     if (key) yield* repeated([name], field as Record<string, unknown>[] | undefined, key, (entry) => entry[key]);
   }

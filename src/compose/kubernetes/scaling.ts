@@ -27,9 +27,9 @@ function* checkMetric(metric: Scaling.IMetricSpec): Iterable<FieldError> {
   const source = Object.entries(SOURCES).find(([type]) => type === metric.type)?.[1];
   if (!source) return;
   const target = metric[source]?.target;
-  if (!target) return yield missing([source], `add it, since the type is ${metric.type}`);
-  const given = TARGETS[source].filter((field) => target[field] !== undefined).length;
-  if (given === 0 || (given > 1 && source !== "object")) {
+  const given = TARGETS[source].filter((field) => target?.[field] !== undefined).length;
+  if (!target) yield missing([source], `add it, since the type is ${metric.type}`);
+  else if (given === 0 || (given > 1 && source !== "object")) {
     yield notValid([source, "target"], `set exactly one of ${TARGETS[source].join(", ")}`);
   }
 }
