@@ -171,6 +171,13 @@ describe("after the upgrade", () => {
     expect(acknowledged.filter((id) => !stored.has(id))).toEqual([]);
   });
 
+  test("the release's volume is marked, so an empty folder would not pass for it", () =>
+    eventually("the mark", async () =>
+      expect(await kubectl("get", "configmap/db-volume-marks", "-n", NAMESPACE, "-o=jsonpath={.data.data}")).toMatch(
+        /^marked:/,
+      ),
+    ));
+
   test("the finished Job did not run again", async () => {
     expect(await query(before.url, "select count(*) from migrations")).toBe("1");
   });
@@ -202,6 +209,7 @@ describe("after the upgrade", () => {
 
     // Another suite may use this lab next.
     await kubectl("delete", "namespace", NAMESPACE, "--timeout=120s");
+    await kubectl("delete", "persistentvolumes", "--all", "--wait=false");
     for (const { host } of NODES) await lab.removeHost(host);
   });
 });
