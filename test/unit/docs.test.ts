@@ -8,7 +8,7 @@ import { validate } from "../../src/api/validate.ts";
 
 const root = join(import.meta.dirname, "../..");
 const read = (path: string) => readFileSync(join(root, path), "utf8");
-const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
+const pages = ["README.md", "CHANGELOG.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
 
 const claims = pages.flatMap((page) =>
   [...read(page).matchAll(/^```yaml\n(.*?)^```/gms)]
