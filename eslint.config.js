@@ -38,5 +38,5 @@ export default defineConfig(
   },
   { files: ["test/**"], rules: { "@typescript-eslint/no-non-null-assertion": "off" } },
   mayNotImport(middle, edges),
-  mayNotImport(["api", "kube"], [...edges, ...middle]),
+  mayNotImport(["api", "async", "kube"], [...edges, ...middle]),
 );

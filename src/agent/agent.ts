@@ -24,7 +24,7 @@ import {
   STATE_DIR,
 } from "./paths.ts";
 import { prefetch } from "./prefetch.ts";
-import { coalesce } from "../mesh/coalesce.ts";
+import { coalesce } from "../async/coalesce.ts";
 
 type Config = AgentConfig<MeshPlan>;
 

@@ -3,7 +3,7 @@ import type { GatewayDocument } from "../host/gateway-document.ts";
 import type { Kube } from "../kube/client.ts";
 import { CONFIG_MAPS, SECRETS, secretText } from "../kube/resources.ts";
 import { ownAddresses } from "../mesh/addresses.ts";
-import { coalesce } from "../mesh/coalesce.ts";
+import { coalesce } from "../async/coalesce.ts";
 import { ensureKey } from "../mesh/link.ts";
 import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, PEERS_KEY, PEERS_SECRET, type GatewayReport } from "../mesh/plan.ts";
 import { Tunnel } from "../mesh/tunnel.ts";

@@ -1,5 +1,5 @@
 import { messageOf } from "../api/fault.ts";
-import { coalesce } from "./coalesce.ts";
+import { coalesce } from "../async/coalesce.ts";
 import { Link } from "./link.ts";
 import { afterRound, fullSize, probeSizes, UNKNOWN_PATH, type PathState } from "./path-state.ts";
 import type { MeshPlan, PathReport, Peer } from "./plan.ts";

@@ -49,7 +49,7 @@ export async function findPod(
     const pods = labels.length > 0 ? await kube.list(PODS, { namespace, labelSelector: labels.join() }) : [];
     const pod = pods.find((candidate) => isReady(candidate) && !candidate.metadata.deletionTimestamp);
     const target = ports?.find((each) => each.port === port && (each.protocol ?? "TCP") === "TCP");
-    if (pod && target) return { namespace, pod: pod.metadata.name, port: target.targetPort ?? port };
+    if (pod && target) return { namespace, pod: pod.metadata.name, port: Number(target.targetPort ?? port) };
     if (Date.now() >= deadline) throw new Error(`${workload} has no ready pod; \`kubectl devenv status\` says why`);
   }
 }

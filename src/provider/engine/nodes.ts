@@ -39,7 +39,7 @@ const repelling = (node: Node): NodeTaint[] =>
 /** The engine tolerates the taints that the node was asked to have. Any other, ours for an unproven path too, repels it. */
 export function engineNode(node: Node, join: Join | undefined, spell: Spell): EngineNode {
   const { name, labels = {} } = node.metadata;
-  const own = { key: ENVIRONMENT_LABEL, value: labels[ENVIRONMENT_LABEL], effect: "NoSchedule" };
+  const own: NodeTaint = { key: ENVIRONMENT_LABEL, value: labels[ENVIRONMENT_LABEL], effect: "NoSchedule" };
   const asked: NodeTaint[] = [own, ...(join?.spec.forProvider.taints ?? [])];
   const isAsked = (taint: NodeTaint): boolean =>
     asked.some(

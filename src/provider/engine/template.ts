@@ -1,4 +1,5 @@
 // What the engine's field manager keeps in a Deployment's pod template.
+import type { IPodSpec, IWeightedPodAffinityTerm } from "kubernetes-models/v1";
 import { isDeepStrictEqual } from "node:util";
 import { ENGINE_PLACEMENT_ANNOTATION } from "../../api/engine-placement.ts";
 import { scopeLabel } from "../../api/labels.ts";
@@ -49,7 +50,7 @@ export function schedulingFor(environment: string, nodes: readonly EngineNode[])
   const unique = new Set(nodes.flatMap(({ tolerations }) => tolerations.map((item) => JSON.stringify(item))));
   const matchExpressions = Object.entries(engineLabels(environment)).map(([key, value]) => ({
     key,
-    operator: "In",
+    operator: "In" as const,
     values: [value],
   }));
   const preferred = [{ weight: 100, preference: { matchExpressions } }];
@@ -89,7 +90,7 @@ function attractionFor(deployment: Deployment): object[] | undefined {
 function schedulingOf(deployment: Deployment, common: PodScheduling): PodScheduling {
   const attraction = attractionFor(deployment);
   if (!attraction) return common;
-  const affinity = { ...common.affinity, podAffinity: { [PREFERENCES]: attraction } };
+  const affinity = { ...common.affinity, podAffinity: { [PREFERENCES]: attraction as IWeightedPodAffinityTerm[] } };
   return { ...common, affinity };
 }
 
@@ -128,7 +129,8 @@ export const withdrawn = ({ metadata: { name, namespace, uid } }: Deployment): D
 });
 
 export function placed(deployment: Deployment, placement: string, common: PodScheduling, now: Date): Draft<Deployment> {
-  const spec = schedulingOf(deployment, common);
+  // Server-side apply takes only the fields that we own, so this is no whole spec.
+  const spec = schedulingOf(deployment, common) as IPodSpec;
   const annotations = { [ENGINE_PLACEMENT_ANNOTATION]: placement, [MOVED_AT]: now.toISOString() };
   return { ...withdrawn(deployment), spec: { template: { metadata: { annotations }, spec } } };
 }

@@ -8,7 +8,7 @@ import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, type GatewayReport } from "../.
 import type { Clock } from "../awake-clock.ts";
 import { TOKEN_LABEL } from "./bootstrap-token.ts";
 import { podRangesOf, readClusterFacts, type ClusterFacts, type EndpointSlice } from "./cluster-facts.ts";
-import { paced } from "./paced.ts";
+import { paced } from "../../async/paced.ts";
 
 const ENDPOINT_SLICES = resource<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
 const SYSTEM = "kube-system";

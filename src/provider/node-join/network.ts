@@ -5,12 +5,12 @@ import type { GatewayDocument } from "../../host/gateway-document.ts";
 import type { Kube } from "../../kube/client.ts";
 import { CONFIG_MAPS, isReady, secretData, SECRETS, secretText } from "../../kube/resources.ts";
 import { ownAddresses } from "../../mesh/addresses.ts";
-import { coalesce } from "../../mesh/coalesce.ts";
+import { coalesce } from "../../async/coalesce.ts";
 import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, PEERS_KEY, PEERS_SECRET } from "../../mesh/plan.ts";
 import { fromHome, gatewayPlan, type HomeNode, type JoinedNode, type Topology } from "../../mesh/topology.ts";
 import { internalAddress } from "./cluster-facts.ts";
 import type { Cluster } from "./cluster.ts";
-import { paced } from "./paced.ts";
+import { paced } from "../../async/paced.ts";
 import { FIELD_MANAGER, Records } from "./records.ts";
 
 const RETRY_MS = 2000;

@@ -46,10 +46,10 @@ export function nodePatch(node: Node, wishes: NodeWishes): { what: string; patch
     ...Object.entries(labels).filter(([key, value]) => node.metadata.labels?.[key] !== value),
   ];
   const ours = new Set([...(before.taints ?? []), ...(applied.taints ?? [])]);
-  const taints = [
+  const taints: NodeTaint[] = [
     ...(node.spec?.taints ?? []).filter((taint) => !ours.has(idOf(taint)) && taint.key !== UNPROVEN_TAINT),
     ...ownTaints,
-    ...(wishes.unproven ? [{ key: UNPROVEN_TAINT, effect: "NoSchedule" }] : []),
+    ...(wishes.unproven ? [{ key: UNPROVEN_TAINT, effect: "NoSchedule" as const }] : []),
   ];
   // A cordon by hand is left alone.
   const cordoned = wishes.drain || (!before.cordoned && !!node.spec?.unschedulable);

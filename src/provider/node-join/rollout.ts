@@ -1,7 +1,8 @@
 import { conditionOf, type Node } from "../../kube/resources.ts";
 import type { Records } from "./records.ts";
 
-const heartbeatOf = (node: Node | undefined): string | undefined => conditionOf(node, "Ready")?.lastHeartbeatTime;
+const heartbeatOf = (node: Node | undefined): string | undefined =>
+  conditionOf(node, "Ready")?.lastHeartbeatTime ?? undefined;
 
 /**
  * Lets one working node at a time take a new agent or kubelet. A bad one then stops at the first. The turn is kept in

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import type { GatewayDocument } from "../../../src/host/gateway-document.ts";
 import type { Kube } from "../../../src/kube/client.ts";
 import { CONFIG_MAPS, SECRETS, secretText } from "../../../src/kube/resources.ts";
-import { coalesce } from "../../../src/mesh/coalesce.ts";
+import { coalesce } from "../../../src/async/coalesce.ts";
 import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, LINK_MTU, PEERS_KEY, PEERS_SECRET } from "../../../src/mesh/plan.ts";
 import type { GatewayReport } from "../../../src/mesh/plan.ts";
 

@@ -1,4 +1,4 @@
-import { coalesce } from "../../mesh/coalesce.ts";
+import { coalesce } from "./coalesce.ts";
 
 const TIME_SHARE = 0.05;
 /** Work that is within this much of its share does not wait, so a small cluster never does. */

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { coalesce } from "../../../src/mesh/coalesce.ts";
+import { coalesce } from "../../../src/async/coalesce.ts";
 
 test("calls made during a run share one more run, even if the first fails", async () => {
   let fail!: (error: Error) => void;
