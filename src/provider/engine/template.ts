@@ -1,5 +1,5 @@
 // What the engine's field manager keeps in a Deployment's pod template.
-import type { IPodSpec, IWeightedPodAffinityTerm } from "kubernetes-models/v1";
+import type { IWeightedPodAffinityTerm } from "kubernetes-models/v1";
 import { isDeepStrictEqual } from "node:util";
 import { ENGINE_PLACEMENT_ANNOTATION } from "../../api/engine-placement.ts";
 import { scopeLabel } from "../../api/labels.ts";
@@ -129,8 +129,8 @@ export const withdrawn = ({ metadata: { name, namespace, uid } }: Deployment): D
 });
 
 export function placed(deployment: Deployment, placement: string, common: PodScheduling, now: Date): Draft<Deployment> {
-  // Server-side apply takes only the fields that we own, so this is no whole spec.
-  const spec = schedulingOf(deployment, common) as IPodSpec;
+  const spec = schedulingOf(deployment, common);
   const annotations = { [ENGINE_PLACEMENT_ANNOTATION]: placement, [MOVED_AT]: now.toISOString() };
-  return { ...withdrawn(deployment), spec: { template: { metadata: { annotations }, spec } } };
+  // Server-side apply takes only the fields that we own, so this is not a whole spec.
+  return { ...withdrawn(deployment), spec: { template: { metadata: { annotations }, spec } } as Deployment["spec"] };
 }
