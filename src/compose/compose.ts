@@ -1,5 +1,6 @@
 import { matchesAny } from "../api/policy.ts";
 import { environmentStatusSchema, type EnvironmentStatus, type ItemStatus } from "../api/status.ts";
+import { conditionOf } from "../kube/resources.ts";
 import { admit, type Admission } from "./admit.ts";
 import type { Environment } from "./checks/environment.ts";
 import { describeRefusal, type ItemRef, type Refusal } from "./checks/refusal.ts";
@@ -10,7 +11,7 @@ import { failed, quoted, waiting, type Standing } from "./item.ts";
 import { resolveLenders } from "./lenders.ts";
 import { composeManifests } from "./manifests.ts";
 import { composeEngine, composeNodes } from "./nodes.ts";
-import { conditionOf, sortedSet, type ObjectType } from "./objects.ts";
+import { sortedSet, type ObjectType } from "./objects.ts";
 import { composePackages } from "./packages.ts";
 import { hold, Plan, type Desired, type Lookup, type World } from "./plan.ts";
 import { reclaim } from "./reclaim.ts";

@@ -1,8 +1,9 @@
 import type { Manifest } from "../api/environment.ts";
 import { isReady, type ItemStatus, type PackageStatus } from "../api/status.ts";
+import { conditionOf } from "../kube/resources.ts";
 import { failed, progressing, quoted, READY, waiting, type Standing } from "./item.ts";
 import { reclaimPolicyOf, RUNTIME_CONFIG, specOf } from "./managed.ts";
-import { conditionIf, conditionOf, groupOf, isRecord, keyFor, qualifiedKind, sortedBy } from "./objects.ts";
+import { conditionIf, groupOf, isRecord, keyFor, qualifiedKind, sortedBy } from "./objects.ts";
 import type { KubeObject, ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { isServed } from "./served-kinds.ts";

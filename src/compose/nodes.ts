@@ -3,7 +3,7 @@ import { ENGINE_SCOPE, SSH_DEFAULTS, type EnvironmentSpec, type NodeSpec } from 
 import { ENVIRONMENT_LABEL, scopeLabel } from "../api/labels.ts";
 import { HEALTHY_CONDITION, PROVIDER_API_VERSION } from "../api/managed.ts";
 import { nodeName } from "../api/names.ts";
-import type { NodeJoinObservation, NodeJoinParameters } from "../api/node-join.ts";
+import type { JoinStep, NodeJoinObservation, NodeJoinParameters } from "../api/node-join.ts";
 import type { Policy } from "../api/policy.ts";
 import type { EngineStatus, NodeStatus } from "../api/status.ts";
 import { progressing, READY, type Standing } from "./item.ts";
@@ -67,12 +67,21 @@ const managedSpec = (forProvider: object, policy: Policy): object => ({
   providerConfigRef: { name: policy.nodes.providerConfigName },
 });
 
+/** The provider writes its last step or state before the Ready condition, which also lapses when the spec changes. */
+const AWAITING_READY = "and waiting for provider-nodejoin to report it ready";
+
+function describeStep(step: JoinStep | undefined): string {
+  if (step === "Ready") return `Joined, ${AWAITING_READY}`;
+  if (step === "Leaving") return "Leaving its host";
+  return step ? `Joining, at step ${step}` : "Waiting for provider-nodejoin to start";
+}
+
 export function composeNodes(plan: Plan, spec: EnvironmentSpec, policy: Policy): NodeStatus[] {
   return sortedBy(spec.nodes, ({ name }) => name).map((node) => {
     const name = nodeName(node.name, plan.id);
     const observed = plan.observed<Managed<NodeJoinObservation>>(NODE_JOIN, name);
     const { step, host, address, architecture, path, hostKey, jumpHostKey } = observed?.status?.atProvider ?? {};
-    const standing = standingOf(observed, step ? `Joining, at step ${step}` : "Waiting for provider-nodejoin to start");
+    const standing = standingOf(observed, describeStep(step));
     const join = {
       ...NODE_JOIN,
       metadata: plan.clusterMetadata(name),
@@ -101,7 +110,9 @@ export function composeEngine(plan: Plan, spec: EnvironmentSpec, policy: Policy)
   if (!spec.nodes?.some(({ scopes }) => scopes.includes(ENGINE_SCOPE))) return undefined;
   const observed = plan.observed<Managed<EnginePlacementObservation>>(ENGINE_PLACEMENT, plan.id);
   const { state = "Waiting", deployments, skipped } = observed?.status?.atProvider ?? {};
-  const standing = standingOf(observed, `Crossplane is not on the engine node yet (${state})`);
+  const underWay =
+    state === "Placed" ? `Placed, ${AWAITING_READY}` : `Crossplane is not on the engine node yet (${state})`;
+  const standing = standingOf(observed, underWay);
   const placement = {
     ...ENGINE_PLACEMENT,
     metadata: plan.clusterMetadata(plan.id),

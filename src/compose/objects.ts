@@ -1,21 +1,10 @@
-import type { ObjectMeta } from "../kube/client.ts";
-
-export interface ObservedCondition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-  observedGeneration?: number;
-  lastTransitionTime?: string;
-}
+import type { KubeObject as AnyObject } from "../kube/client.ts";
+import { conditionOf, type StatusCondition } from "../kube/resources.ts";
 
 /** A Kubernetes object as plain JSON, typed only as far as its reader needs. */
-export interface KubeObject<Spec = unknown, Status = unknown> {
-  apiVersion: string;
-  kind: string;
-  metadata: ObjectMeta;
+export interface KubeObject<Spec = unknown, Status = unknown> extends AnyObject {
   spec?: Spec;
-  status?: Status & { conditions?: ObservedCondition[]; observedGeneration?: number };
+  status?: Status & { conditions?: StatusCondition[]; observedGeneration?: number };
   [field: string]: unknown;
 }
 
@@ -46,15 +35,12 @@ export function qualifiedKind(type: ObjectType): string {
 export const keyFor = (type: ObjectType, name: string): string => `${qualifiedKind(type).toLowerCase()}/${name}`;
 export const keyOf = (object: KubeObject): string => keyFor(object, object.metadata.name);
 
-export const conditionOf = (object: KubeObject | undefined, type: string): ObservedCondition | undefined =>
-  object?.status?.conditions?.find((condition) => condition.type === type);
-
 /** The condition, if it has this status and does not describe an older spec. */
 export function conditionIf(
-  object: KubeObject | undefined,
+  object: (AnyObject & Pick<KubeObject, "status">) | undefined,
   type: string,
   status: "True" | "False",
-): ObservedCondition | undefined {
+): StatusCondition | undefined {
   const condition = conditionOf(object, type);
   const stale = (condition?.observedGeneration ?? Infinity) < (object?.metadata.generation ?? 0);
   return condition?.status === status && !stale ? condition : undefined;

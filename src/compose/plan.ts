@@ -2,7 +2,7 @@ import { ENVIRONMENT_LABEL } from "../api/labels.ts";
 import { PROVIDER_GROUP } from "../api/managed.ts";
 import { RECLAIM_LABEL, WORKLOAD_LABEL } from "../api/names.ts";
 import type { ReclaimPolicy } from "../api/scalars.ts";
-import type { ObjectMeta } from "../kube/client.ts";
+import type { KubeObject as AnyObject, ObjectMeta } from "../kube/client.ts";
 import { lastApplied } from "./applied.ts";
 import type { Composite, Identity } from "./identity.ts";
 import { failed, waiting, type Standing } from "./item.ts";
@@ -87,20 +87,20 @@ export class Plan {
     this.namespace = namespace;
   }
 
-  observed<Found extends KubeObject>(type: ObjectType, name: string): Found | undefined {
+  observed<Found extends AnyObject = KubeObject>(type: ObjectType, name: string): Found | undefined {
     return this.world.observed.get(keyFor(type, name)) as Found | undefined;
   }
 
-  find<Found extends KubeObject>(lookup: Lookup): readonly Found[] {
+  find<Found extends AnyObject = KubeObject>(lookup: Lookup): readonly Found[] {
     const key = lookupKey(lookup);
     this.lookups.set(key, lookup);
     const answer = this.world.found.get(key);
     this.unanswered ||= answer === undefined;
-    return (answer ?? []) as readonly Found[];
+    return (answer ?? []) as readonly AnyObject[] as readonly Found[];
   }
 
   /** An object in the environment's namespace, whether this XR has made it or not. */
-  existing<Found extends KubeObject>(type: ObjectType, name: string): Found | undefined {
+  existing<Found extends AnyObject = KubeObject>(type: ObjectType, name: string): Found | undefined {
     return this.observed<Found>(type, name) ?? this.find<Found>({ ...type, namespace: this.namespace, name })[0];
   }
 

@@ -4,9 +4,10 @@ import type { RunFunctionRequest, RunFunctionResponse } from "@crossplane-org/fu
 import type { Fault } from "../api/fault.ts";
 import { compose, type ComposeInput } from "../compose/compose.ts";
 import type { Composite } from "../compose/identity.ts";
-import { conditionOf, type KubeObject } from "../compose/objects.ts";
+import type { KubeObject } from "../compose/objects.ts";
 import type { Lookup } from "../compose/plan.ts";
 import { SPEC_CONDITION, type ClaimCondition } from "../compose/report.ts";
+import { conditionOf } from "../kube/resources.ts";
 
 const target = Target.TARGET_COMPOSITE_AND_CLAIM;
 

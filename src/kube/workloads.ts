@@ -1,5 +1,5 @@
 /** Pure: what the status of a Deployment or a pod says. */
-import type { ContainerStatus, Deployment, Pod } from "./resources.ts";
+import { conditionOf, type ContainerStatus, type Deployment, type Pod } from "./resources.ts";
 
 /** Every pod has the current template, and there are as many as the spec asks for. They may not be ready yet. */
 export function isUpdated({ metadata, spec, status = {} }: Pick<Deployment, "metadata" | "spec" | "status">): boolean {
@@ -12,24 +12,40 @@ export function isUpdated({ metadata, spec, status = {} }: Pick<Deployment, "met
 export const isRolledOut = (deployment: Pick<Deployment, "metadata" | "spec" | "status">): boolean =>
   isUpdated(deployment) && (deployment.status?.availableReplicas ?? 0) >= (deployment.spec?.replicas ?? 1);
 
+type Exit = NonNullable<NonNullable<ContainerStatus["state"]>["terminated"]>;
+
 export interface ContainerProblem {
   /** Its image cannot be pulled, it cannot be created from its spec, or its program exits. */
   readonly kind: "image" | "config" | "crash";
   readonly container: ContainerStatus;
   /** For a crash, how it last ended. */
-  readonly exit?: NonNullable<ContainerStatus["state"]>["terminated"];
+  readonly exit?: Exit;
 }
 
-function problemOf(container: ContainerStatus): ContainerProblem[] {
+/**
+ * Whether a container ended because its node restarted. Its exit code cannot tell, since a program may answer a stop
+ * signal with any. But the pod's sandbox ends with the node and outlives a crash, so only exits in the current one count.
+ */
+function endedWithNode(pod: Pick<Pod, "status">, { reason, finishedAt }: Exit): boolean {
+  // The runtime and the kubelet give these reasons to a container that they have lost, as in a power cut.
+  if (reason === "Unknown" || reason === "ContainerStatusUnknown") return true;
+  const sandbox = conditionOf(pod, "PodReadyToStartContainers");
+  // A pod that has failed for good has no sandbox either.
+  if (!sandbox || pod.status?.phase === "Failed") return false;
+  return sandbox.status !== "True" || Date.parse(finishedAt ?? "") < Date.parse(sandbox.lastTransitionTime ?? "");
+}
+
+function problemOf(pod: Pick<Pod, "status">, container: ContainerStatus): ContainerProblem[] {
   const { ready, state, lastState } = container;
   const reason = state?.waiting?.reason ?? "";
   if (/^(ErrImage|ImagePullBackOff|InvalidImageName)/.test(reason)) return [{ kind: "image", container }];
   if (reason.startsWith("CreateContainer")) return [{ kind: "config", container }];
   const exit = state?.terminated ?? lastState?.terminated;
-  // The runtime gives the reason Unknown, and the code 255, to a container that was running when its node went down.
-  return ready || !exit || exit.reason === "Unknown" ? [] : [{ kind: "crash", container, exit }];
+  return ready || !exit || endedWithNode(pod, exit) ? [] : [{ kind: "crash", container, exit }];
 }
 
 /** What keeps each of a pod's containers from being ready, init containers first. */
-export const containerProblems = ({ status }: Pick<Pod, "status">): ContainerProblem[] =>
-  [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].flatMap(problemOf);
+export function containerProblems(pod: Pick<Pod, "status">): ContainerProblem[] {
+  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  return [...initContainerStatuses, ...containerStatuses].flatMap((container) => problemOf(pod, container));
+}

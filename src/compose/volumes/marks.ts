@@ -4,10 +4,11 @@
  */
 import { RESET_ANNOTATION } from "../../api/labels.ts";
 import { digest, marksName, VOLUME_CHECK, WORKLOAD_LABEL } from "../../api/names.ts";
+import type { Pod } from "../../kube/resources.ts";
 import { failed, type Standing } from "../item.ts";
 import { CONFIG_MAP, DEPLOYMENT, isRecord, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
-import { podsOf, type Pod } from "../workloads/diagnose.ts";
+import { podsOf } from "../workloads/diagnose.ts";
 import type { PodContainer, PodSpec } from "../workloads/pod.ts";
 import type { Workload } from "../workloads/preset.ts";
 import { CHECK_VOLUMES } from "./check-volumes.generated.ts";

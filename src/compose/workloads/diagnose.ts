@@ -1,45 +1,26 @@
 import { WORKLOAD_LABEL } from "../../api/names.ts";
+import type { Pod } from "../../kube/resources.ts";
+import { containerProblems, type ContainerProblem } from "../../kube/workloads.ts";
 import { failed, quoted, waiting, type Standing } from "../item.ts";
 import { nodeHasJustJoined } from "../nodes.ts";
-import { conditionIf, POD, type KubeObject } from "../objects.ts";
+import { conditionIf, POD } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { selectorOf } from "./companions.ts";
 
-interface ContainerState {
-  waiting?: { reason?: string; message?: string };
-  terminated?: { reason?: string; exitCode?: number; message?: string };
-}
-
-interface ContainerStatus {
-  name: string;
-  image?: string;
-  ready?: boolean;
-  restartCount?: number;
-  state?: ContainerState;
-  lastState?: ContainerState;
-}
-
-export type Pod = KubeObject<
-  { nodeName?: string; affinity?: { podAntiAffinity?: object } },
-  { initContainerStatuses?: ContainerStatus[]; containerStatuses?: ContainerStatus[] }
->;
-
-/** Worded alike in every phase of a back-off, so that the Claim's status rests while the pod's does not. */
-function containerFault(container: ContainerStatus, logs: string): Standing | undefined {
-  const { name, image, ready, restartCount = 0, state, lastState } = container;
-  const { reason = "", message } = state?.waiting ?? {};
-  if (/^(ErrImage|ImagePullBackOff|InvalidImageName)/.test(reason)) {
+/** The words are the same in every phase of a back-off, so that the Claim's status does not change with the pod's. */
+function containerFault({ kind, container, exit }: ContainerProblem, logs: string): Standing | undefined {
+  const { name, image, restartCount = 0, state } = container;
+  if (kind === "image") {
     const remedy = "check its name and tag, imagePullSecrets, and that the node reaches its registry";
     return failed({ reason: "ImagePullFailed", problem: `The node cannot pull the image ${image}`, remedy });
   }
-  if (reason.startsWith("CreateContainer")) {
-    const problem = `Container ${name} cannot be created: ${quoted(message)}`;
+  if (kind === "config") {
+    const problem = `Container ${name} cannot be created: ${quoted(state?.waiting?.message)}`;
     return failed({ reason: "ContainerFailing", problem, remedy: "correct the workload, or what it refers to" });
   }
-  const exit = state?.terminated ?? lastState?.terminated;
-  // One restart is what a host's reboot gives.
-  if (ready || restartCount < 2 || !exit) return undefined;
-  const problem = `Container ${name} keeps exiting with code ${exit.exitCode} (${exit.reason})`;
+  // A program often exits once or twice while what it needs is still starting.
+  if (restartCount < 2) return undefined;
+  const problem = `Container ${name} keeps exiting with code ${exit?.exitCode} (${exit?.reason})`;
   return failed({ reason: "ContainerFailing", problem, remedy: `read ${logs} -c ${name}` });
 }
 
@@ -63,8 +44,9 @@ function podFault(plan: Plan, pod: Pod, logs: string): Standing | undefined {
     const problem = `No node can take its pod: ${verdict}`;
     return failed({ reason: "PodUnschedulable", problem, remedy: remedyFor(verdict) });
   }
-  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  return [...initContainerStatuses, ...containerStatuses].map((status) => containerFault(status, logs)).find(Boolean);
+  return containerProblems(pod)
+    .map((problem) => containerFault(problem, logs))
+    .find(Boolean);
 }
 
 /** A workload's pods, but for those that are being deleted. */

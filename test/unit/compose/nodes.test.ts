@@ -46,6 +46,22 @@ describe("nodes", () => {
     expect(cluster.pass().status.reason).toBe("PodUnschedulable");
   });
 
+  it.each([
+    ["Register", "Joining, at step Register"],
+    ["Ready", "Joined, and waiting for provider-nodejoin to report it ready"],
+    ["Leaving", "Leaving its host"],
+  ])("say what they are doing at step %s, while they are not ready", (step, message) => {
+    const cluster = settled({ ssh, nodes: [box] });
+    cluster.get(JOIN).status = { atProvider: { step } } as object;
+    expect(cluster.pass().status.nodes).toMatchObject([{ state: "Progressing", message }]);
+  });
+
+  it("do not deny that the engine is placed, while its Ready condition is still to come", () => {
+    const cluster = settled({ ssh, nodes: [{ ...box, scopes: ["engine"] }] });
+    cluster.get(cluster.keys("engineplacement")[0]!).status = { atProvider: { state: "Placed" } } as object;
+    expect(cluster.pass().status.engine?.message).toBe("Placed, and waiting for provider-nodejoin to report it ready");
+  });
+
   it("carry the provider's fault to the Claim, while their pods wait in place", () => {
     const cluster = settled({ ssh, nodes: [box], workloads: [api] });
     const before = cluster.deployment("api");

@@ -77,6 +77,16 @@ describe("a workload", () => {
     expect(statuses[0]?.reason).toBe(reason);
     expect(statuses[1]).toEqual(statuses[0]);
   });
+
+  it("is not failing while it starts again after its node has restarted", () => {
+    const cluster = new Cluster({ workloads: [api] });
+    cluster.pass();
+    const { labels } = cluster.get("deployment.apps/api").metadata;
+    const lastState = { terminated: { exitCode: 255, reason: "Unknown" } };
+    const containerStatuses = [{ name: "api", state: { running: {} }, lastState, restartCount: 3 }];
+    cluster.others[2] = object("v1", "Pod", "api-1", { status: { containerStatuses } }, { labels });
+    expect(cluster.pass().status.reason).toBe("Progressing");
+  });
 });
 
 describe("dependsOn", () => {
