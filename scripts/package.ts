@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { execa } from "execa";
 import { stringify } from "yaml";
-import { ARTIFACTS, reference } from "../src/cli/install/artifacts.ts";
 import { installBundle } from "../src/cli/install/bundle.ts";
 import {
   type BuildOptions,
@@ -14,12 +13,11 @@ import {
   providerSettingsOf,
   registry,
   withArtifactOptions,
-} from "../src/cli/install/options.ts";
-import { effectivePolicy, readPolicy } from "../src/cli/install/policy.ts";
+} from "../src/cli/install/commands.ts";
 import { missingFrom, publish } from "../src/cli/install/publish.ts";
-import { readRelease } from "../src/cli/install/recipes.ts";
-import { packageRoot, VERSION } from "../src/cli/package-root.ts";
-import { runProgram } from "../src/cli/run-program.ts";
+import { ARTIFACTS, readRelease, reference } from "../src/cli/install/release.ts";
+import { effectivePolicy, readPolicy } from "../src/cli/install/settings.ts";
+import { packageRoot, runProgram, VERSION } from "../src/cli/program.ts";
 import { requireTools } from "../src/cli/tools.ts";
 
 interface PackageOptions extends BuildOptions, HostOptions {

@@ -1,5 +1,30 @@
+/** What commands print. Results go to standard output, and progress to standard error. */
 import { DEFAULT_SCHEMA, dump, Type } from "js-yaml";
-import { say } from "./progress.ts";
+import { Fault } from "../api/fault.ts";
+import { waitFor } from "../async/wait.ts";
+
+/** Progress goes to standard error, leaving standard output to results. */
+export const say = (line: string): void => void process.stderr.write(`${line}\n`);
+
+/** Polls until `pending` lists nothing, showing each new line once. Silent if there is nothing to wait for. */
+export async function waitUntilNone(pending: () => Promise<string[]>, timeoutMs: number): Promise<void> {
+  const shown = new Set<string>();
+  let lines: string[] = [];
+  async function isDone(): Promise<boolean> {
+    lines = await pending();
+    for (const line of lines.filter((line) => !shown.has(line))) {
+      shown.add(line);
+      say(`Waiting for ${line}`);
+    }
+    return lines.length === 0;
+  }
+  if (await waitFor(isDone, { intervalMs: 1000, timeoutMs })) return;
+  throw new Fault({
+    reason: "InstallTimedOut",
+    problem: `Gave up waiting for ${lines.join("; ")}`,
+    remedy: "fix the cause and run the command again, with a longer --timeout if need be",
+  });
+}
 
 const NUMBER = /^[-+]?(0[box][-+]?[\da-f_]+|[\d_]*(\.[\d_]*)?(e[-+]?[\d_]+)?)$/i;
 const DATE = /^\d{4}-\d\d?-\d/;
@@ -13,10 +38,8 @@ const schema = DEFAULT_SCHEMA.extend({ implicit: [OLDER_SCALAR] });
 export const toYaml = (value: unknown): string =>
   dump(value, { schema, noRefs: true, lineWidth: -1, quotingType: '"' });
 
-export const toJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
-
 export const serialize = (value: unknown, format: "json" | "yaml"): string =>
-  format === "json" ? toJson(value) : toYaml(value);
+  format === "json" ? `${JSON.stringify(value, null, 2)}\n` : toYaml(value);
 
 export const print = (value: unknown, format: "json" | "yaml"): void =>
   void process.stdout.write(serialize(value, format));

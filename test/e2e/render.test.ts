@@ -7,7 +7,7 @@ import { pino } from "pino";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { CLAIM_KIND } from "../../src/api/environment.ts";
-import { parseObjects } from "../../src/cli/offline/parse-yaml.ts";
+import { parseObjects } from "../../src/cli/files/read.ts";
 import { keyOf, sortedBy, type KubeObject } from "../../src/compose/objects.ts";
 import { startServer, type FunctionServer } from "../../src/function/server.ts";
 import { prepareTools } from "../lab/index.ts";

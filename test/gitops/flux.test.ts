@@ -5,7 +5,7 @@ import { PassThrough } from "node:stream";
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFailed } from "vitest";
 import { stringify } from "yaml";
 import { ENVIRONMENT_LABEL } from "../../src/api/labels.ts";
-import { objectName } from "../../src/cli/install/artifacts.ts";
+import { objectName } from "../../src/cli/install/release.ts";
 import { conditionOf, get, isReady, kubectl, lab, list, sshSecret, type Claim } from "../e2e/support/cluster.ts";
 import { hostState } from "../e2e/support/host-state.ts";
 import { internetNetwork, servicesAddress } from "../lab/addresses.ts";

@@ -5,12 +5,12 @@ import { marksName, WORKLOAD_LABEL } from "../../api/names.ts";
 import { likelyName } from "../../api/validate.ts";
 import type { Kube, KubeObject } from "../../kube/client.ts";
 import { CONFIG_MAPS, PODS, resource, VOLUME_CLAIMS, type VolumeClaim } from "../../kube/resources.ts";
-import { withCluster } from "../cluster.ts";
-import { withPrompter, type Prompter } from "../node/prompt.ts";
-import { report } from "../output.ts";
-import { waitUntilNone } from "../progress.ts";
-import { choose, listEnvironments, type Environment } from "../status/environments.ts";
-import type { ResetOptions } from "./commands.ts";
+import { withCluster } from "../cluster/connect.ts";
+import { choose, type Environment, listEnvironments } from "../cluster/environments.ts";
+import { nameOf } from "../cluster/kinds.ts";
+import type { ResetOptions } from "../commands.ts";
+import { report, waitUntilNone } from "../output.ts";
+import { type Prompter, withPrompter } from "../prompt.ts";
 
 const JOBS = resource("batch/v1", "Job", "jobs");
 
@@ -44,8 +44,7 @@ export async function resetWorkload(
 ): Promise<void> {
   const { status } = environmentOf(await listEnvironments(kube, namespace), workload, namespace, options.env);
   const record = await kube.get(CONFIG_MAPS, { name: marksName(workload), namespace });
-  const isRetained = ({ kind, metadata }: KubeObject): boolean =>
-    status?.retained?.includes(`${kind.toLowerCase()}/${metadata.name}`) === true;
+  const isRetained = (object: KubeObject): boolean => status?.retained?.includes(nameOf(object)) === true;
   if (!record || isRetained(record) || record.metadata.labels?.[ENVIRONMENT_LABEL] !== status?.environment) {
     const problem = `The workload ${workload} writes to no lasting volume`;
     throw new Fault({ reason: "NoStoredData", problem, remedy: "name one that does" });

@@ -1,13 +1,108 @@
+/** `forward`: keeps a local port open for every `localPort` in the environments' status. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../api/fault.ts";
-import { withCluster } from "../cluster.ts";
+import { Fault, messageOf } from "../../api/fault.ts";
+import { waitFor } from "../../async/wait.ts";
+import type { Kube } from "../../kube/client.ts";
+import { SERVICES } from "../../kube/resources.ts";
+import { withCluster } from "../cluster/connect.ts";
+import { type Environment, listEnvironments, named, namespaceOf, notFound } from "../cluster/environments.ts";
+import { isServing, podsWith } from "../cluster/pods.ts";
+import { type Forward, forwardPort, type PodPort } from "../cluster/streams.ts";
 import type { ClusterOptions } from "../options.ts";
-import { forwardPort } from "../port-forward.ts";
-import { say } from "../progress.ts";
-import { listEnvironments, named, notFound } from "../status/environments.ts";
-import { printable, report } from "../output.ts";
-import { Listeners } from "./listeners.ts";
-import { describe, findPod, routesOf } from "./routes.ts";
+import { printable, report, say } from "../output.ts";
+
+/** How long a connection waits for a pod that is restarting. */
+const POD_WAIT_MS = 20_000;
+
+export interface Route {
+  readonly localPort: number;
+  readonly namespace: string;
+  readonly workload: string;
+  readonly port: number;
+}
+
+const describe = ({ workload, namespace, port }: Route): string => `${workload}.${namespace}:${port}`;
+
+/** From the status and not the spec, so that the ports of presets count. The first to ask for a port has it. */
+export function routesOf(environments: readonly Environment[]): { routes: Map<number, Route>; skipped: string[] } {
+  const routes = new Map<number, Route>();
+  const skipped: string[] = [];
+  for (const environment of environments) {
+    for (const { name: workload, endpoints = [] } of environment.status?.workloads ?? []) {
+      for (const { address, protocol, localPort } of endpoints) {
+        if (localPort === undefined) continue;
+        const holder = routes.get(localPort);
+        const skip = (why: string): number => skipped.push(`Not forwarding ${localPort} to ${address}: ${why}.`);
+        const port = Number(address.split(":").at(-1));
+        if (protocol !== "TCP") skip(`Kubernetes forwards no ${protocol}`);
+        else if (holder) skip(`${describe(holder)} has that localPort too`);
+        else routes.set(localPort, { localPort, namespace: namespaceOf(environment), workload, port });
+      }
+    }
+  }
+  return { routes, skipped };
+}
+
+/** A ready pod behind the workload's Service, as things are now. */
+export async function findPod(kube: Kube, route: Route, timeoutMs = POD_WAIT_MS): Promise<PodPort> {
+  const { namespace, workload, port } = route;
+  async function find(): Promise<PodPort | undefined> {
+    const { selector, ports } = (await kube.get(SERVICES, { namespace, name: workload }))?.spec ?? {};
+    const pod = (await podsWith(kube, namespace, selector)).find(isServing);
+    const target = ports?.find((each) => each.port === port && (each.protocol ?? "TCP") === "TCP");
+    return pod && target && { namespace, pod: pod.metadata.name, port: Number(target.targetPort ?? port) };
+  }
+  const found = await waitFor(find, { intervalMs: 500, timeoutMs });
+  if (!found) throw new Error(`${workload} has no ready pod; \`kubectl devenv status\` says why`);
+  return found;
+}
+
+/** `route` is asked anew for each connection. */
+export type Listen = (route: () => Route) => Promise<Forward>;
+
+function cannotListen(route: Route, cause: unknown): Fault {
+  const known: Record<string, [string, string]> = {
+    EADDRINUSE: ["is in use", "stop the program that has it, or choose another localPort"],
+    EACCES: ["is not open to you", "choose a localPort above 1023"],
+  };
+  const other: [string, string] = [`cannot be opened (${messageOf(cause)})`, "choose another localPort"];
+  const [why, remedy] = known[(cause as NodeJS.ErrnoException).code ?? ""] ?? other;
+  const problem = `Port ${route.localPort}, for ${describe(route)}, ${why}`;
+  return new Fault({ reason: "LocalPortUnavailable", problem, remedy, cause });
+}
+
+/** The open local ports. A port that stays wanted stays open, with its connections. */
+export class Listeners {
+  readonly #open = new Map<number, { current: { route: Route }; forward: Forward }>();
+
+  constructor(
+    private readonly listen: Listen,
+    private readonly tell: (line: string) => void,
+  ) {}
+
+  /** Gives a fault for each port that could not be opened. The next call tries those again. */
+  async update(routes: ReadonlyMap<number, Route>): Promise<Fault[]> {
+    for (const [localPort, { forward }] of this.#open) {
+      if (routes.has(localPort)) continue;
+      forward.close();
+      this.#open.delete(localPort);
+      this.tell(`No longer forwarding 127.0.0.1:${localPort}`);
+    }
+    const faults: Fault[] = [];
+    for (const [localPort, route] of routes) {
+      const open = this.#open.get(localPort);
+      if (open && describe(open.current.route) === describe(route)) continue;
+      try {
+        const current = Object.assign(open?.current ?? {}, { route });
+        if (!open) this.#open.set(localPort, { current, forward: await this.listen(() => current.route) });
+        this.tell(`Forwarding from 127.0.0.1:${localPort} -> ${describe(route)}`);
+      } catch (cause) {
+        faults.push(cannotListen(route, cause));
+      }
+    }
+    return faults;
+  }
+}
 
 const POLL_MS = 2000;
 

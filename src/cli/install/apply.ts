@@ -1,7 +1,20 @@
+/** The writes of `install` and `uninstall`. */
 import { isDeepStrictEqual } from "node:util";
-import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
-import { say } from "../progress.ts";
-import { type Manifest, nameOf, PROVIDER_CONFIGS, resourceOf } from "./kinds.ts";
+import type { Key, Kube, KubeObject, Resource } from "../../kube/client.ts";
+import { COMPOSITES } from "../cluster/environments.ts";
+import {
+  FUNCTIONS,
+  ignoring,
+  listIfServed,
+  type Manifest,
+  nameOf,
+  PROVIDER_CONFIGS,
+  PROVIDERS,
+  resourceOf,
+  RUNTIME_CONFIGS,
+} from "../cluster/kinds.ts";
+import { say, waitUntilNone } from "../output.ts";
+import { packagePending } from "./health.ts";
 
 const MANAGER = "kubectl-devenv";
 const MANAGED_BY_LABEL = "app.kubernetes.io/managed-by";
@@ -11,7 +24,7 @@ export const OURS_SELECTOR = `${MANAGED_BY_LABEL}=${MANAGER}`;
 
 export const isOurs = ({ metadata }: KubeObject): boolean => metadata.labels?.[MANAGED_BY_LABEL] === MANAGER;
 
-export const markedOurs = (object: Manifest): Manifest => ({
+const markedOurs = (object: Manifest): Manifest => ({
   ...object,
   metadata: { ...object.metadata, labels: { ...object.metadata.labels, [MANAGED_BY_LABEL]: MANAGER } },
 });
@@ -27,9 +40,15 @@ export class Writer {
   changed = false;
 
   constructor(
-    private readonly kube: Kube,
+    readonly kube: Kube,
     readonly dryRun = false,
+    private readonly timeoutMs = Infinity,
   ) {}
+
+  /** A dry run has changed nothing, so it waits for nothing. */
+  async waitUntilNone(pending: () => Promise<string[]>): Promise<void> {
+    if (!this.dryRun) await waitUntilNone(pending, this.timeoutMs);
+  }
 
   report(line: string): void {
     this.changed = true;
@@ -65,9 +84,56 @@ export class Writer {
     this.report(`${nameOf(wanted)} configured`);
   }
 
-  async delete(kind: Resource, object: KubeObject): Promise<void> {
-    if (!this.dryRun)
-      await this.kube.delete(kind, object.metadata, { propagationPolicy: "Foreground", uid: object.metadata.uid });
-    this.report(`${nameOf(object)} deleted`);
+  /** Deletes objects of one kind, and waits until they and all that they own are gone. */
+  async delete(kind: Resource, objects: readonly KubeObject[]): Promise<void> {
+    for (const object of objects) {
+      const { metadata } = object;
+      if (!this.dryRun) await this.kube.delete(kind, metadata, { propagationPolicy: "Foreground", uid: metadata.uid });
+      this.report(`${nameOf(object)} deleted`);
+    }
+    await this.waitUntilNone(async () => {
+      const now = await Promise.all(objects.map(({ metadata }) => this.kube.get(kind, metadata)));
+      const left = objects.filter(({ metadata }, index) => now[index]?.metadata.uid === metadata.uid);
+      return left.map((object) => `${nameOf(object)} to go`);
+    });
+  }
+
+  async deleteNamed(kind: Resource, key: Key): Promise<void> {
+    const object = await this.kube.get(kind, key);
+    if (object) await this.delete(kind, [object]);
+  }
+}
+
+/** Empty once Crossplane has retired the old revision of the package that shares its name with this runtime config. */
+async function handoverPending(kube: Kube, { metadata }: Manifest): Promise<string[]> {
+  const owner = (await kube.get(PROVIDERS, metadata)) ?? (await kube.get(FUNCTIONS, metadata));
+  return !owner || owner.status?.currentIdentifier === owner.spec.package ? [] : packagePending(owner, nameOf(owner));
+}
+
+/**
+ * Applies the bundle. A runtime config names images and acts at once on whichever revision is active, so one that is
+ * in use changes last. Otherwise the old revision would restart, and run new code against its old CRDs.
+ */
+export async function rollOut(writer: Writer, objects: readonly Manifest[]): Promise<void> {
+  const { kube } = writer;
+  const existing = (await listIfServed(kube, RUNTIME_CONFIGS)).map(nameOf);
+  const inUse = objects.filter((object) => existing.includes(nameOf(object)));
+  await writer.apply(objects.filter((object) => !inUse.includes(object)));
+  for (const config of inUse) {
+    await writer.waitUntilNone(() => handoverPending(kube, config));
+    await writer.apply([config]);
+  }
+}
+
+const RECONCILE_REQUEST = "crossplane.io/reconcile-requested-at";
+
+/**
+ * Has Crossplane compose every environment now. At rest it would take up to ten minutes to call a new function, and an
+ * environment that was deleted meanwhile would be deleted by the old one's rules.
+ */
+export async function recompose(kube: Kube, now: Date): Promise<void> {
+  const patch = { metadata: { annotations: { [RECONCILE_REQUEST]: now.toISOString() } } };
+  for (const { metadata } of await listIfServed(kube, COMPOSITES)) {
+    await kube.patch(COMPOSITES, metadata, patch).catch(ignoring(404));
   }
 }

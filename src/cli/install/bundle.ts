@@ -1,21 +1,116 @@
+/** Pure: the objects of an installation, and the pod that cleans a node after it. */
 import type { Policy } from "../../api/policy.ts";
 import type { ProviderSettings } from "../../api/provider-config.ts";
 import type { Resource } from "../../kube/client.ts";
-import { admissionObjects } from "./admission.ts";
-import { type Artifact, objectName, reference, type Tags } from "./artifacts.ts";
-import { GATEWAY, gatewayObjects } from "./gateway.ts";
-import { CONFINED, homePod, SYSTEM_NAMESPACE } from "./home-pod.ts";
+import { DAEMON_SETS, PODS } from "../../kube/resources.ts";
+import { GATEWAY_READY_FILE, GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
 import {
   CONFIGURATIONS,
   FUNCTIONS,
-  type Manifest,
   manifest,
+  type Manifest,
   PROVIDER_CONFIGS,
   PROVIDERS,
+  ROLE_BINDINGS,
+  ROLES,
   RUNTIME_CONFIGS,
-} from "./kinds.ts";
-import { claimRoles, PROVIDER_ACCOUNT, rbacObjects, registryHostingReader } from "./rbac.ts";
-import type { RegistryNames } from "./registry.ts";
+  SERVICE_ACCOUNTS,
+} from "../cluster/kinds.ts";
+import { APP_LABEL, CONFINED, homePod, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import {
+  admissionObjects,
+  binding,
+  claimRoles,
+  PROVIDER_ACCOUNT,
+  rbacObjects,
+  registryHostingReader,
+  rule,
+} from "./access.ts";
+import { REGISTRY_FOLDER, type RegistryNames } from "./registry.ts";
+import { type Artifact, objectName, reference, type Tags } from "./release.ts";
+
+export const GATEWAY = "devenv-gateway";
+export const GATEWAY_CLEANUP = `${GATEWAY}-cleanup`;
+const STATE_FOLDER = "/var/lib/crossplane-devenv";
+
+const onTheNode = {
+  hostNetwork: true,
+  priorityClassName: "system-node-critical",
+  tolerations: [{ operator: "Exists" }],
+};
+const stateVolume = { name: "state", hostPath: { path: STATE_FOLDER, type: "DirectoryOrCreate" } };
+
+const container = (image: string): object => ({
+  name: "gateway",
+  image,
+  env: Object.entries({ NODE_NAME: "spec.nodeName", HOST_IP: "status.hostIP" }).map(([name, fieldPath]) => ({
+    name,
+    valueFrom: { fieldRef: { apiVersion: "v1", fieldPath } },
+  })),
+  securityContext: { privileged: true },
+  resources: { requests: { cpu: "10m", memory: "64Mi" } },
+  terminationMessagePolicy: "FallbackToLogsOnError",
+  volumeMounts: [{ name: stateVolume.name, mountPath: STATE_FOLDER }],
+});
+
+// A command, because a port would be the node's own. It is asked often only at the start.
+const isReady = { exec: { command: ["test", "-e", GATEWAY_READY_FILE] }, timeoutSeconds: 10 };
+const probes = {
+  startupProbe: { ...isReady, periodSeconds: 1, failureThreshold: 300 },
+  readinessProbe: { ...isReady, periodSeconds: 30 },
+};
+
+function gatewayObjects(image: string): Manifest[] {
+  const metadata = { name: GATEWAY, namespace: SYSTEM_NAMESPACE };
+  return [
+    manifest(SERVICE_ACCOUNTS, metadata),
+    manifest(ROLES, metadata, {
+      rules: [
+        { ...rule("", ["secrets"], ["get", "list", "watch"]), resourceNames: [PEERS_SECRET] },
+        { ...rule("", ["configmaps"], ["get", "patch"]), resourceNames: [GATEWAYS_CONFIG_MAP] },
+      ],
+    }),
+    manifest(ROLE_BINDINGS, metadata, binding(ROLES, GATEWAY, metadata)),
+    manifest(DAEMON_SETS, metadata, {
+      spec: {
+        selector: { matchLabels: { [APP_LABEL]: GATEWAY } },
+        // A pod that exits at once must not pass for a working one.
+        minReadySeconds: 3,
+        template: homePod(GATEWAY, {
+          ...onTheNode,
+          serviceAccountName: GATEWAY,
+          containers: [{ ...container(image), ...probes }],
+          volumes: [stateVolume],
+        }),
+      },
+    }),
+  ];
+}
+
+/** Removes the gateway's link, rules and key from a home node, and then our folders. `image` need only have `rm` if there was no gateway. */
+export function cleanupPod(node: string, index: number, image: string, hadGateway: boolean): Manifest {
+  const labels = { [APP_LABEL]: GATEWAY_CLEANUP };
+  const spec = {
+    ...onTheNode,
+    nodeName: node,
+    restartPolicy: "Never",
+    automountServiceAccountToken: false,
+    initContainers: hadGateway ? [{ ...container(image), args: ["cleanup"] }] : [],
+    containers: [
+      {
+        name: "folders",
+        image,
+        command: ["rm", "-rf", `/host${STATE_FOLDER}`, `/host${REGISTRY_FOLDER}`],
+        securityContext: { privileged: true },
+        volumeMounts: [{ name: "lib", mountPath: "/host/var/lib" }],
+      },
+    ],
+    volumes: [stateVolume, { name: "lib", hostPath: { path: "/var/lib" } }],
+  };
+  return manifest(PODS, { name: `${GATEWAY_CLEANUP}-${index}`, namespace: SYSTEM_NAMESPACE, labels }, { spec });
+}
+
+const HEALTH = { path: "/healthz", port: 8080 };
 
 export interface BundleInput {
   /** Crossplane's namespace, where it runs the provider and the function. */
@@ -35,50 +130,27 @@ export interface Bundle {
 
 /** Everything that makes up an installation, on top of Crossplane and a filled registry. */
 export function installBundle({ namespace, registry, tags, settings, policy }: BundleInput): Bundle {
-  const runtimeConfig = (artifact: Artifact, pod: object, container: object): Manifest =>
-    manifest(
-      RUNTIME_CONFIGS,
-      { name: objectName(artifact) },
-      {
-        spec: {
-          deploymentTemplate: {
-            spec: {
-              selector: {},
-              // A pod that exits at once must not pass for a healthy package.
-              minReadySeconds: 3,
-              template: homePod(objectName(artifact), {
-                ...pod,
-                containers: [
-                  {
-                    name: "package-runtime",
-                    // Left out where it can be: the package's own image changes in step with its revision.
-                    ...(registry.forNodes !== registry.forPods && {
-                      image: reference(registry.forNodes, artifact, tags),
-                    }),
-                    securityContext: { ...CONFINED, runAsNonRoot: true, runAsUser: 2000, runAsGroup: 2000 },
-                    resources: { requests: { cpu: "20m", memory: "96Mi" } },
-                    terminationMessagePolicy: "FallbackToLogsOnError",
-                    ...container,
-                  },
-                ],
-              }),
-            },
-          },
-        },
-      },
-    );
+  function runtimeConfig(artifact: Artifact, pod: object, fields: object): Manifest {
+    const name = objectName(artifact);
+    const container = {
+      name: "package-runtime",
+      // The image is named only if nodes need another address for it. The default follows the package's revision.
+      ...(registry.forNodes !== registry.forPods && { image: reference(registry.forNodes, artifact, tags) }),
+      securityContext: { ...CONFINED, runAsNonRoot: true, runAsUser: 2000, runAsGroup: 2000 },
+      resources: { requests: { cpu: "20m", memory: "96Mi" } },
+      terminationMessagePolicy: "FallbackToLogsOnError",
+      ...fields,
+    };
+    // minReadySeconds keeps a pod that exits at once from counting as a healthy package.
+    const spec = { selector: {}, minReadySeconds: 3, template: homePod(name, { ...pod, containers: [container] }) };
+    return manifest(RUNTIME_CONFIGS, { name }, { spec: { deploymentTemplate: { spec } } });
+  }
 
-  const packageObject = (kind: Resource, artifact: Artifact): Manifest =>
-    manifest(
-      kind,
-      { name: objectName(artifact) },
-      {
-        spec: {
-          package: reference(registry.forPods, artifact, tags),
-          ...(artifact !== "configuration" && { runtimeConfigRef: { name: objectName(artifact) } }),
-        },
-      },
-    );
+  function packageObject(kind: Resource, artifact: Artifact): Manifest {
+    const name = objectName(artifact);
+    const runtime = artifact !== "configuration" && { runtimeConfigRef: { name } };
+    return manifest(kind, { name }, { spec: { package: reference(registry.forPods, artifact, tags), ...runtime } });
+  }
 
   return {
     objects: [
@@ -98,7 +170,9 @@ export function installBundle({ namespace, registry, tags, settings, policy }: B
             { name: "LEADER_ELECTION", value: "true" },
             { name: "POD_NAME", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "metadata.name" } } },
           ],
-          readinessProbe: { httpGet: { path: "/healthz", port: 8080 }, periodSeconds: 5, timeoutSeconds: 5 },
+          readinessProbe: { httpGet: HEALTH, periodSeconds: 5, timeoutSeconds: 5 },
+          // Three minutes of failures, so that a laptop that is busy or has just woken restarts no healthy provider.
+          livenessProbe: { httpGet: HEALTH, periodSeconds: 30, timeoutSeconds: 20, failureThreshold: 6 },
         },
       ),
       packageObject(FUNCTIONS, "function"),

@@ -1,16 +1,121 @@
-import type { Command } from "commander";
-import { dryRunOption, repeated, timeoutOption, withClusterOptions } from "../options.ts";
+/** The flags of `install` and `uninstall`. The release script shares some of them. */
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { ProviderSettings } from "../../api/provider-config.ts";
 import {
-  DEFAULT_CROSSPLANE_NAMESPACE,
-  DEFAULT_CROSSPLANE_VERSION,
-  DEFAULT_REGISTRY_IMAGE,
+  type ClusterOptions,
+  dryRunOption,
   imageReference,
-  type InstallOptions,
-  platformOption,
-  registry,
-  type UninstallOptions,
-  withArtifactOptions,
-} from "./options.ts";
+  matching,
+  repeated,
+  timeoutOption,
+  withClusterOptions,
+} from "../options.ts";
+
+export interface BuildOptions {
+  readonly baseImage?: string;
+  readonly aptMirror?: string;
+  readonly containerdSource?: string;
+  readonly agentPlatform?: string[];
+  readonly policy?: string;
+}
+
+/** The flags that end up in the default ProviderConfig. */
+export interface HostOptions {
+  readonly pauseImage?: string;
+  readonly nodeBinarySource?: string;
+  readonly k3sSource?: string;
+  readonly registryMirror?: ProviderSettings["registryMirrors"];
+  readonly agentImageDelivery?: ProviderSettings["agentImageDelivery"];
+}
+
+export interface ChartOptions {
+  readonly crossplaneChart?: string;
+  readonly crossplaneVersion?: string;
+  readonly crossplaneImage?: string;
+  readonly crossplaneSet?: string[];
+  readonly crossplaneValues?: string[];
+}
+
+export interface UninstallOptions extends ClusterOptions {
+  readonly dryRun?: boolean;
+  readonly timeout: number;
+}
+
+export interface InstallOptions extends UninstallOptions, BuildOptions, HostOptions, ChartOptions {
+  readonly registry?: string;
+  readonly registryImage?: string;
+  readonly reset?: boolean;
+}
+
+export const DEFAULT_REGISTRY_IMAGE = "registry:3";
+export const DEFAULT_CROSSPLANE_NAMESPACE = "crossplane-system";
+export const DEFAULT_CROSSPLANE_VERSION = "2.4.3";
+
+const checkedUrl = matching(/^https?:\/\/[^\s/]\S*$/, "Give a URL that starts with http:// or https://.");
+const url = (value: string): string => checkedUrl(value).replace(/\/+$/, "");
+
+// Crossplane refuses a package whose host has no dot.
+const checkedRegistry = matching(
+  /^[a-z0-9-]+(\.[a-z0-9-]+)+(:\d+)?(\/[a-z0-9][a-z0-9._-]*)*\/?$/,
+  "Give a host name with a dot, and optionally a port and a path, in lower case and with no scheme: registry.example.com/team.",
+);
+export const registry = (value: string): string => checkedRegistry(value).replace(/\/$/, "");
+
+const platform = matching(/^(linux\/)?(amd64|arm64)$/, "Choose from linux/amd64 and linux/arm64, separated by commas.");
+
+/** Its value is a list of architectures. */
+export const platformOption = (flag: string, description: string): Option =>
+  new Option(`${flag} <platforms>`, description).argParser((value: string, earlier: string[] | undefined) => [
+    ...(earlier ?? []),
+    ...value.split(",").map((name) => platform(name.trim()).replace("linux/", "")),
+  ]);
+
+function registryMirror(
+  value: string,
+  earlier: ProviderSettings["registryMirrors"] = [],
+): ProviderSettings["registryMirrors"] {
+  const [, name, endpoint] = /^([a-zA-Z0-9][a-zA-Z0-9.:-]*)=(.*)$/.exec(value) ?? [];
+  if (!name || !endpoint)
+    throw new InvalidArgumentError("Give REGISTRY=URL, such as docker.io=https://mirror.example.com.");
+  const known = earlier.find((mirror) => mirror.registry === name)?.endpoints ?? [];
+  return [
+    ...earlier.filter((mirror) => mirror.registry !== name),
+    { registry: name, endpoints: [...known, url(endpoint)] },
+  ];
+}
+
+/** The flags that `install` and the release script share. */
+export const withArtifactOptions = (command: Command): Command =>
+  command
+    .optionsGroup("Images and packages:")
+    .option("--policy <file>", "the platform team's policy, built into the Composition")
+    .option("--base-image <image>", "the base of every image (default: node:24-trixie-slim)", imageReference)
+    .option("--apt-mirror <url>", "a Debian repository to build the gateway and the agent from", url)
+    .option("--containerd-source <url>", "a mirror of containerd's release downloads", url)
+    .optionsGroup("Joined nodes (saved in the default ProviderConfig):")
+    .option("--pause-image <image>", "their sandbox image", imageReference)
+    .option("--node-binary-source <url>", "a mirror of https://dl.k8s.io/release", url)
+    .option("--k3s-source <url>", "a mirror of k3s's release downloads, for k3s and k3d clusters", url)
+    .option("--registry-mirror <registry=url>", "a mirror for them to pull from; repeatable", registryMirror)
+    .addOption(
+      new Option("--agent-image-delivery <how>", "send the agent image over SSH, or let hosts pull it").choices([
+        "Stream",
+        "Pull",
+      ]),
+    );
+
+/** Only what was given, so that defaults and users' own edits stay in force. */
+export const providerSettingsOf = (options: HostOptions): Partial<ProviderSettings> =>
+  withoutUndefined({
+    pauseImage: options.pauseImage,
+    nodeBinarySource: options.nodeBinarySource,
+    k3sSource: options.k3sSource,
+    registryMirrors: options.registryMirror,
+    agentImageDelivery: options.agentImageDelivery,
+  });
+
+export const withoutUndefined = <T extends object>(fields: T): Partial<T> =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<T>;
 
 export function registerInstallCommands(program: Command): void {
   const install = program.command("install").description("install into the cluster, or upgrade what is there");

@@ -1,11 +1,11 @@
 import type { Kube } from "../../kube/client.ts";
-import { NAMESPACES } from "../../kube/resources.ts";
+import { type Deployment, DEPLOYMENTS, NAMESPACES } from "../../kube/resources.ts";
+import { manifest, PACKAGE_KINDS, RUNTIME_CONFIGS } from "../cluster/kinds.ts";
 import type { ClusterOptions } from "../options.ts";
 import { runTool } from "../tools.ts";
 import type { Writer } from "./apply.ts";
+import { type ChartOptions, DEFAULT_CROSSPLANE_VERSION, type InstallOptions } from "./commands.ts";
 import { crdPending, workloadPending } from "./health.ts";
-import { DEPLOYMENTS, manifest, PACKAGE_KINDS, RUNTIME_CONFIGS, type Workload } from "./kinds.ts";
-import { type ChartOptions, DEFAULT_CROSSPLANE_VERSION } from "./options.ts";
 
 export const RELEASE = "crossplane";
 const CHART_REPOSITORY = "https://charts.crossplane.io/stable";
@@ -19,11 +19,11 @@ export interface Crossplane {
   /** Its image's tag, where it has one. */
   readonly version?: string;
   readonly installedByUs: boolean;
-  readonly deployment: Workload;
+  readonly deployment: Deployment;
 }
 
 /** Known by its command, since distributions choose their own names and labels. */
-export function crossplaneAmong(deployments: readonly Workload[]): Crossplane | undefined {
+export function crossplaneAmong(deployments: readonly Deployment[]): Crossplane | undefined {
   for (const deployment of deployments) {
     const core = deployment.spec?.template?.spec?.containers?.find(
       ({ args }) => args?.[0] === "core" && args[1] === "start",
@@ -72,13 +72,8 @@ export function helmInstall(
 }
 
 /** Does not wait, so that Ctrl-C seldom leaves a release pending. */
-export async function installCrossplane(
-  kube: Kube,
-  writer: Writer,
-  options: ClusterOptions & ChartOptions,
-  namespace: string,
-): Promise<void> {
-  if (!(await kube.get(NAMESPACES, { name: namespace })))
+export async function installCrossplane(writer: Writer, options: InstallOptions, namespace: string): Promise<void> {
+  if (!(await writer.kube.get(NAMESPACES, { name: namespace })))
     await writer.create(NAMESPACES, manifest(NAMESPACES, { name: namespace }));
   writer.report(`Installing Crossplane in namespace ${namespace}`);
   const { args, input } = helmInstall(options, namespace);
@@ -86,7 +81,7 @@ export async function installCrossplane(
 }
 
 export async function crossplanePending(kube: Kube): Promise<string[]> {
-  const pod = await workloadPending(kube, (await findCrossplane(kube))?.deployment, "Crossplane");
+  const pod = await workloadPending(kube, "Crossplane", (await findCrossplane(kube))?.deployment);
   if (pod.length > 0) return pod;
   const kinds = [...PACKAGE_KINDS, RUNTIME_CONFIGS];
   return (await Promise.all(kinds.map(({ plural }) => crdPending(kube, `${plural}.pkg.crossplane.io`)))).flat();

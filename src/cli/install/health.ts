@@ -1,58 +1,49 @@
+/** What `install` waits for. Each `…Pending` function gives a line for everything that is not ready yet. */
+import { GROUP } from "../../api/environment.ts";
 import { isRoutine } from "../../api/routine-messages.ts";
 import type { Kube } from "../../kube/client.ts";
-import { conditionOf, DAEMON_SETS, type Pod, PODS, type StatusCondition } from "../../kube/resources.ts";
-import { objectName } from "./artifacts.ts";
-import { GATEWAY } from "./gateway.ts";
-import { APP_LABEL, SYSTEM_NAMESPACE } from "./home-pod.ts";
 import {
-  CLAIM_GROUP,
-  CRDS,
+  conditionOf,
+  DAEMON_SETS,
+  type DaemonSet,
+  type Deployment,
   DEPLOYMENTS,
+  type StatusCondition,
+} from "../../kube/resources.ts";
+import { isRolledOut } from "../../kube/workloads.ts";
+import { CLAIMS } from "../cluster/environments.ts";
+import {
+  CONFIGURATIONS,
+  CRDS,
   type Manifest,
   nameOf,
   type Package,
   PACKAGE_KINDS,
-  type Workload,
   XRD_NAME,
   XRDS,
-} from "./kinds.ts";
-import { CLAIMS } from "../status/environments.ts";
+} from "../cluster/kinds.ts";
+import { APP_LABEL, podsWith, podTrouble, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import { GATEWAY } from "./bundle.ts";
 
-const STARTING = ["ContainerCreating", "PodInitializing"];
-
-/** Why a pod does not run, if more than patience is needed. */
-export function podTrouble({ status }: Pod): string | undefined {
-  const scheduled = conditionOf({ status }, "PodScheduled");
-  if (scheduled?.status === "False") return scheduled.message;
-  for (const { state, lastState } of [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])]) {
-    if (!state?.waiting?.reason || STARTING.includes(state.waiting.reason)) continue;
-    const detail = lastState?.terminated?.message?.trim().slice(-400) ?? state.waiting.message ?? "";
-    return `${state.waiting.reason} ${detail}`.replace(/\s+/g, " ").trim();
+/** It has at least one pod, and all of them are current and available. */
+export function isRunning(workload: Deployment | DaemonSet): boolean {
+  if (workload.kind !== DAEMON_SETS.kind) {
+    return (workload as Deployment).spec?.replicas !== 0 && isRolledOut(workload as Deployment);
   }
-  return undefined;
+  const { metadata, status } = workload as DaemonSet;
+  if (!status?.desiredNumberScheduled || status.observedGeneration !== metadata.generation) return false;
+  return [status.updatedNumberScheduled, status.numberAvailable].every((n) => n === status.desiredNumberScheduled);
 }
 
-export function isRolledOut({ kind, metadata, spec, status = {} }: Workload): boolean {
-  const [wanted, ...counts] =
-    kind === DAEMON_SETS.kind
-      ? [status.desiredNumberScheduled, status.updatedNumberScheduled, status.numberAvailable]
-      : [spec?.replicas, status.replicas, status.updatedReplicas, status.availableReplicas];
-  return status.observedGeneration === metadata.generation && !!wanted && counts.every((count) => count === wanted);
-}
-
-/** Each `…Pending` gives a line for everything that is still to be waited for. */
-export async function workloadPending(kube: Kube, workload: Workload | undefined, label: string): Promise<string[]> {
+export async function workloadPending(kube: Kube, label: string, workload?: Deployment | DaemonSet): Promise<string[]> {
   if (!workload) return [label];
-  if (isRolledOut(workload)) return [];
-  const labelSelector = Object.entries(workload.spec?.selector?.matchLabels ?? {})
-    .map((pair) => pair.join("="))
-    .join();
-  const pods = await kube.list(PODS, { namespace: workload.metadata.namespace, labelSelector });
+  if (isRunning(workload)) return [];
+  const pods = await podsWith(kube, workload.metadata.namespace, workload.spec?.selector.matchLabels);
   const trouble = pods.map(podTrouble).find(Boolean);
   return [trouble ? `${label}: ${trouble}` : label];
 }
 
-export function conditionsPending(
+function conditionsPending(
   object: { status?: { conditions?: StatusCondition[] } } | undefined,
   types: readonly string[],
   label: string,
@@ -72,42 +63,31 @@ export function packagePending(object: Package | undefined, label: string): stri
 export const crdPending = async (kube: Kube, name: string): Promise<string[]> =>
   conditionsPending(await kube.get(CRDS, { name }), ["Established"], `the ${name} API`);
 
-async function runtimePending(
-  kube: Kube,
-  namespace: string,
-  artifact: "function" | "provider",
-  revision?: string,
-): Promise<string[]> {
-  const deployments = (await kube.list(DEPLOYMENTS, { namespace })).filter(
-    ({ spec }) => spec?.template?.metadata?.labels?.[APP_LABEL] === objectName(artifact),
+/** The pod that runs a package's current revision. */
+async function runtimePending(kube: Kube, namespace: string, object?: Package): Promise<string[]> {
+  if (!object || object.kind === CONFIGURATIONS.kind) return [];
+  const current = (await kube.list(DEPLOYMENTS, { namespace })).find(
+    ({ metadata, spec }) =>
+      spec?.template.metadata?.labels?.[APP_LABEL] === object.metadata.name &&
+      metadata.ownerReferences?.some(({ name }) => name === object.status?.currentRevision),
   );
-  const current = deployments.find(({ metadata }) => metadata.ownerReferences?.some(({ name }) => name === revision));
-  return workloadPending(kube, current, `the ${artifact}'s pod`);
+  return workloadPending(kube, `the ${object.kind.toLowerCase()}'s pod`, current);
 }
 
 /** Empty once the bundle is healthy and Claims can be applied. */
 export async function bundlePending(kube: Kube, namespace: string, objects: readonly Manifest[]): Promise<string[]> {
-  const packages = PACKAGE_KINDS.flatMap((kind) =>
-    objects
-      .filter((object) => object.kind === kind.kind)
-      .map(async (object) => {
-        const current = await kube.get(kind, object.metadata);
-        const artifact = (["function", "provider"] as const).find((name) => objectName(name) === object.metadata.name);
-        return [
-          ...packagePending(current, nameOf(object)),
-          ...(artifact ? await runtimePending(kube, namespace, artifact, current?.status?.currentRevision) : []),
-        ];
-      }),
-  );
-  const lines = await Promise.all([
-    ...packages,
-    kube
-      .get(DAEMON_SETS, { name: GATEWAY, namespace: SYSTEM_NAMESPACE })
-      .then((set) => workloadPending(kube, set, "the gateway")),
-    kube
-      .get(XRDS, { name: XRD_NAME })
-      .then((xrd) => conditionsPending(xrd, ["Established", "Offered"], `xrd/${XRD_NAME}`)),
-    crdPending(kube, `${CLAIMS.plural}.${CLAIM_GROUP}`),
-  ]);
-  return lines.flat();
+  const lines: string[] = [];
+  for (const kind of PACKAGE_KINDS) {
+    for (const object of objects.filter((object) => object.kind === kind.kind)) {
+      const current = await kube.get(kind, object.metadata);
+      lines.push(...packagePending(current, nameOf(object)), ...(await runtimePending(kube, namespace, current)));
+    }
+  }
+  const gateway = await kube.get(DAEMON_SETS, { name: GATEWAY, namespace: SYSTEM_NAMESPACE });
+  return [
+    ...lines,
+    ...(await workloadPending(kube, "the gateway", gateway)),
+    ...conditionsPending(await kube.get(XRDS, { name: XRD_NAME }), ["Established", "Offered"], `xrd/${XRD_NAME}`),
+    ...(await crdPending(kube, `${CLAIMS.plural}.${GROUP}`)),
+  ];
 }

@@ -1,24 +1,23 @@
 import { PROVIDER_GROUP } from "../../api/managed.ts";
 import type { Kube } from "../../kube/client.ts";
-import { type Node, SERVICES } from "../../kube/resources.ts";
-import { type Cluster, withCluster } from "../cluster.ts";
-import { packageRoot, VERSION } from "../package-root.ts";
-import { say, waitUntilNone } from "../progress.ts";
+import type { Connection } from "../../kube/connect.ts";
+import { DEPLOYMENTS, type Node, SERVICES } from "../../kube/resources.ts";
+import { type Cluster, withCluster } from "../cluster/connect.ts";
+import { type Manifest, PROVIDER_CONFIGS, PROVIDERS } from "../cluster/kinds.ts";
+import { say } from "../output.ts";
+import { packageRoot, VERSION } from "../program.ts";
 import { requireTools } from "../tools.ts";
-import { Writer } from "./apply.ts";
-import { objectName } from "./artifacts.ts";
+import { extendsBuiltInRole } from "./access.ts";
+import { recompose, rollOut, Writer } from "./apply.ts";
 import { type Bundle, installBundle } from "./bundle.ts";
-import { crossplanePending, findCrossplane, installCrossplane } from "./crossplane.ts";
-import { fillBuiltInRegistry, fillRegistry } from "./fill-registry.ts";
-import { bundlePending, crdPending } from "./health.ts";
-import { DEPLOYMENTS, type Manifest, PROVIDER_CONFIGS, PROVIDERS } from "./kinds.ts";
 import {
   DEFAULT_CROSSPLANE_NAMESPACE,
   DEFAULT_REGISTRY_IMAGE,
   type InstallOptions,
   providerSettingsOf,
-} from "./options.ts";
-import { effectivePolicy, readPolicy } from "./policy.ts";
+} from "./commands.ts";
+import { crossplanePending, findCrossplane, installCrossplane } from "./crossplane.ts";
+import { bundlePending, crdPending } from "./health.ts";
 import {
   checkedHomeNodes,
   requireAdmin,
@@ -27,9 +26,7 @@ import {
   requireNoSecretsInClaims,
   requireVersion,
 } from "./preflight.ts";
-import { extendsBuiltInRole } from "./rbac.ts";
-import { readRelease, type Release } from "./recipes.ts";
-import { recompose } from "./recompose.ts";
+import { fillBuiltInRegistry, fillRegistry } from "./publish.ts";
 import {
   builtInRegistryNames,
   REGISTRY,
@@ -38,8 +35,8 @@ import {
   type RegistryNames,
   registryObjects,
 } from "./registry.ts";
-import { recall, type Remembered, rememberedObject, withFlags } from "./remembered.ts";
-import { rollOut } from "./roll-out.ts";
+import { objectName, readRelease, type Release } from "./release.ts";
+import { effectivePolicy, readPolicy, recall, type Remembered, rememberedObject, withFlags } from "./settings.ts";
 
 interface Plan {
   readonly namespace: string;
@@ -84,68 +81,45 @@ async function makePlan(
   const effective = effectivePolicy(remembered.policy);
   if (effective.access.view) await requireNoSecretsInClaims(kube);
   const atHome = home.map((node) => node.status?.nodeInfo?.architecture ?? "amd64");
+  const agent = remembered.agentPlatform ?? ["amd64", ...atHome];
   const release = await readRelease({
     ...remembered,
     root: packageRoot(),
     version: VERSION,
-    architectures: {
-      function: atHome,
-      provider: atHome,
-      gateway: atHome,
-      agent: remembered.agentPlatform ?? ["amd64", ...atHome],
-    },
+    architectures: { function: atHome, provider: atHome, gateway: atHome, agent },
   });
 
   const groundwork = [
     rememberedObject(remembered),
     ...(remembered.registry ? [] : await builtInRegistry(kube, home, remembered)),
   ];
-  const bundle = (registry: RegistryNames): Bundle =>
-    installBundle({
-      namespace,
-      registry,
-      tags: release.tags,
-      settings: providerSettingsOf(options),
-      policy: effective,
-    });
+  const input = { namespace, tags: release.tags, settings: providerSettingsOf(options), policy: effective };
+  const bundle = (registry: RegistryNames): Bundle => installBundle({ ...input, registry });
   await requireNoConflict(kube, [...groundwork, ...bundle(NO_ADDRESS_YET).objects]);
   return { namespace, needsCrossplane, registry: remembered.registry, release, groundwork, bundle };
 }
 
-async function filledRegistry(
-  { kube }: Cluster,
-  { registry, release }: Plan,
-  writer: Writer,
-  timeoutMs: number,
-): Promise<RegistryNames> {
+async function filledRegistry(kube: Connection, { registry, release }: Plan, writer: Writer): Promise<RegistryNames> {
   if (registry) {
     await fillRegistry(registry, release, writer);
     return { forPods: registry, forNodes: registry };
   }
-  await fillBuiltInRegistry(kube, release, writer, timeoutMs);
+  await fillBuiltInRegistry(kube, release, writer);
   const service = await kube.get(SERVICES, REGISTRY_KEY);
   return service ? builtInRegistryNames(service) : NO_ADDRESS_YET;
 }
 
-async function carryOut(cluster: Cluster, plan: Plan, options: InstallOptions): Promise<void> {
-  const { kube } = cluster;
-  const writer = new Writer(kube, options.dryRun);
-  const waitFor = async (pending: () => Promise<string[]>): Promise<void> => {
-    if (!writer.dryRun) await waitUntilNone(pending, options.timeout);
-  };
-  if (plan.needsCrossplane) await installCrossplane(kube, writer, options, plan.namespace);
+async function carryOut({ kube }: Cluster, plan: Plan, options: InstallOptions): Promise<void> {
+  const writer = new Writer(kube, options.dryRun, options.timeout);
+  if (plan.needsCrossplane) await installCrossplane(writer, options, plan.namespace);
   await writer.apply(plan.groundwork);
-  const { objects, providerConfig } = plan.bundle(await filledRegistry(cluster, plan, writer, options.timeout));
-  await waitFor(() => crossplanePending(kube));
+  const { objects, providerConfig } = plan.bundle(await filledRegistry(kube, plan, writer));
+  await writer.waitUntilNone(() => crossplanePending(kube));
   // Rights are taken away first and granted last, so that nobody new gets to use an earlier, looser policy.
   const grants = objects.filter(extendsBuiltInRole);
-  await rollOut(
-    kube,
-    writer,
-    objects.filter((object) => !grants.includes(object)),
-    options.timeout,
-  );
-  await waitFor(async () => {
+  const others = objects.filter((object) => !grants.includes(object));
+  await rollOut(writer, others);
+  await writer.waitUntilNone(async () => {
     // As soon as its kind exists, so that a provider in trouble does not also lack its settings.
     const noKind = await crdPending(kube, `${PROVIDER_CONFIGS.plural}.${PROVIDER_GROUP}`);
     if (noKind.length === 0) await writer.mergeProviderConfig(providerConfig);

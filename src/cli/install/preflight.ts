@@ -6,11 +6,19 @@ import { JOINED_LABEL } from "../../api/labels.ts";
 import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
 import { CONFIG_MAPS, DAEMON_SETS, isReady, type Node, NODES, SERVICES } from "../../kube/resources.ts";
 import { unsupportedCluster } from "../../mesh/support.ts";
-import { CLAIMS } from "../status/environments.ts";
+import { CLAIMS } from "../cluster/environments.ts";
+import {
+  listIfServed,
+  type Manifest,
+  nameOf,
+  type Package,
+  PACKAGE_KINDS,
+  qualifiedName,
+  resourceOf,
+} from "../cluster/kinds.ts";
+import { SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 import { isOurs } from "./apply.ts";
-import { ARTIFACTS, objectName, repository } from "./artifacts.ts";
-import { SYSTEM_NAMESPACE } from "./home-pod.ts";
-import { listIfServed, type Manifest, nameOf, type Package, PACKAGE_KINDS, resourceOf } from "./kinds.ts";
+import { ARTIFACTS, objectName, repository } from "./release.ts";
 
 const OLDEST = { Kubernetes: "1.30.0", Crossplane: "2.4.0" };
 
@@ -74,7 +82,7 @@ export async function requireBuiltInRegistryToWork(kube: Kube): Promise<void> {
 }
 
 /** A second object for one repository would break Crossplane's Lock, and with it every package in the cluster. */
-export const isSecondCopy = ({ metadata, spec }: Package): boolean =>
+const isSecondCopy = ({ metadata, spec }: Package): boolean =>
   ARTIFACTS.some(
     (artifact) =>
       spec.package.replace(/(:[^/@]*)?(@.*)?$/, "").endsWith(`/${repository(artifact)}`) &&
@@ -99,9 +107,7 @@ export async function requireNoConflict(kube: Kube, objects: readonly Manifest[]
 /** Before Claims are opened to `view`. Those written under an earlier policy may hold Secrets. */
 export async function requireNoSecretsInClaims(kube: Kube): Promise<void> {
   const claims = await listIfServed(kube, CLAIMS as Resource<KubeObject & { spec?: { manifests?: KubeObject[] } }>);
-  const names = claims
-    .filter(({ spec }) => spec?.manifests?.some(({ kind }) => kind === "Secret"))
-    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+  const names = claims.filter(({ spec }) => spec?.manifests?.some(({ kind }) => kind === "Secret")).map(qualifiedName);
   if (names.length === 0) return;
   throw new Fault({
     reason: "PolicyViolation",

@@ -1,12 +1,20 @@
+/** Builds the images and packages that a registry lacks, and pushes them. */
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
+import { messageOf } from "../../api/fault.ts";
 import { allowsPlainHttp } from "../../api/image-names.ts";
-import { say } from "../progress.ts";
+import type { Connection } from "../../kube/connect.ts";
+import { DEPLOYMENTS } from "../../kube/resources.ts";
+import { APP_LABEL, isServing, podsWith, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import { forwardPort, type PodPort } from "../cluster/streams.ts";
+import { say } from "../output.ts";
 import { runTool } from "../tools.ts";
-import { type Artifact, ARTIFACTS, reference, repository } from "./artifacts.ts";
-import type { Release } from "./recipes.ts";
+import type { Writer } from "./apply.ts";
+import { workloadPending } from "./health.ts";
+import { REGISTRY, REGISTRY_KEY, REGISTRY_WRITE_PORT } from "./registry.ts";
+import { type Artifact, ARTIFACTS, reference, type Release, repository } from "./release.ts";
 
 const LOOKUP_TIMEOUT_MS = 30_000;
 
@@ -68,20 +76,10 @@ async function buildPackage(
     documents.map((text, index) => writeFile(join(root, index === 0 ? "crossplane.yaml" : `${index}.yaml`), text)),
   );
   const file = `${runtime ?? root}.xpkg`;
-  await runTool(
-    "crossplane",
-    [
-      ...[
-        "xpkg",
-        "build",
-        `--package-root=${root}`,
-        `--examples-root=${join(folder, "no-examples")}`,
-        `--package-file=${file}`,
-      ],
-      ...(runtime === undefined ? [] : [`--embed-runtime-image-tarball=${runtime}`]),
-    ],
-    { purpose: `build the ${artifact} package` },
-  );
+  const args = ["xpkg", "build", `--package-root=${root}`, `--examples-root=${join(folder, "no-examples")}`];
+  const purpose = `build the ${artifact} package`;
+  const embedded = runtime === undefined ? [] : [`--embed-runtime-image-tarball=${runtime}`];
+  await runTool("crossplane", [...args, `--package-file=${file}`, ...embedded], { purpose });
   return file;
 }
 
@@ -112,18 +110,48 @@ export async function publish(registry: string, release: Release, artifacts: rea
     try {
       const files = await build(release, artifact, folder);
       say(`Pushing ${repository(artifact)}:${release.tags[artifact]}`);
-      await runTool(
-        "crossplane",
-        [
-          "xpkg",
-          "push",
-          ...files.map((file) => `--package-files=${file}`),
-          reference(registry, artifact, release.tags),
-        ],
-        { purpose: `push ${repository(artifact)} to ${registry}` },
-      );
+      const args = [...files.map((file) => `--package-files=${file}`), reference(registry, artifact, release.tags)];
+      await runTool("crossplane", ["xpkg", "push", ...args], {
+        purpose: `push ${repository(artifact)} to ${registry}`,
+      });
     } finally {
       await rm(folder, { recursive: true, force: true });
     }
+  }
+}
+
+function reportBuilds(writer: Writer, release: Release, artifacts: readonly Artifact[]): void {
+  for (const artifact of artifacts) writer.report(`Building ${repository(artifact)}:${release.tags[artifact]}`);
+}
+
+/** Builds and pushes whatever the registry lacks. */
+export async function fillRegistry(registry: string, release: Release, writer: Writer): Promise<void> {
+  const missing = await missingFrom(registry, release);
+  if (writer.dryRun) return reportBuilds(writer, release, missing);
+  writer.changed ||= missing.length > 0;
+  await publish(registry, release, missing);
+}
+
+export async function fillBuiltInRegistry(kube: Connection, release: Release, writer: Writer): Promise<void> {
+  const pending = async (): Promise<string[]> =>
+    workloadPending(kube, "the registry", await kube.get(DEPLOYMENTS, REGISTRY_KEY));
+  if (writer.dryRun && (await pending()).length > 0) return reportBuilds(writer, release, ARTIFACTS);
+  await writer.waitUntilNone(pending);
+
+  const target = async (): Promise<PodPort> => {
+    const pod = (await podsWith(kube, SYSTEM_NAMESPACE, { [APP_LABEL]: REGISTRY })).find(isServing);
+    if (!pod) throw new Error("its pod is not ready");
+    return { namespace: SYSTEM_NAMESPACE, pod: pod.metadata.name, port: REGISTRY_WRITE_PORT };
+  };
+  // Clients retry, and try HTTPS first, so a broken connection matters only if the push fails.
+  let lastError: unknown;
+  const forward = await forwardPort(kube.config, { target, onError: (error) => (lastError = error) });
+  try {
+    await fillRegistry(`127.0.0.1:${forward.localPort}`, release, writer);
+  } catch (error) {
+    if (lastError) say(`The port-forward to the registry reported: ${messageOf(lastError)}`);
+    throw error;
+  } finally {
+    forward.close();
   }
 }

@@ -1,6 +1,6 @@
-import { type Service, SERVICES } from "../../kube/resources.ts";
-import { APP_LABEL, CONFINED, homePod, SYSTEM_NAMESPACE } from "./home-pod.ts";
-import { DEPLOYMENTS, type Manifest, manifest } from "./kinds.ts";
+import { DEPLOYMENTS, type Service, SERVICES } from "../../kube/resources.ts";
+import { manifest, type Manifest } from "../cluster/kinds.ts";
+import { APP_LABEL, CONFINED, homePod, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 
 export const REGISTRY = "devenv-registry";
 export const REGISTRY_KEY = { name: REGISTRY, namespace: SYSTEM_NAMESPACE };
@@ -42,39 +42,34 @@ const server = (name: string, image: string, readOnly: boolean, env: Record<stri
  * Hosts run these images as root, so the network gets a read-only registry. A second server takes pushes on the pod's
  * loopback, which only a port-forward reaches. The volume is a folder of the node, as not every cluster has a storage class.
  */
-export const registryObjects = (image: string, node: string): Manifest[] => [
-  manifest(SERVICES, REGISTRY_KEY, {
-    spec: { type: "NodePort", selector: { [APP_LABEL]: REGISTRY }, ports: [{ name: "http", port: READ_PORT }] },
-  }),
-  manifest(
-    DEPLOYMENTS,
-    { ...REGISTRY_KEY, annotations: { [REGISTRY_NODE_ANNOTATION]: node } },
-    {
-      spec: {
-        selector: { matchLabels: { [APP_LABEL]: REGISTRY } },
-        strategy: { type: "Recreate" },
-        template: homePod(
-          REGISTRY,
-          {
-            automountServiceAccountToken: false,
-            enableServiceLinks: false,
-            priorityClassName: "system-cluster-critical",
-            terminationGracePeriodSeconds: 5,
-            containers: [
-              server("writer", image, false, { REGISTRY_HTTP_ADDR: `127.0.0.1:${REGISTRY_WRITE_PORT}` }),
-              {
-                ...server("reader", image, true, {
-                  REGISTRY_HTTP_ADDR: `:${READ_PORT}`,
-                  REGISTRY_STORAGE_MAINTENANCE: "{readonly: {enabled: true}, uploadpurging: {enabled: false}}",
-                }),
-                readinessProbe: { tcpSocket: { port: READ_PORT }, periodSeconds: 3 },
-              },
-            ],
-            volumes: [{ name: "data", hostPath: { path: REGISTRY_FOLDER, type: "DirectoryOrCreate" } }],
-          },
-          node,
-        ),
+export function registryObjects(image: string, node: string): Manifest[] {
+  const labels = { [APP_LABEL]: REGISTRY };
+  const pod = {
+    automountServiceAccountToken: false,
+    enableServiceLinks: false,
+    priorityClassName: "system-cluster-critical",
+    terminationGracePeriodSeconds: 5,
+    containers: [
+      server("writer", image, false, { REGISTRY_HTTP_ADDR: `127.0.0.1:${REGISTRY_WRITE_PORT}` }),
+      {
+        ...server("reader", image, true, {
+          REGISTRY_HTTP_ADDR: `:${READ_PORT}`,
+          REGISTRY_STORAGE_MAINTENANCE: "{readonly: {enabled: true}, uploadpurging: {enabled: false}}",
+        }),
+        readinessProbe: { tcpSocket: { port: READ_PORT }, periodSeconds: 3 },
       },
-    },
-  ),
-];
+    ],
+    volumes: [{ name: "data", hostPath: { path: REGISTRY_FOLDER, type: "DirectoryOrCreate" } }],
+  };
+  const spec = {
+    selector: { matchLabels: labels },
+    strategy: { type: "Recreate" },
+    template: homePod(REGISTRY, pod, node),
+  };
+  return [
+    manifest(SERVICES, REGISTRY_KEY, {
+      spec: { type: "NodePort", selector: labels, ports: [{ name: "http", port: READ_PORT }] },
+    }),
+    manifest(DEPLOYMENTS, { ...REGISTRY_KEY, annotations: { [REGISTRY_NODE_ANNOTATION]: node } }, { spec }),
+  ];
+}

@@ -1,34 +1,112 @@
+/** `uninstall`: removes what `install` made, and Crossplane too if `install` made it and nothing else uses it. */
 import { Fault } from "../../api/fault.ts";
 import { LEASE_NAME, PROVIDER_API_VERSION } from "../../api/managed.ts";
 import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
-import { CONFIG_MAPS, DAEMON_SETS, LEASES, NODES, PODS, resource, SECRETS } from "../../kube/resources.ts";
-import { GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
-import { withCluster } from "../cluster.ts";
-import { NODE_JOINS } from "../node/follow.ts";
-import { say, waitUntilNone } from "../progress.ts";
-import { CLAIMS, COMPOSITES } from "../status/environments.ts";
-import { requireTools } from "../tools.ts";
-import { OURS_SELECTOR, Writer } from "./apply.ts";
-import { findCrossplane } from "./crossplane.ts";
-import { cleanupPod, GATEWAY, GATEWAY_CLEANUP } from "./gateway.ts";
-import { podTrouble } from "./health.ts";
-import { APP_LABEL, SYSTEM_NAMESPACE } from "./home-pod.ts";
 import {
+  CONFIG_MAPS,
+  DAEMON_SETS,
+  type DaemonSet,
   DEPLOYMENTS,
+  LEASES,
+  NAMESPACES,
+  NODES,
+  PODS,
+  resource,
+  SECRETS,
+  SERVICES,
+  VOLUME_CLAIMS,
+} from "../../kube/resources.ts";
+import { GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
+import { withCluster } from "../cluster/connect.ts";
+import { CLAIMS, COMPOSITES, NODE_JOINS } from "../cluster/environments.ts";
+import {
+  CRDS,
+  type Definition,
+  ignoring,
   listIfServed,
   type Manifest,
   nameOf,
   PACKAGE_KINDS,
   PROVIDER_CONFIGS,
   PROVIDERS,
+  qualifiedName,
   SUPPORT_KINDS,
-  type Workload,
-} from "./kinds.ts";
-import type { UninstallOptions } from "./options.ts";
+} from "../cluster/kinds.ts";
+import { APP_LABEL, podsWith, podTrouble, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import type { ClusterOptions } from "../options.ts";
+import { say } from "../output.ts";
+import { requireTools, runTool } from "../tools.ts";
+import { isOurs, OURS_SELECTOR, Writer } from "./apply.ts";
+import { cleanupPod, GATEWAY, GATEWAY_CLEANUP } from "./bundle.ts";
+import type { UninstallOptions } from "./commands.ts";
+import { findCrossplane, helmTarget, RELEASE } from "./crossplane.ts";
 import { isHome, requireAdmin } from "./preflight.ts";
 import { REGISTRY, REGISTRY_NODE_ANNOTATION } from "./registry.ts";
-import { otherUsesOfCrossplane, removeCrossplane } from "./remove-crossplane.ts";
-import { type Removal, removeAll, removeNamed } from "./removal.ts";
+
+const CORE_GROUPS = ["apiextensions", "pkg", "ops", "protection"].map((name) => `${name}.crossplane.io`);
+const WEBHOOKS = resource(
+  "admissionregistration.k8s.io/v1",
+  "ValidatingWebhookConfiguration",
+  "validatingwebhookconfigurations",
+);
+const MADE_BY_CORE = ["lock/lock", "deploymentruntimeconfig/default", "managedresourceactivationpolicy/default"];
+
+const coreDefinitions = async (kube: Kube): Promise<Definition[]> =>
+  (await kube.list(CRDS)).filter(({ spec }) => CORE_GROUPS.includes(spec.group));
+
+const kindOf = ({ spec }: Definition): Resource =>
+  resource(`${spec.group}/${spec.versions.find(({ storage }) => storage)?.name}`, spec.names.kind, spec.names.plural);
+
+/** Objects of Crossplane's own kinds that somebody else made. What has an owner is judged by its owner. */
+export async function otherUsesOfCrossplane(kube: Kube): Promise<string[]> {
+  const objects = await Promise.all(
+    (await coreDefinitions(kube)).map((definition) => listIfServed(kube, kindOf(definition))),
+  );
+  const isOwned = ({ metadata }: KubeObject): boolean =>
+    metadata.ownerReferences?.some(({ apiVersion }) => CORE_GROUPS.includes(apiVersion.replace(/\/.*/, ""))) ?? false;
+  return objects
+    .flat()
+    .filter((object) => !isOurs(object) && !isOwned(object))
+    .map(nameOf)
+    .filter((name) => !MADE_BY_CORE.includes(name));
+}
+
+async function removeNamespaceIfEmpty(writer: Writer, namespace: string): Promise<void> {
+  const { kube } = writer;
+  const object = await kube.get(NAMESPACES, { name: namespace });
+  if (!object || !isOurs(object)) return;
+  const kinds: Resource[] = writer.dryRun ? [] : [SECRETS, CONFIG_MAPS, VOLUME_CLAIMS, DEPLOYMENTS, SERVICES, PODS];
+  const left = (await Promise.all(kinds.map((kind) => kube.list(kind, { namespace }))))
+    .flat()
+    .map(nameOf)
+    .filter((name) => name !== "configmap/kube-root-ca.crt");
+  if (left.length > 0) say(`Namespace ${namespace} stays, for ${left.join(", ")}.`);
+  else await writer.delete(NAMESPACES, [object]);
+}
+
+/** Helm takes the release. The CRDs and the webhook, which Crossplane makes as it starts, are left to us. */
+async function removeCrossplane(writer: Writer, options: ClusterOptions, namespace: string): Promise<void> {
+  const { kube } = writer;
+  const definitions = await coreDefinitions(kube);
+  writer.report(`Uninstalling Crossplane from namespace ${namespace}`);
+  if (!writer.dryRun) {
+    await runTool("helm", ["uninstall", RELEASE, ...helmTarget(options, namespace)], {
+      purpose: "uninstall Crossplane",
+    });
+    const pods = (): Promise<KubeObject[]> => podsWith(kube, namespace, { release: RELEASE });
+    await writer.waitUntilNone(async () => (await pods()).map((pod) => `${nameOf(pod)} to stop`));
+    // With Crossplane gone, nothing else would release the few objects that it made for itself.
+    for (const kind of definitions.map(kindOf)) {
+      for (const { metadata } of await listIfServed(kube, kind)) {
+        if (!metadata.finalizers?.length) continue;
+        await kube.patch(kind, metadata, { metadata: { finalizers: null } }).catch(ignoring(404));
+      }
+    }
+  }
+  await writer.deleteNamed(WEBHOOKS, { name: "crossplane-no-usages" });
+  await writer.delete(CRDS, definitions);
+  await removeNamespaceIfEmpty(writer, namespace);
+}
 
 const NO_NODE = { "devenv.crossplane.io/uninstalling": "true" };
 
@@ -45,9 +123,7 @@ const ours = <T extends KubeObject>(kube: Kube, kind: Resource<T>): Promise<T[]>
 async function requireUnused(kube: Kube): Promise<void> {
   // The first kind found is what the user made; the later ones follow from it.
   for (const kind of USER_KINDS) {
-    const names = (await listIfServed(kube, kind)).map(({ metadata }) =>
-      [metadata.namespace, metadata.name].filter(Boolean).join("/"),
-    );
+    const names = (await listIfServed(kube, kind)).map(qualifiedName);
     if (names.length === 0) continue;
     throw new Fault({
       reason: "StillInUse",
@@ -57,12 +133,12 @@ async function requireUnused(kube: Kube): Promise<void> {
   }
 }
 
-async function cleanNode(removal: Removal, node: string, cleaner: Manifest): Promise<void> {
-  const { kube, writer, timeoutMs } = removal;
+async function cleanNode(writer: Writer, node: string, cleaner: Manifest): Promise<void> {
+  const { kube } = writer;
   writer.report(`Cleaning node ${node}`);
   if (writer.dryRun) return;
   const { metadata } = await kube.create(PODS, cleaner);
-  await waitUntilNone(async () => {
+  await writer.waitUntilNone(async () => {
     const pod = await kube.get(PODS, metadata);
     if (pod?.status?.phase === "Succeeded") return [];
     if (pod && pod.status?.phase !== "Failed")
@@ -72,29 +148,28 @@ async function cleanNode(removal: Removal, node: string, cleaner: Manifest): Pro
       problem: `Cannot clean node ${node}`,
       remedy: `see \`kubectl -n ${SYSTEM_NAMESPACE} logs ${metadata.name} --all-containers\`, and run uninstall again`,
     });
-  }, timeoutMs);
+  });
 }
 
 /** The DaemonSet is only parked, so that a second run after a failure still finds its image. */
-async function cleanHomeNodes(removal: Removal, gateway: Workload | undefined): Promise<void> {
-  const { kube, writer, timeoutMs } = removal;
+async function cleanHomeNodes(writer: Writer, gateway: DaemonSet | undefined): Promise<void> {
+  const { kube } = writer;
   const registry = (await ours(kube, DEPLOYMENTS)).find(({ metadata }) => metadata.name === REGISTRY);
   const image = (gateway ?? registry)?.spec?.template?.spec?.containers?.[0]?.image;
   if (!image) return;
-  const podsOf = (app: string): Promise<KubeObject[]> =>
-    kube.list(PODS, { namespace: SYSTEM_NAMESPACE, labelSelector: `${APP_LABEL}=${app}` });
+  const podsOf = (app: string): Promise<KubeObject[]> => podsWith(kube, SYSTEM_NAMESPACE, { [APP_LABEL]: app });
   if (gateway && !writer.dryRun) {
     await kube.patch(DAEMON_SETS, gateway.metadata, { spec: { template: { spec: { nodeSelector: NO_NODE } } } });
-    await waitUntilNone(async () => (await podsOf(GATEWAY)).map((pod) => `${nameOf(pod)} to stop`), timeoutMs);
+    await writer.waitUntilNone(async () => (await podsOf(GATEWAY)).map((pod) => `${nameOf(pod)} to stop`));
   }
-  await removeAll(removal, PODS, await podsOf(GATEWAY_CLEANUP));
+  await writer.delete(PODS, await podsOf(GATEWAY_CLEANUP));
   // The registry's node goes last, as the others may still have to pull the image from it.
   const last = registry?.metadata.annotations?.[REGISTRY_NODE_ANNOTATION];
   const nodes = (await kube.list(NODES)).filter(isHome).map(({ metadata }) => metadata.name);
   const ordered = [...(gateway ? nodes.filter((node) => node !== last) : []), ...nodes.filter((node) => node === last)];
   for (const [index, node] of ordered.entries())
-    await cleanNode(removal, node, cleanupPod(node, index, image, !!gateway));
-  await removeAll(removal, PODS, await podsOf(GATEWAY_CLEANUP));
+    await cleanNode(writer, node, cleanupPod(node, index, image, !!gateway));
+  await writer.delete(PODS, await podsOf(GATEWAY_CLEANUP));
 }
 
 export async function takeBack(kube: Kube, context: string, options: UninstallOptions): Promise<void> {
@@ -105,25 +180,24 @@ export async function takeBack(kube: Kube, context: string, options: UninstallOp
   const crossplaneGoes = crossplane?.installedByUs && otherUses.length === 0;
   if (crossplaneGoes) await requireTools(["helm"]);
 
-  const writer = new Writer(kube, options.dryRun);
-  const removal = { kube, writer, timeoutMs: options.timeout };
+  const writer = new Writer(kube, options.dryRun, options.timeout);
 
   // Every ProviderConfig would go with its kind, and only a running provider releases one.
   if ((await ours(kube, PROVIDERS)).length > 0)
-    await removeAll(removal, PROVIDER_CONFIGS, await listIfServed(kube, PROVIDER_CONFIGS));
-  for (const kind of PACKAGE_KINDS) await removeAll(removal, kind, await ours(kube, kind));
+    await writer.delete(PROVIDER_CONFIGS, await listIfServed(kube, PROVIDER_CONFIGS));
+  for (const kind of PACKAGE_KINDS) await writer.delete(kind, await ours(kube, kind));
 
   const [gateway] = await ours(kube, DAEMON_SETS);
-  await cleanHomeNodes(removal, gateway);
+  await cleanHomeNodes(writer, gateway);
   if (gateway) {
     // What the provider made for itself.
-    await removeNamed(removal, SECRETS, { name: PEERS_SECRET, namespace: SYSTEM_NAMESPACE });
-    await removeNamed(removal, CONFIG_MAPS, { name: GATEWAYS_CONFIG_MAP, namespace: SYSTEM_NAMESPACE });
-    if (crossplane) await removeNamed(removal, LEASES, { name: LEASE_NAME, namespace: crossplane.namespace });
+    await writer.deleteNamed(SECRETS, { name: PEERS_SECRET, namespace: SYSTEM_NAMESPACE });
+    await writer.deleteNamed(CONFIG_MAPS, { name: GATEWAYS_CONFIG_MAP, namespace: SYSTEM_NAMESPACE });
+    if (crossplane) await writer.deleteNamed(LEASES, { name: LEASE_NAME, namespace: crossplane.namespace });
   }
-  for (const kind of SUPPORT_KINDS) await removeAll(removal, kind, await ours(kube, kind));
+  for (const kind of SUPPORT_KINDS) await writer.delete(kind, await ours(kube, kind));
 
-  if (crossplaneGoes) await removeCrossplane(removal, options, crossplane.namespace);
+  if (crossplaneGoes) await removeCrossplane(writer, options, crossplane.namespace);
   else if (otherUses.length > 0) say(`Crossplane stays, for ${otherUses.join(", ")}.`);
 
   if (!writer.changed) say(`Found nothing that install made in ${context}.`);

@@ -6,10 +6,11 @@ import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND } from "../../api/environment.t
 import { Fault } from "../../api/fault.ts";
 import { formatPath, validate } from "../../api/validate.ts";
 import { isRecord } from "../../compose/objects.ts";
-import { parseObjects, type SourceObject } from "../offline/parse-yaml.ts";
-import { choose } from "../status/environments.ts";
+import { choose, type WrittenNode, type WrittenSpec } from "../cluster/environments.ts";
+import { isEnvironment } from "../files/load.ts";
+import { parseObjects, type SourceObject } from "../files/read.ts";
 import { toYaml } from "../output.ts";
-import { checkNewName, nodeIn, withNode, type WrittenNode, type WrittenSpec } from "./entry.ts";
+import { checkNewName, nodeIn, withNode } from "./entry.ts";
 import { Splicer } from "./splice.ts";
 
 /** Only what an edit relies on. The rest is for `validate` to judge. */
@@ -28,9 +29,6 @@ const shapeSchema = z.looseObject({
 /** The API server drops a field that is written with no value. */
 const dropNulls = (value: unknown): unknown =>
   JSON.parse(JSON.stringify(value, (_key, field: unknown) => field ?? undefined));
-
-const isEnvironment = ({ value }: SourceObject): boolean =>
-  String(value.apiVersion).startsWith(API_VERSION) || /^x?devenvironment$/i.test(String(value.kind));
 
 function shapeOf(source: SourceObject): z.output<typeof shapeSchema> {
   const { value, errors } = validate(shapeSchema, dropNulls(source.value));

@@ -1,6 +1,32 @@
 import { type Command, Option } from "commander";
-import { dryRunOption, timeoutOption, withClusterOptions } from "../options.ts";
-import { type AddOptions, destination, type EditOptions, withSshOptions } from "./options.ts";
+import {
+  type ClusterOptions,
+  destination,
+  type Destination,
+  dryRunOption,
+  type SshOptions,
+  timeoutOption,
+  withClusterOptions,
+  withSshOptions,
+} from "../options.ts";
+
+export interface EditOptions extends ClusterOptions {
+  readonly env?: string;
+  readonly filename?: string;
+  readonly dryRun?: boolean;
+  readonly output?: "json" | "yaml";
+  readonly wait: boolean;
+  readonly timeout: number;
+}
+
+export interface AddOptions extends EditOptions, SshOptions {
+  readonly host: Destination;
+  readonly scopes?: string[];
+  readonly cpu?: string;
+  readonly memory?: string;
+  readonly secret?: string;
+  readonly jumpIdentity?: string;
+}
 
 const commaList = (value: string, earlier: string[] = []): string[] => [
   ...new Set([...earlier, ...value.split(",").map((item) => item.trim())]),
@@ -36,12 +62,12 @@ export function registerNodeCommands(program: Command): void {
       ]),
     )
     .action(async (name: string, options: AddOptions) => {
-      await (await import("./actions.ts")).add(name, options);
+      await (await import("./node.ts")).add(name, options);
     });
 
   withEditOptions(node.command("remove").alias("rm"))
     .description("drain a node and hand its host back")
     .action(async (name: string, options: EditOptions) => {
-      await (await import("./actions.ts")).remove(name, options);
+      await (await import("./node.ts")).remove(name, options);
     });
 }

@@ -1,27 +1,12 @@
 /** Pure: a node's entry in `spec.nodes`. */
-import {
-  type EnvironmentSpec,
-  environmentSpecSchema,
-  LIMITS,
-  type NodeSpec,
-  SSH_DEFAULTS,
-} from "../../api/environment.ts";
+import { environmentSpecSchema, LIMITS, SSH_DEFAULTS } from "../../api/environment.ts";
 import { Fault } from "../../api/fault.ts";
 import { dnsLabel } from "../../api/scalars.ts";
 import { formatPath, validate } from "../../api/validate.ts";
 import { joinHostPort } from "../../mesh/ranges.ts";
-import type { AddOptions } from "./options.ts";
-import type { SshHop, SshRoute } from "./ssh-config.ts";
-
-type SshSpec = NonNullable<NodeSpec["ssh"]>;
-type WrittenSsh = Omit<SshSpec, "jump"> & { jump?: Partial<SshSpec["jump"]> };
-
-/** As people write them, without the defaults. */
-export type WrittenNode = Partial<Omit<NodeSpec, "ssh">> & { name: string; ssh?: WrittenSsh };
-export interface WrittenSpec extends Pick<EnvironmentSpec, "namespace"> {
-  ssh?: WrittenSsh;
-  nodes?: WrittenNode[];
-}
+import type { SshSpec, WrittenNode, WrittenSpec, WrittenSsh } from "../cluster/environments.ts";
+import type { SshHop, SshRoute } from "../ssh/config.ts";
+import type { AddOptions } from "./commands.ts";
 
 export interface SecretNames {
   readonly host: string;

@@ -1,27 +1,26 @@
 /** Shows a join or a leave as it goes. */
-import { setTimeout as sleep } from "node:timers/promises";
 import { Fault } from "../../api/fault.ts";
 import { HEALTHY_CONDITION } from "../../api/managed.ts";
-import { environmentId, nodeName } from "../../api/names.ts";
-import type { JoinStep, NodeJoinObservation, NodeJoinParameters } from "../../api/node-join.ts";
+import { nodeName } from "../../api/names.ts";
+import type { JoinStep, NodeJoinObservation } from "../../api/node-join.ts";
 import type { Reason } from "../../api/reasons.ts";
 import type { NodeStatus } from "../../api/status.ts";
+import { waitFor } from "../../async/wait.ts";
 import { SPEC_CONDITION } from "../../compose/report.ts";
-import { hasCode, type Kube, type KubeObject, type Resource } from "../../kube/client.ts";
-import { OWN_KINDS } from "../../kube/own-kinds.ts";
+import { hasCode, type Kube } from "../../kube/client.ts";
 import { conditionOf, isReady, type KubeEvent, type StatusCondition } from "../../kube/resources.ts";
-import { say } from "../progress.ts";
-import { type Environment, eventsAbout, namespaceOf, resourceOf, unlessForbidden } from "../status/environments.ts";
-import { printable } from "../output.ts";
+import {
+  type Environment,
+  eventsAbout,
+  idOf,
+  namespaceOf,
+  NODE_JOINS,
+  type NodeJoin,
+  resourceOf,
+  unlessForbidden,
+} from "../cluster/environments.ts";
+import { printable, say } from "../output.ts";
 
-export interface NodeJoin extends KubeObject {
-  spec?: { forProvider: NodeJoinParameters; providerConfigRef?: { name: string } };
-  status?: { atProvider?: NodeJoinObservation; conditions?: StatusCondition[]; observedGeneration?: number };
-}
-
-export const NODE_JOINS: Resource<NodeJoin> = OWN_KINDS.nodeJoins;
-
-const POLL_MS = 500;
 /** How long a status may go on describing the spec as it was before an edit. */
 const SETTLE_MS = 15_000;
 
@@ -72,8 +71,7 @@ class Reported extends Error {
   }
 }
 
-export const joinNameOf = (environment: Environment, node: string): string =>
-  nodeName(node, environmentId(environment.metadata.name, namespaceOf(environment)));
+export const joinNameOf = (environment: Environment, node: string): string => nodeName(node, idOf(environment));
 
 export interface Followed {
   readonly kube: Kube;
@@ -107,18 +105,16 @@ async function follow<T>(followed: Followed, goal: string, judge: (round: Round)
   }
 
   const earlier = new Set((await eventsAbout(kube, written))?.map(occurrence));
-  const read = (): Promise<[Environment | undefined, NodeJoin | undefined, KubeEvent[] | undefined]> =>
-    Promise.all([
+  async function poll(): Promise<T | undefined> {
+    const answer = await Promise.all([
       kube.get(resourceOf(written), written.metadata),
       unlessForbidden(kube.get(NODE_JOINS, { name: joinNameOf(written, node) })),
       eventsAbout(kube, written),
-    ]);
-  for (; Date.now() - started < timeoutMs; await sleep(POLL_MS)) {
-    const answer = await read().catch((error: unknown) => {
+    ]).catch((error: unknown) => {
       if (hasCode(error, 401, 403)) throw error;
       show("Waiting for the API server to answer");
     });
-    if (!answer) continue;
+    if (!answer) return undefined;
     const [environment, join, events = []] = answer;
     for (const event of events) {
       if (event.type === "Warning" && !earlier.has(occurrence(event))) show(`${event.reason}: ${event.message}`);
@@ -133,7 +129,10 @@ async function follow<T>(followed: Followed, goal: string, judge: (round: Round)
     if (accepted?.status === "False" && accepted.reason !== "Progressing" && isNews) {
       throw new Reported(accepted.reason, `The Claim was changed, but is not applied. ${accepted.message}`);
     }
+    return undefined;
   }
+  const result = await waitFor(poll, { intervalMs: 500, timeoutMs });
+  if (result) return result;
   throw new Fault({
     reason: "NodeTimedOut",
     problem: `Gave up waiting for ${node} to ${goal}, though the work goes on`,

@@ -1,28 +1,76 @@
-import { existsSync } from "node:fs";
-import { readFile, stat } from "node:fs/promises";
-import { Fault } from "../../api/fault.ts";
+/** `node add -f` and `node remove -f`. The file is replaced whole or not at all, and never over another's change. */
+import * as fs from "node:fs";
+import { Fault, messageOf } from "../../api/fault.ts";
+import { waitFor } from "../../async/wait.ts";
 import { quote } from "../../host/script-call.ts";
-import { load } from "../offline/load.ts";
-import { readObjects } from "../offline/read-yaml.ts";
-import { say } from "../progress.ts";
-import { print, report } from "../output.ts";
+import { load } from "../files/load.ts";
+import { readObjects } from "../files/read.ts";
+import { print, report, say } from "../output.ts";
+import { readRoute } from "../ssh/config.ts";
 import { ClaimFile, withEnvironment } from "./claim-file.ts";
+import type { AddOptions, EditOptions } from "./commands.ts";
 import { describeRoute, loginIn, nodeEntry, nodeIn, noSuchNode, secretsOf } from "./entry.ts";
-import type { AddOptions, EditOptions } from "./options.ts";
-import { replaceFile } from "./replace-file.ts";
 import { secretName } from "./secrets.ts";
-import { readRoute } from "./ssh-config.ts";
+
+/** A lock is held for one write, so one of this age was left by a command that was killed. */
+const STALE_MS = 30_000;
+
+/** As in Git, the new text is written to the lock file, and the rename both publishes it and unlocks. */
+function writeThroughLock(target: string, lock: string, before: string | undefined, text: string): boolean {
+  const descriptor = fs.openSync(lock, "wx", before === undefined ? 0o666 : 0o600);
+  try {
+    const now = fs.existsSync(target) ? fs.readFileSync(target, "utf8") : undefined;
+    if (now !== before) {
+      fs.rmSync(lock);
+      return false;
+    }
+    if (before !== undefined) {
+      fs.accessSync(target, fs.constants.W_OK);
+      fs.fchmodSync(descriptor, fs.statSync(target).mode);
+    }
+    fs.writeFileSync(descriptor, text);
+    fs.renameSync(lock, target);
+    return true;
+  } catch (error) {
+    fs.rmSync(lock, { force: true });
+    throw error;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** False if the file no longer holds `before`, which is undefined for a new one. Its mode and links to it stay. */
+async function replaceFile(file: string, before: string | undefined, text: string): Promise<boolean> {
+  const target = fs.existsSync(file) ? fs.realpathSync(file) : file;
+  const lock = `${target}.devenv-lock`;
+  const refusal = (problem: string, remedy: string, cause: unknown): Fault =>
+    new Fault({ reason: "FileNotEditable", problem, remedy, cause });
+  function attempt(): "written" | "changed" | undefined {
+    try {
+      return writeThroughLock(target, lock, before, text) ? "written" : "changed";
+    } catch (cause) {
+      if ((cause as NodeJS.ErrnoException).code !== "EEXIST") {
+        const remedy = "check its folder, its permissions and the free space";
+        throw refusal(`Cannot write ${file} (${messageOf(cause)})`, remedy, cause);
+      }
+      const lockedAt = fs.lstatSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+      if (Math.abs(Date.now() - lockedAt) < STALE_MS) return undefined;
+      throw refusal(`${file} is locked`, `if no other \`kubectl devenv node\` is running, delete ${lock}`, cause);
+    }
+  }
+  return (await waitFor(attempt, { intervalMs: 20 })) === "written";
+}
 
 const MAX_WARNINGS = 5;
 
 async function readText(file: string): Promise<string> {
-  if (file === "-" || (existsSync(file) && !(await stat(file)).isFile())) {
+  if (file === "-" || (fs.existsSync(file) && !fs.statSync(file).isFile())) {
     const problem = `${file} is not a file that can be edited`;
     throw new Fault({ reason: "InvalidFile", problem, remedy: "give -f the file that holds the Claim" });
   }
   // This refuses what is too large or is not text. The text itself is then read with its BOM, which is to be kept.
   await readObjects(file);
-  return readFile(file, "utf8");
+  return fs.readFileSync(file, "utf8");
 }
 
 interface Edit {
@@ -41,7 +89,7 @@ async function editFile(
   edit: (text: string) => Edit | Promise<Edit>,
 ): Promise<void> {
   for (;;) {
-    const before = mayCreate && file !== "-" && !existsSync(file) ? undefined : await readText(file);
+    const before = mayCreate && file !== "-" && !fs.existsSync(file) ? undefined : await readText(file);
     const edited = await edit(before ?? "");
     const writes = edited.text !== edited.claim.text && !options.dryRun;
     if (!writes || (await replaceFile(file, before, edited.text))) return announce(file, edited, options);

@@ -4,10 +4,9 @@ import { authorizedLine } from "../../host/environment-key.ts";
 import { type Credentials, hasPassword, type Hop, readCredentials } from "../../host/login.ts";
 import type { Draft, Kube } from "../../kube/client.ts";
 import { type Secret, secretData, SECRETS, secretText } from "../../kube/resources.ts";
-import { say } from "../progress.ts";
-import { listEnvironments, unlessForbidden } from "../status/environments.ts";
+import { listEnvironments, NODE_JOINS, unlessForbidden } from "../cluster/environments.ts";
+import { say } from "../output.ts";
 import { secretsOf } from "./entry.ts";
-import { NODE_JOINS } from "./follow.ts";
 
 /** Its value is the name of the environment that the Secret was made for. */
 export const SSH_SECRET_LABEL = "devenv.crossplane.io/ssh-secret-for";

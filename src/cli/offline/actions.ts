@@ -1,9 +1,41 @@
-import { toJson, toYaml } from "../output.ts";
+/** `render`, `validate` and `diff`. */
+import { compose, type ComposeInput } from "../../compose/compose.ts";
+import { keyOf, type KubeObject, sortedBy } from "../../compose/objects.ts";
+import { lookupKey } from "../../compose/plan.ts";
+import { type FileOptions, load, type Loaded, type LoadedEnvironment, noEnvironment } from "../files/load.ts";
+import { serialize, toYaml } from "../output.ts";
 import { diff, formatChanges } from "./diff.ts";
-import { load, noEnvironment, type Loaded, type LoadOptions } from "./load.ts";
-import { render } from "./render.ts";
 
-export interface OfflineOptions extends LoadOptions {
+const lookupOf = ({ apiVersion, kind, metadata }: KubeObject): string => lookupKey({ apiVersion, kind, ...metadata });
+
+function objectsOf(
+  { composite, environment }: LoadedEnvironment,
+  { policy, environments }: Loaded,
+  firstPass: boolean,
+): KubeObject[] {
+  // The cluster is empty, but for the other environments given, which may lend their nodes.
+  const lenders = new Map(firstPass ? [] : environments.map(({ object }) => [lookupOf(object), [object]]));
+  const input: ComposeInput = {
+    composite,
+    policy,
+    admission: { environment, refusals: [] },
+    observed: new Map(),
+    found: { get: (key) => lenders.get(key) ?? [] },
+    servedKinds: { get: () => false },
+    assumeReady: !firstPass,
+    now: new Date(),
+  };
+  return sortedBy(
+    [...compose(input).desired.values()].map(({ object }) => object),
+    keyOf,
+  );
+}
+
+/** The objects once everything is ready, or with `firstPass` those that Crossplane would apply first. */
+const render = (loaded: Loaded, firstPass = false): KubeObject[] =>
+  loaded.environments.flatMap((environment) => objectsOf(environment, loaded, firstPass));
+
+export interface OfflineOptions extends FileOptions {
   readonly output?: "yaml" | "json";
   readonly firstPass?: boolean;
   readonly exitCode?: boolean;
@@ -27,7 +59,7 @@ export async function renderFiles(paths: string[], options: OfflineOptions): Pro
   const items = render(loaded, options.firstPass);
   process.stdout.write(
     options.output === "json"
-      ? toJson({ apiVersion: "v1", kind: "List", items })
+      ? serialize({ apiVersion: "v1", kind: "List", items }, "json")
       : items.map((item) => `---\n${toYaml(item)}`).join(""),
   );
 }
@@ -44,7 +76,6 @@ export async function diffFiles(oldPath: string, newPath: string, options: Offli
   // One side may be empty, for an environment that is new or is being deleted.
   if (before.environments.length + after.environments.length === 0) throw noEnvironment([oldPath, newPath]);
   const changes = diff(render(before), render(after));
-  const format = options.output ? { json: toJson, yaml: toYaml }[options.output] : formatChanges;
-  process.stdout.write(format(changes));
+  process.stdout.write(options.output ? serialize(changes, options.output) : formatChanges(changes));
   if (options.exitCode && changes.length > 0) process.exitCode = 1;
 }

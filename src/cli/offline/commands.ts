@@ -1,4 +1,4 @@
-import { Option, type Command } from "commander";
+import { type Command, Option } from "commander";
 import type { ServerOptions } from "../../function/server.ts";
 import type { OfflineOptions } from "./actions.ts";
 
@@ -23,16 +23,12 @@ export function registerOfflineCommands(program: Command): void {
     .argument("<file...>", FILES)
     .option("--first-pass", "print what Crossplane applies first, as crossplane render does")
     .addOption(output().default("yaml"))
-    .action(async (paths: string[], _options: unknown, command: Command) => {
-      await (await actions()).renderFiles(paths, command.optsWithGlobals<OfflineOptions>());
-    });
+    .action(async (paths: string[], options: OfflineOptions) => (await actions()).renderFiles(paths, options));
 
   withFileOptions(program.command("validate"))
     .description("list every mistake in an environment, with its file, line and fix")
     .argument("<file...>", FILES)
-    .action(async (paths: string[], _options: unknown, command: Command) => {
-      await (await actions()).validateFiles(paths, command.optsWithGlobals<OfflineOptions>());
-    });
+    .action(async (paths: string[], options: OfflineOptions) => (await actions()).validateFiles(paths, options));
 
   withFileOptions(program.command("diff"))
     .description("show the objects that a change would add, alter and remove")
@@ -40,8 +36,8 @@ export function registerOfflineCommands(program: Command): void {
     .argument("<new>", "the same, after the change")
     .addOption(output())
     .option("--exit-code", "exit with 1 if anything would change")
-    .action(async (oldPath: string, newPath: string, _options: unknown, command: Command) => {
-      await (await actions()).diffFiles(oldPath, newPath, command.optsWithGlobals<OfflineOptions>());
+    .action(async (oldPath: string, newPath: string, options: OfflineOptions) => {
+      await (await actions()).diffFiles(oldPath, newPath, options);
     });
 
   program

@@ -1,15 +1,19 @@
+/** Pure: what a change to a spec does to its objects, and to stored data. */
 import { isDeepStrictEqual } from "node:util";
 import { ENVIRONMENT_LABEL } from "../../api/labels.ts";
-import { RECLAIM_LABEL } from "../../api/names.ts";
-import { formatPath, type FieldPath } from "../../api/validate.ts";
+import { RECLAIM_LABEL, VOLUME_CHECK, WORKLOAD_LABEL } from "../../api/names.ts";
+import type { NodeJoinParameters } from "../../api/node-join.ts";
+import { toNumber } from "../../api/quantity.ts";
+import { type FieldPath, formatPath } from "../../api/validate.ts";
 import { groupedBy } from "../../compose/grouped.ts";
 import { isCustomKind, isProviderConfig, KEPT_FOR_ANNOTATION, NEEDED_BY_ANNOTATION } from "../../compose/managed.ts";
-import { isRecord, keyOf, sortedSet, type KubeObject } from "../../compose/objects.ts";
+import { isRecord, keyOf, type KubeObject, sortedSet, VOLUME_CLAIM } from "../../compose/objects.ts";
 import { isLasting } from "../../compose/plan.ts";
 import { canBeNeeded, memberOf } from "../../compose/reclaim.ts";
 import { retentionOf } from "../../compose/retention.ts";
 import { isUsage } from "../../compose/usages.ts";
-import { dataWarning } from "./data-warnings.ts";
+import { sizeOf, type VolumeClaim } from "../../compose/volumes/claims.ts";
+import type { PodSpec } from "../../compose/workloads/pod.ts";
 
 export interface FieldChange {
   readonly path: string;
@@ -104,14 +108,10 @@ function changeOf(
   }
   const fields = fieldChanges(comparable(before), comparable(after, fates.get(after)?.kept), []);
   if (fields.length === 0) return [];
-  const masked = fields.map((field) =>
-    after.kind === "Secret" && /^(data|stringData)\b/.test(field.path)
-      ? {
-          path: field.path,
-          from: field.from === undefined ? undefined : "***",
-          to: field.to === undefined ? undefined : "***",
-        }
-      : field,
+  const mask = (value: unknown): string | undefined => (value === undefined ? undefined : "***");
+  const isSecret = (path: string): boolean => after.kind === "Secret" && /^(data|stringData)\b/.test(path);
+  const masked = fields.map(({ path, from, to }) =>
+    isSecret(path) ? { path, from: mask(from), to: mask(to) } : { path, from, to },
   );
   return [{ action: "alter", object, fields: masked }];
 }
@@ -153,4 +153,57 @@ export function formatChanges(changes: readonly Change[]): string {
     (kind) => `${changes.filter(({ action }) => action === kind).length} to ${kind}`,
   );
   return `${lines.join("\n")}\n\n${totals.join(", ")}.\n`;
+}
+
+type NodeJoin = KubeObject<{ forProvider: NodeJoinParameters }>;
+
+/** The pod of a workload that writes to a lasting volume. */
+function storingPod(object: KubeObject | undefined): PodSpec | undefined {
+  const pod = (object as KubeObject<{ template?: { spec?: PodSpec } }> | undefined)?.spec?.template?.spec;
+  return pod?.initContainers?.[0]?.name === VOLUME_CHECK ? pod : undefined;
+}
+
+function ofClaim(before: VolumeClaim, after: VolumeClaim): string | undefined {
+  const [from = 0, to = from] = [sizeOf(before), sizeOf(after)];
+  const { storageClassName = before.spec?.storageClassName } = after.spec ?? {};
+  if (storageClassName !== before.spec?.storageClassName) return "A volume cannot change its class: it stays as it is.";
+  if (toNumber(to) < toNumber(from)) return `A volume cannot shrink: it stays at ${from}.`;
+  if (toNumber(to) === toNumber(from)) return undefined;
+  return `It stays at ${from} unless its StorageClass expands volumes, which local-path cannot.`;
+}
+
+function ofNode(before: NodeJoin, after: NodeJoin | undefined, objects: readonly KubeObject[]): string | undefined {
+  const machineOf = (join: NodeJoin | undefined): unknown => {
+    const { host, hostFrom, ssh } = join?.spec?.forProvider ?? {};
+    return [host, hostFrom, ssh?.port, ssh?.jump?.host];
+  };
+  if (isDeepStrictEqual(machineOf(before), machineOf(after))) return undefined;
+  const { labels = {}, host = "its host", reclaimPolicy } = before.spec?.forProvider ?? {};
+  const mayRunHere = (object: KubeObject): boolean => {
+    const selector = storingPod(object)?.nodeSelector;
+    return !!selector?.[ENVIRONMENT_LABEL] && Object.entries(selector).every(([key, value]) => labels[key] === value);
+  };
+  const names = sortedSet(
+    objects.filter(mayRunHere).flatMap(({ metadata }) => metadata.labels?.[WORKLOAD_LABEL] ?? []),
+  );
+  if (names.length === 0) return undefined;
+  const data = `Data of ${names.join(", ")} that is on this node`;
+  if (after)
+    return `${data} stays on ${host}. On another machine, its workload is held until the host is back or you run data reset.`;
+  return reclaimPolicy === "Delete"
+    ? `${data} is deleted.`
+    : `${data} stays on ${host}, and cannot be used without the node.`;
+}
+
+/** `objects` are all that there were before. */
+function dataWarning(
+  before: KubeObject,
+  after: KubeObject | undefined,
+  objects: readonly KubeObject[],
+): string | undefined {
+  if (before.kind === "NodeJoin") return ofNode(before as NodeJoin, after as NodeJoin | undefined, objects);
+  if (before.kind === VOLUME_CLAIM.kind) return after && ofClaim(before as VolumeClaim, after as VolumeClaim);
+  const [from, to] = [storingPod(before), storingPod(after)];
+  if (!from || !to || isDeepStrictEqual(from.nodeSelector, to.nodeSelector)) return undefined;
+  return "Its data does not move: it waits if the node that has its volume is not among the new ones.";
 }

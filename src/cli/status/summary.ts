@@ -1,11 +1,11 @@
 /** Pure: all that `status` knows of one environment. It is also what `-o json` prints. */
-import { environmentId, WORKLOAD_LABEL } from "../../api/names.ts";
+import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { reasons } from "../../api/reasons.ts";
 import { claimReasons } from "../../api/reasons/claim.ts";
 import type { EnvironmentStatus, WorkloadStatus } from "../../api/status.ts";
 import { SPEC_CONDITION } from "../../compose/report.ts";
 import { conditionOf, isReady, type KubeEvent, type Pod } from "../../kube/resources.ts";
-import { type Environment, namespaceOf } from "./environments.ts";
+import { type Environment, namespaceOf } from "../cluster/environments.ts";
 
 /** A fault that lasts is posted again every ten minutes, so an older Event is about one that has passed. */
 const WARNING_MS = 12 * 60_000;
@@ -30,9 +30,6 @@ export interface Summary extends Omit<EnvironmentStatus, "workloads"> {
   /** Faults of the environment as a whole: its conditions, then its recent Warning Events. */
   readonly warnings: Warning[];
 }
-
-export const idOf = (environment: Environment): string =>
-  environmentId(environment.metadata.name, namespaceOf(environment));
 
 /** The message, with the remedy of its reason if it brings none. */
 export function withRemedy({ reason = "", message = "" }: Partial<Warning>): string {

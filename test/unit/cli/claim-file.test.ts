@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, utimesSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { load } from "../../../src/cli/files/load.ts";
 import { ClaimFile, withEnvironment } from "../../../src/cli/node/claim-file.ts";
 import { addToFile, removeFromFile } from "../../../src/cli/node/in-file.ts";
-import { load } from "../../../src/cli/offline/load.ts";
 import { useScratch } from "./support.ts";
 
 const HEAD = "apiVersion: devenv.crossplane.io/v1alpha1\nkind: DevEnvironment\nmetadata: {name: dev}\n";

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { ENVIRONMENT_LABEL, RESET_ANNOTATION } from "../../../src/api/labels.ts";
 import { WORKLOAD_LABEL } from "../../../src/api/names.ts";
+import { CLAIMS } from "../../../src/cli/cluster/environments.ts";
 import { resetWorkload } from "../../../src/cli/data/reset.ts";
-import { CLAIMS } from "../../../src/cli/status/environments.ts";
 import { CONFIG_MAPS, PODS, VOLUME_CLAIMS } from "../../../src/kube/resources.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { answering, useScratch } from "./support.ts";

@@ -2,9 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import { addToCluster, removeFromCluster } from "../../../src/cli/node/in-cluster.ts";
-import type { AddOptions } from "../../../src/cli/node/options.ts";
-import { CLAIMS } from "../../../src/cli/status/environments.ts";
+import { CLAIMS } from "../../../src/cli/cluster/environments.ts";
+import type { AddOptions } from "../../../src/cli/node/commands.ts";
+import { addToCluster, removeFromCluster } from "../../../src/cli/node/node.ts";
 import { wipe } from "../../../src/cli/wipe/wipe.ts";
 import { KubeError } from "../../../src/kube/client.ts";
 import { SECRETS, secretText } from "../../../src/kube/resources.ts";

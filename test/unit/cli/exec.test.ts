@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { expect, onTestFinished, test } from "vitest";
 import { type WebSocket, WebSocketServer } from "ws";
-import { execInPod } from "../../../src/cli/exec.ts";
+import { execInPod } from "../../../src/cli/cluster/streams.ts";
 
 const frame = (stream: number, text: string) => Buffer.concat([Buffer.of(stream), Buffer.from(text)]);
 const endless = function* () {

@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
-import { Listeners } from "../../../src/cli/forward/listeners.ts";
-import { findPod, type Route, routesOf } from "../../../src/cli/forward/routes.ts";
-import type { Environment } from "../../../src/cli/status/environments.ts";
+import type { Environment } from "../../../src/cli/cluster/environments.ts";
+import { findPod, Listeners, type Route, routesOf } from "../../../src/cli/forward/forward.ts";
 import { PODS, SERVICES } from "../../../src/kube/resources.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { fullImageName } from "../../../src/api/image-names.ts";
-import { taggedName } from "../../../src/cli/load/local-images.ts";
-import { caveats, nodesOf } from "../../../src/cli/load/targets.ts";
-import type { Environment } from "../../../src/cli/status/environments.ts";
+import type { Environment } from "../../../src/cli/cluster/environments.ts";
+import { caveats, nodesOf, taggedName } from "../../../src/cli/load/images.ts";
 
 test.each([
   ["web", "docker.io/library/web:latest"],

@@ -1,9 +1,7 @@
 import { beforeEach, describe, expect, it } from "vitest";
-import type { WrittenSpec } from "../../../src/cli/node/entry.ts";
-import { NODE_JOINS } from "../../../src/cli/node/follow.ts";
-import { addToCluster, removeFromCluster } from "../../../src/cli/node/in-cluster.ts";
-import type { AddOptions } from "../../../src/cli/node/options.ts";
-import { CLAIMS } from "../../../src/cli/status/environments.ts";
+import { CLAIMS, NODE_JOINS, type WrittenSpec } from "../../../src/cli/cluster/environments.ts";
+import type { AddOptions } from "../../../src/cli/node/commands.ts";
+import { addToCluster, removeFromCluster } from "../../../src/cli/node/node.ts";
 import { KubeError } from "../../../src/kube/client.ts";
 import { EVENTS, referenceTo, SECRETS, secretText } from "../../../src/kube/resources.ts";
 import { MemoryKube } from "../support/memory-kube.ts";

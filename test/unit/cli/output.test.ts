@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { parseObjects } from "../../../src/cli/offline/parse-yaml.ts";
+import { parseObjects } from "../../../src/cli/files/read.ts";
 import { toYaml } from "../../../src/cli/output.ts";
 
 test.each(["1_000", "0X1F", "-0B1", "0b+0", "+.5", "1e3", "0777", "1:30", "y", "Off", "~", "=", "<<", "2001-1-1", ""])(

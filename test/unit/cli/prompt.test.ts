@@ -1,6 +1,6 @@
 import { PassThrough } from "node:stream";
 import { expect, it, vi } from "vitest";
-import { withPrompter } from "../../../src/cli/node/prompt.ts";
+import { withPrompter } from "../../../src/cli/prompt.ts";
 import { useScratch } from "./support.ts";
 
 const scratch = useScratch();

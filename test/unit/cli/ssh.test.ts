@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { describe, expect, it, vi } from "vitest";
-import { readIdentity } from "../../../src/cli/node/credentials.ts";
-import { destination } from "../../../src/cli/node/options.ts";
-import { readRoute } from "../../../src/cli/node/ssh-config.ts";
+import { destination } from "../../../src/cli/options.ts";
+import { readRoute } from "../../../src/cli/ssh/config.ts";
+import { readIdentity } from "../../../src/cli/ssh/credentials.ts";
 import { fingerprint } from "../../../src/host/host-keys.ts";
 import { answering, privateKey, useScratch } from "./support.ts";
 

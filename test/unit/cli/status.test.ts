@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { WORKLOAD_LABEL } from "../../../src/api/names.ts";
-import { CLAIMS, COMPOSITES, type Environment, listEnvironments } from "../../../src/cli/status/environments.ts";
-import { mermaid } from "../../../src/cli/status/mermaid.ts";
+import { CLAIMS, COMPOSITES, type Environment, listEnvironments } from "../../../src/cli/cluster/environments.ts";
+import { mermaid } from "../../../src/cli/status/status.ts";
 import { summarize } from "../../../src/cli/status/summary.ts";
 import { tree } from "../../../src/cli/status/tree.ts";
 import { KubeError } from "../../../src/kube/client.ts";

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, vi } from "vitest";
-import type { Prompter } from "../../../src/cli/node/prompt.ts";
+import type { Prompter } from "../../../src/cli/prompt.ts";
 
 export const FINGERPRINT = `SHA256:${"A".repeat(43)}`;
 

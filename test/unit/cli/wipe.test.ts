@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
-import type { WipeOptions } from "../../../src/cli/wipe/commands.ts";
-import { keysToRemove, parseKeys, parseRemains, planWipe } from "../../../src/cli/wipe/remains.ts";
-import { wipeHost } from "../../../src/cli/wipe/wipe.ts";
+import type { WipeOptions } from "../../../src/cli/commands.ts";
+import { keysToRemove, parseKeys, parseRemains, planWipe, wipeHost } from "../../../src/cli/wipe/wipe.ts";
 import type { Shell } from "../../../src/host/shell.ts";
 import { answering, useScratch } from "./support.ts";
 

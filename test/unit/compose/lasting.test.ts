@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { load } from "../../../src/cli/offline/load.ts";
+import { load } from "../../../src/cli/files/load.ts";
 import { lastApplied } from "../../../src/compose/applied.ts";
 import { Cluster, conditions, json, object, settled } from "./cluster.ts";
 

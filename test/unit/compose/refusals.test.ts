@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { load } from "../../../src/cli/offline/load.ts";
+import { load } from "../../../src/cli/files/load.ts";
 import { json, object, settled, ssh } from "./cluster.ts";
 
 const strict = (await load([], { policy: "examples/policy/strict.yaml" })).policy as object;

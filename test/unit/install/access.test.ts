@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { policySchema } from "../../../src/api/policy.ts";
 import { validate } from "../../../src/api/validate.ts";
-import { effectivePolicy, readPolicy } from "../../../src/cli/install/policy.ts";
+import { CLAIMS } from "../../../src/cli/cluster/environments.ts";
+import { extendsBuiltInRole } from "../../../src/cli/install/access.ts";
 import { requireNoSecretsInClaims } from "../../../src/cli/install/preflight.ts";
-import { extendsBuiltInRole } from "../../../src/cli/install/rbac.ts";
-import { CLAIMS } from "../../../src/cli/status/environments.ts";
+import { effectivePolicy, readPolicy } from "../../../src/cli/install/settings.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { bundleFor } from "./fixtures.ts";
 

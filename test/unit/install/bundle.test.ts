@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { HOME_NODES_TERM, STAYS_HOME_LABEL } from "../../../src/api/labels.ts";
-import { type Manifest, resourceOf } from "../../../src/cli/install/kinds.ts";
-import { allowsPlainHttp } from "../../../src/api/image-names.ts";
+import { type Manifest, resourceOf } from "../../../src/cli/cluster/kinds.ts";
 import { registryObjects } from "../../../src/cli/install/registry.ts";
+import { allowsPlainHttp } from "../../../src/api/image-names.ts";
 import { bundleFor } from "./fixtures.ts";
 
 const plain = (objects: Manifest[]) => JSON.parse(JSON.stringify(objects));
@@ -65,6 +65,12 @@ describe("the install bundle", () => {
     expect(ofKind(objects, "ClusterRoleBinding")[0].subjects).toEqual([
       { kind: "ServiceAccount", name, namespace: "engine-room" },
     ]);
+  });
+
+  it("restarts a provider whose health check has failed for three minutes", () => {
+    const [{ livenessProbe }] = podOf(ofKind(objects, "DeploymentRuntimeConfig")[1]).spec.containers;
+    expect(livenessProbe.httpGet).toEqual({ path: "/healthz", port: 8080 });
+    expect(livenessProbe.periodSeconds * livenessProbe.failureThreshold).toBe(180);
   });
 
   it("grants no wildcard, and nothing on RBAC", () => {

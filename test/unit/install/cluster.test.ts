@@ -1,9 +1,7 @@
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { JOINED_LABEL } from "../../../src/api/labels.ts";
 import { PROVIDER_API_VERSION } from "../../../src/api/managed.ts";
-import { Writer } from "../../../src/cli/install/apply.ts";
-import { crossplaneAmong, helmInstall } from "../../../src/cli/install/crossplane.ts";
-import { isRolledOut, packagePending, podTrouble } from "../../../src/cli/install/health.ts";
+import { CLAIMS } from "../../../src/cli/cluster/environments.ts";
 import {
   CLUSTER_ROLES,
   CRDS,
@@ -12,8 +10,11 @@ import {
   PROVIDER_CONFIGS,
   PROVIDERS,
   SUPPORT_KINDS,
-} from "../../../src/cli/install/kinds.ts";
-import { CLAIMS } from "../../../src/cli/status/environments.ts";
+} from "../../../src/cli/cluster/kinds.ts";
+import { podTrouble } from "../../../src/cli/cluster/pods.ts";
+import { Writer } from "../../../src/cli/install/apply.ts";
+import { crossplaneAmong, helmInstall } from "../../../src/cli/install/crossplane.ts";
+import { isRunning, packagePending } from "../../../src/cli/install/health.ts";
 import {
   checkedHomeNodes,
   requireAdmin,
@@ -22,9 +23,8 @@ import {
   requireVersion,
 } from "../../../src/cli/install/preflight.ts";
 import { registryObjects } from "../../../src/cli/install/registry.ts";
-import { recall, rememberedObject, withFlags } from "../../../src/cli/install/remembered.ts";
-import { otherUsesOfCrossplane } from "../../../src/cli/install/remove-crossplane.ts";
-import { takeBack } from "../../../src/cli/install/uninstall.ts";
+import { recall, rememberedObject, withFlags } from "../../../src/cli/install/settings.ts";
+import { otherUsesOfCrossplane, takeBack } from "../../../src/cli/install/uninstall.ts";
 import { CONFIG_MAPS, NODES, PODS, resource, SERVICES } from "../../../src/kube/resources.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { bundleFor } from "./fixtures.ts";
@@ -202,7 +202,7 @@ describe("waiting", () => {
   it("waits until the old pod has gone", () => {
     const status = { observedGeneration: 2, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
     const rolledOut = (change: object) =>
-      isRolledOut({ ...object, spec: { replicas: 1 }, status: { ...status, ...change } });
+      isRunning({ ...object, spec: { replicas: 1 }, status: { ...status, ...change } });
     expect([{}, { replicas: 2 }, { observedGeneration: 1 }].map(rolledOut)).toEqual([true, false, false]);
   });
 

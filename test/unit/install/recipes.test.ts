@@ -4,8 +4,7 @@ import { join } from "node:path";
 import semver from "semver";
 import { afterEach, beforeEach, expect, it } from "vitest";
 import { parse } from "yaml";
-import { ARTIFACTS } from "../../../src/cli/install/artifacts.ts";
-import { IMAGE_SOURCES, readRelease, type RecipeInput } from "../../../src/cli/install/recipes.ts";
+import { ARTIFACTS, IMAGE_SOURCES, readRelease, type RecipeInput } from "../../../src/cli/install/release.ts";
 
 let root: string;
 

@@ -1,8 +1,7 @@
 import { beforeEach, expect, it, vi } from "vitest";
-import { Writer } from "../../../src/cli/install/apply.ts";
-import { objectName } from "../../../src/cli/install/artifacts.ts";
-import { FUNCTIONS, PROVIDERS, RUNTIME_CONFIGS } from "../../../src/cli/install/kinds.ts";
-import { rollOut } from "../../../src/cli/install/roll-out.ts";
+import { FUNCTIONS, PROVIDERS, RUNTIME_CONFIGS } from "../../../src/cli/cluster/kinds.ts";
+import { rollOut, Writer } from "../../../src/cli/install/apply.ts";
+import { objectName } from "../../../src/cli/install/release.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { bundleFor } from "./fixtures.ts";
 
@@ -23,24 +22,24 @@ async function takeUpPackages() {
 beforeEach(async () => {
   const quiet = vi.spyOn(process.stderr, "write").mockReturnValue(true);
   kube = new MemoryKube();
-  await rollOut(kube, new Writer(kube), old, 0);
+  await rollOut(new Writer(kube, false, 0), old);
   await takeUpPackages();
   return () => quiet.mockRestore();
 });
 
 it("gives the old revision no new image, and a second run finishes the upgrade", async () => {
-  await expect(rollOut(kube, new Writer(kube), next, 0)).rejects.toMatchObject({ reason: "InstallTimedOut" });
+  await expect(rollOut(new Writer(kube, false, 0), next)).rejects.toMatchObject({ reason: "InstallTimedOut" });
   expect((await kube.get(PROVIDERS, provider))?.spec.package).toContain(":v2-p");
   expect(await providersConfig()).toContain(":v1-p");
 
   await takeUpPackages();
-  await rollOut(kube, new Writer(kube), next, 0);
+  await rollOut(new Writer(kube, false, 0), next);
   expect(await providersConfig()).toContain(":v2-p");
 });
 
 it("waits for nothing in a dry run", async () => {
-  const writer = new Writer(kube, true);
-  await rollOut(kube, writer, next, 0);
+  const writer = new Writer(kube, true, 0);
+  await rollOut(writer, next);
   expect(writer.changed).toBe(true);
   expect(await providersConfig()).toContain(":v1-p");
 });

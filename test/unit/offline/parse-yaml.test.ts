@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { isMap, isScalar, LineCounter, parseDocument, stringify, visit } from "yaml";
-import { parseObjects } from "../../../src/cli/offline/parse-yaml.ts";
+import { parseObjects } from "../../../src/cli/files/read.ts";
 
 const first = (text: string) => parseObjects(text, "f")[0]!;
 

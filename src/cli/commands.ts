@@ -1,0 +1,106 @@
+/** The flags of the commands that have few. The others have a commands.ts in their own folder. */
+import { type Command, Option } from "commander";
+import {
+  type ClusterOptions,
+  destination,
+  type Destination,
+  dryRunOption,
+  imageReference,
+  type SshOptions,
+  timeoutOption,
+  withClusterOptions,
+  withSshOptions,
+} from "./options.ts";
+
+export interface StatusOptions extends ClusterOptions {
+  readonly allNamespaces?: boolean;
+  readonly watch?: boolean;
+  readonly output?: "json" | "yaml" | "mermaid";
+}
+
+export function registerStatusCommand(program: Command): void {
+  withClusterOptions(program.command("status"))
+    .description("show what runs where, with the remedy beside each fault")
+    .argument("[name]", "an environment (default: all in the namespace)")
+    .option("-A, --all-namespaces", "look in every namespace")
+    .option("-w, --watch", "show it again whenever it changes")
+    .addOption(new Option("-o, --output <format>", "instead of a tree").choices(["json", "yaml", "mermaid"]))
+    .action(async (name: string | undefined, options: StatusOptions) => {
+      await (await import("./status/status.ts")).status(name, options);
+    });
+}
+
+export function registerForwardCommand(program: Command): void {
+  withClusterOptions(program.command("forward"))
+    .description("keep every localPort forwarded on 127.0.0.1, until interrupted")
+    .argument("[name]", "an environment (default: all in the namespace)")
+    .action(async (name: string | undefined, options: ClusterOptions) => {
+      await (await import("./forward/forward.ts")).forward(name, options);
+    });
+}
+
+export interface LoadOptions extends ClusterOptions {
+  readonly env?: string;
+  readonly scope: string;
+  readonly remove?: boolean;
+  readonly pauseImage?: string;
+  readonly dryRun?: boolean;
+  readonly timeout: number;
+}
+
+export function registerLoadCommand(program: Command): void {
+  withClusterOptions(program.command("load"))
+    .description("put images from this machine's Docker on a scope's nodes")
+    .argument("<image...>", "a name and a tag, as in web:dev")
+    .option("--env <name>", "the environment (default: the only one in the namespace)")
+    .option("--scope <name>", "the scope whose nodes get them", "workloads")
+    .option("--remove", "take the images off those nodes instead")
+    .option("--pause-image <image>", "the image of the helper pod (default: the nodes' sandbox image)", imageReference)
+    .addOption(dryRunOption())
+    .addOption(timeoutOption("15m"))
+    .action(async (images: string[], options: LoadOptions) => {
+      await (await import("./load/load.ts")).load(images, options);
+    });
+}
+
+export interface ResetOptions extends ClusterOptions {
+  readonly env?: string;
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+  readonly timeout: number;
+}
+
+export function registerDataCommands(program: Command): void {
+  const data = program.command("data").description("work with the stored data of workloads");
+  withClusterOptions(data.command("reset"))
+    .description("delete a workload's stored data, and start it empty")
+    .argument("<workload>", "the workload's name")
+    .option("--env <name>", "the environment (default: the one that has the workload)")
+    .option("-y, --yes", "do not ask first")
+    .addOption(dryRunOption())
+    .addOption(timeoutOption("5m"))
+    .action(async (workload: string, options: ResetOptions) => {
+      await (await import("./data/reset.ts")).reset(workload, options);
+    });
+}
+
+export interface WipeOptions extends SshOptions {
+  readonly node?: string;
+  readonly deleteData?: boolean;
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+}
+
+export function registerWipeCommand(program: Command): void {
+  const command = program
+    .command("wipe")
+    .description("clear a host whose cluster is gone")
+    .argument("<host>", "a name, an address or an SSH alias, as in [user@]host[:port]", destination)
+    .option("--node <name>", "only this node (default: every node on the host, of any cluster)")
+    .option("--delete-data", "also delete the volumes that hold stored data")
+    .option("-y, --yes", "do not ask first")
+    .addOption(dryRunOption());
+  withSshOptions(command, "log in with this private key").action(async (host: Destination, options: WipeOptions) => {
+    await (await import("./wipe/wipe.ts")).wipe(host, options);
+  });
+}

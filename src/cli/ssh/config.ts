@@ -1,0 +1,142 @@
+/** The user's SSH settings for a host, as OpenSSH itself reads them. Nothing here dials. */
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { homedir, hostname } from "node:os";
+import { execa } from "execa";
+import { Fault } from "../../api/fault.ts";
+import { hostKeyRule, knownKeys } from "../../host/host-keys.ts";
+import { joinHostPort } from "../../mesh/ranges.ts";
+import { destination, type Destination, type SshOptions } from "../options.ts";
+
+const SSH_TIMEOUT_MS = 30_000;
+
+export interface SshHop {
+  readonly host: string;
+  readonly user: string;
+  readonly port: number;
+  /** The name and the flags with which `ssh` reaches it. */
+  readonly name: string;
+  readonly sshFlags: readonly string[];
+  /** Whether the user chose a key for it, as opposed to OpenSSH's defaults. */
+  readonly keysChosen: boolean;
+  readonly hostKeys: readonly string[];
+  /** Whether `hostKeys` came from --host-key, and not from known_hosts. */
+  readonly hostKeysGiven: boolean;
+  /** StrictHostKeyChecking. */
+  readonly strictness: "yes" | "ask" | "accept-new" | "no";
+}
+
+export interface SshRoute extends SshHop {
+  readonly jump?: SshHop;
+}
+
+/** The user and port of a login that the Claim already has. */
+export type Inherited = Pick<SshHop, "user" | "port">;
+
+type Settings = (keyword: string) => string[];
+
+const unusable = (problem: string, remedy: string, cause?: unknown): Fault =>
+  new Fault({ reason: "SshConfigUnusable", problem, remedy, cause });
+
+const flagsFor = ({ user, port }: Omit<Destination, "name">, configFile?: string): string[] =>
+  Object.entries({ "-F": configFile, "-l": user, "-p": port }).flatMap(([flag, value]) =>
+    value === undefined ? [] : [flag, String(value)],
+  );
+
+const STRICTNESS: Record<string, SshHop["strictness"]> = { true: "yes", "accept-new": "accept-new", false: "no" };
+
+async function settingsFor(to: Destination, configFile?: string): Promise<Settings> {
+  const [{ name }, args] = [to, flagsFor(to, configFile)];
+  const options = { reject: false, stdin: "ignore", timeout: SSH_TIMEOUT_MS } as const;
+  const result = await execa("ssh", ["-G", "-T", ...args, "--", name], options);
+  if (result.code === "ENOENT") throw unusable("OpenSSH's ssh is not on PATH", "install an OpenSSH client", result);
+  if (result.failed) {
+    const said = result.stderr.split(/\r?\n/, 1).join() || "it gave no answer";
+    throw unusable(`ssh cannot read the settings for ${name}: ${said}`, `check \`ssh -G ${name}\``, result);
+  }
+  const lines = result.stdout.split(/\r?\n/);
+  return (keyword) =>
+    lines.filter((line) => line.startsWith(`${keyword} `)).map((line) => line.slice(keyword.length + 1));
+}
+
+/** `ssh -G` leaves tokens in paths as they were written. */
+const expand = (path: string, tokens: Record<string, string | undefined>): string =>
+  path.replace(/^~(?=\/)|%(.)|\$\{(\w+)\}/g, (whole, token?: string, variable?: string) =>
+    token ? (tokens[token] ?? whole) : variable ? (process.env[variable] ?? whole) : homedir(),
+  );
+
+async function trustedKeys(files: readonly string[], host: string, port: number): Promise<string[]> {
+  const texts = await Promise.all(files.filter((file) => existsSync(file)).map((file) => readFile(file, "utf8")));
+  const text = texts.join("\n");
+  // As in OpenSSH, an entry with no port serves a port that has none of its own.
+  const [onPort, onHost] = [knownKeys(text, host, port), knownKeys(text, host, 22)];
+  const revoked = [...onPort.revoked, ...onHost.revoked];
+  const listed = onPort.trusted.length > 0 ? onPort.trusted : onHost.trusted;
+  const trusted = [...new Set(listed)].filter((key) => !revoked.includes(key));
+  if (trusted.length > 0 || !listed.length) return trusted;
+  throw new Fault({
+    reason: "HostKeyUnknown",
+    problem: `Every key that known_hosts has for ${host} is revoked`,
+    remedy: "pass the fingerprint of its new key with --host-key",
+  });
+}
+
+async function readHop(to: Destination, options: SshOptions, inherited?: Inherited): Promise<[SshHop, string?]> {
+  const [settings, defaults] = await Promise.all([
+    settingsFor(to, options.sshConfig),
+    settingsFor({ name: to.name }, "none"),
+  ]);
+  const isSet = (keyword: string): boolean => settings(keyword).join() !== defaults(keyword).join();
+  if (isSet("proxycommand")) {
+    throw unusable(`${to.name} is reached by a ProxyCommand, which only ssh can run`, "use ProxyJump for it instead");
+  }
+
+  const keysChosen = options.identity !== undefined || isSet("identityfile");
+  // A user and a port belong with the key that they were written for.
+  const fallback = keysChosen ? undefined : inherited;
+  const host = settings("hostname").join();
+  const user = to.user ?? (fallback && !isSet("user") ? fallback.user : settings("user").join());
+  const port = to.port ?? (fallback && !isSet("port") ? fallback.port : Number(settings("port")));
+
+  const [alias] = settings("hostkeyalias");
+  const [local, localUser] = [hostname(), defaults("user").join()];
+  const tokens = { "%": "%", d: homedir(), h: host, k: alias ?? to.name, l: local, n: to.name, r: user, u: localUser };
+  const paths = (written: string[]): string[] => written.map((path) => expand(path, { ...tokens, p: String(port) }));
+
+  // Several files share a line, and a name may hold spaces.
+  const lists = [...settings("userknownhostsfile"), ...settings("globalknownhostsfile")];
+  const knownHosts = paths(lists.flatMap((list) => list.split(/ (?=[~/%]|\w:)/)));
+  const listed = options.hostKey ?? (await trustedKeys(knownHosts, alias ?? host, alias ? 22 : port));
+  // As fingerprints, and refused now if one is no key.
+  const hostKeys = hostKeyRule({ host, port, user, hostKeys: listed, credentials: {}, source: "" }).expected;
+  const hop: SshHop = {
+    ...{ host, user, port, keysChosen, hostKeys, name: to.name },
+    sshFlags: flagsFor({ user, port }, options.sshConfig),
+    hostKeysGiven: options.hostKey !== undefined,
+    strictness: STRICTNESS[settings("stricthostkeychecking").join()] ?? "ask",
+  };
+  return [hop, settings("proxyjump")[0]];
+}
+
+export async function readRoute(to: Destination, options: SshOptions, inherited?: Inherited): Promise<SshRoute> {
+  const asked = { name: to.name, user: options.user ?? to.user, port: options.port ?? to.port };
+  const [hop, via] = await readHop(asked, options, inherited);
+  if (via === undefined) return hop;
+  const [jump, further] = via.includes(",") ? [] : await readHop(destination(via), { sshConfig: options.sshConfig });
+  if (!jump || further !== undefined) {
+    throw unusable(`${to.name} lies behind more than one jump host`, "reach it through a single one");
+  }
+  return { ...hop, jump };
+}
+
+/** The route through a jump host that a Claim names, unless the user's settings name one. */
+export async function withJump(
+  route: SshRoute,
+  named: { host?: string; user?: string; port?: number } | undefined,
+  { sshConfig }: SshOptions,
+): Promise<SshRoute> {
+  if (route.jump || !named?.host) return route;
+  const { host, user = route.user, port = 22 } = named;
+  const [jump] = await readHop({ name: host, user, port }, { sshConfig });
+  return { ...route, jump, sshFlags: [...route.sshFlags, "-J", `${user}@${joinHostPort(host, port)}`] };
+}
