@@ -1,28 +1,14 @@
-/** The one door to the Kubernetes API. Objects are plain JSON on both sides. */
+/** The interface through which all code reaches the Kubernetes API. Objects are plain JSON on both sides. */
+import type { IPod } from "kubernetes-models/v1";
 
-export interface OwnerReference {
-  apiVersion: string;
-  kind: string;
+/** Kubernetes' own definition, narrowed to what the API server returns: a name, and no null times. */
+export interface ObjectMeta extends NonNullable<IPod["metadata"]> {
   name: string;
-  uid: string;
-  controller?: boolean;
-  blockOwnerDeletion?: boolean;
-}
-
-export interface ObjectMeta {
-  name: string;
-  namespace?: string;
-  uid?: string;
-  resourceVersion?: string;
-  generation?: number;
   creationTimestamp?: string;
   deletionTimestamp?: string;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  finalizers?: string[];
-  ownerReferences?: OwnerReference[];
-  managedFields?: { manager?: string; operation?: string; subresource?: string; fieldsV1?: Record<string, unknown> }[];
 }
+
+export type OwnerReference = NonNullable<ObjectMeta["ownerReferences"]>[number];
 
 export interface KubeObject {
   apiVersion: string;
@@ -52,10 +38,7 @@ export interface Selection {
 /** An object to write. The client fills in `apiVersion` and `kind`. */
 export type Draft<T extends KubeObject> = Partial<T> & { metadata: ObjectMeta };
 
-/**
- * A live copy of some objects, without their `managedFields`, which are often half their size. It lists again whenever
- * its watch breaks, until stopped.
- */
+/** A live copy of some objects, with only the fields that `cachedFields` keeps. It recovers from any failed watch. */
 export interface Cache<T extends KubeObject> {
   /** Resolves after the first complete list. */
   readonly synced: Promise<void>;
@@ -63,6 +46,7 @@ export interface Cache<T extends KubeObject> {
   list(): T[];
   /** `next` is undefined on deletion, `previous` on creation. Returns a function that unsubscribes. */
   onChange(listener: (next: T | undefined, previous: T | undefined) => void): () => void;
+  /** Stops the watch for everyone who shares it. */
   stop(): void;
 }
 
@@ -84,18 +68,19 @@ export interface Kube {
     patch: object,
     options?: { fieldManager?: string; subresource?: "status" },
   ): Promise<T>;
-  /** Already gone counts as success. */
+  /** Succeeds also if the object is already gone. */
   delete(
     resource: Resource,
     key: Key,
     options?: { gracePeriodSeconds?: number; propagationPolicy?: "Foreground" | "Background"; uid?: string },
   ): Promise<void>;
+  /** The same resource and selection share one cache. A listener hears only of changes after it was added. */
   watch<T extends KubeObject>(resource: Resource<T>, selection?: Selection): Cache<T>;
   /** For what is not an object, such as `/version` or an eviction. */
   request(method: "GET" | "POST", path: string, body?: object): Promise<unknown>;
 }
 
-/** The API server's refusal. */
+/** An error status from the API server. */
 export class KubeError extends Error {
   constructor(
     readonly code: number,
@@ -109,3 +94,9 @@ export class KubeError extends Error {
 
 export const hasCode = (error: unknown, ...codes: number[]): error is KubeError =>
   error instanceof KubeError && codes.includes(error.code);
+
+/** For `catch`: turns "not found" into undefined, and throws any other error again. */
+export function ignoreNotFound(error: unknown): undefined {
+  if (!hasCode(error, 404)) throw error;
+  return undefined;
+}

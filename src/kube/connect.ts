@@ -3,7 +3,7 @@ import type { RequestOptions } from "node:https";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { Fault, messageOf } from "../api/fault.ts";
 import { HttpKube, type WatchOptions } from "./http-kube.ts";
-import { kubeconfigFiles, kubeconfigPlaces } from "./kubeconfig-files.ts";
+import { kubeconfigFiles, kubeconfigPaths } from "./in-cluster.ts";
 
 export interface ConnectOptions extends WatchOptions {
   /** By default: the files in KUBECONFIG, else ~/.kube/config, else the pod's service account. */
@@ -65,7 +65,7 @@ function loadConfig(explicit: string | undefined): KubeConfig {
     config.loadFromCluster();
   } else {
     throw unusable(
-      `There is no kubeconfig at ${kubeconfigPlaces().join(" or ")}`,
+      `There is no kubeconfig at ${kubeconfigPaths().join(" or ")}`,
       "set KUBECONFIG, or pass --kubeconfig",
     );
   }
@@ -77,7 +77,7 @@ function loadFile(file: string): KubeConfig {
   try {
     config.loadFromFile(file, { onInvalidEntry: "filter" });
   } catch (cause) {
-    // A YAML error goes on to quote the file, which holds keys.
+    // Keep only the first line: the rest of a YAML error quotes the file, which holds private keys.
     const [summary] = messageOf(cause).split("\n");
     throw unusable(`Cannot read the kubeconfig ${file}: ${summary}`, "check it with `kubectl config view`", cause);
   }

@@ -1,4 +1,4 @@
-import { hasCode, KubeError } from "./client.ts";
+import { hasCode, ignoreNotFound, KubeError } from "./client.ts";
 import type { Cache, Draft, Key, Kube, KubeObject, Resource, Selection } from "./client.ts";
 import { Transport, type Call, type Endpoint } from "./transport.ts";
 import { Watch, WATCH_TIMING, type Listing, type WatchTiming } from "./watch.ts";
@@ -6,7 +6,7 @@ import { Watch, WATCH_TIMING, type Listing, type WatchTiming } from "./watch.ts"
 const PAGE_SIZE = 500;
 
 export interface WatchOptions {
-  /** Told once of each new failure. The watch goes on by itself. */
+  /** Called once for each new failure. The watch retries by itself. */
   readonly onWatchError?: (error: unknown, resource: Resource) => void;
   readonly watchTiming?: WatchTiming;
 }
@@ -16,15 +16,16 @@ interface Page<T> {
   metadata: { resourceVersion: string; continue?: string };
 }
 
-/** `Kube`, spoken to a real API server. */
+/** The client for a real API server. */
 export class HttpKube implements Kube {
   readonly #transport: Transport;
-  readonly #options: WatchOptions;
-  readonly #watches: Pick<Cache<KubeObject>, "stop">[] = [];
+  readonly #watches = new Map<string, Pick<Watch<KubeObject>, "stop" | "stopped" | "staleBecause">>();
 
-  constructor(endpoint: Endpoint, options: WatchOptions = {}) {
+  constructor(
+    endpoint: Endpoint,
+    private readonly options: WatchOptions = {},
+  ) {
     this.#transport = new Transport(endpoint);
-    this.#options = options;
   }
 
   async get<T extends KubeObject>(resource: Resource<T>, key: Key): Promise<T | undefined> {
@@ -80,15 +81,27 @@ export class HttpKube implements Kube {
 
   watch<T extends KubeObject>(resource: Resource<T>, selection: Selection = {}): Cache<T> {
     const { namespace, ...query } = selection;
+    const path = collectionPath(resource, namespace);
+    const { labelSelector: labels, fieldSelector: fields } = query;
+    const id = `${path}${labels ? ` with labels ${labels}` : ""}${fields ? ` with fields ${fields}` : ""}`;
+    const shared = this.#watches.get(id);
+    if (shared && !shared.stopped) return shared as Watch<T>;
     const watch = new Watch<T>({
       transport: this.#transport,
-      collection: { path: collectionPath(resource, namespace), query },
-      timing: this.#options.watchTiming ?? WATCH_TIMING,
+      collection: { path, query },
+      timing: this.options.watchTiming ?? WATCH_TIMING,
       list: (signal) => this.#list(resource, selection, signal),
-      onError: (error) => this.#options.onWatchError?.(error, resource),
+      onError: (error) => this.options.onWatchError?.(error, resource),
     });
-    this.#watches.push(watch);
+    this.#watches.set(id, watch);
     return watch;
+  }
+
+  /** The watches whose caches are out of date now, for the health check. */
+  staleWatches(): { what: string; cause: string }[] {
+    return [...this.#watches].flatMap(([id, { staleBecause: cause }]) =>
+      cause ? { what: `The watch of ${id} is dead`, cause } : [],
+    );
   }
 
   async request(method: "GET" | "POST", path: string, body?: object): Promise<unknown> {
@@ -97,7 +110,7 @@ export class HttpKube implements Kube {
 
   /** Stops every watch and drops the connections. */
   close(): void {
-    for (const watch of this.#watches.splice(0)) watch.stop();
+    for (const watch of this.#watches.values()) watch.stop();
     this.#transport.close();
   }
 
@@ -124,11 +137,6 @@ export class HttpKube implements Kube {
 
 const withKind = <T extends object>({ apiVersion, kind }: Resource, object: T): T => ({ ...object, apiVersion, kind });
 
-function ignoreNotFound(error: unknown): undefined {
-  if (!hasCode(error, 404)) throw error;
-  return undefined;
-}
-
 function collectionPath({ apiVersion, plural }: Resource, namespace: string | undefined): string {
   const root = apiVersion.includes("/") ? "/apis" : "/api";
   return `${root}/${apiVersion}${namespace ? `/namespaces/${segment(namespace)}` : ""}/${plural}`;
@@ -138,7 +146,7 @@ function objectPath(resource: Resource, { namespace, name }: Key, subresource?: 
   return `${collectionPath(resource, namespace)}/${segment(name)}${subresource ? `/${subresource}` : ""}`;
 }
 
-/** Names come from users, and these would address something else: an empty one, the whole collection. */
+/** Refuses names that would address something else: an empty name, for one, would delete the whole collection. */
 function segment(name: string): string {
   if (/^\.{0,2}$|[/%]/.test(name)) throw new KubeError(400, "BadRequest", `"${name}" cannot name an object`);
   return encodeURIComponent(name);

@@ -1,4 +1,5 @@
 import type { Key, KubeObject } from "./client.ts";
+import type { Deployment, Node, Pod } from "./resources.ts";
 
 type Listener<T> = (next: T | undefined, previous: T | undefined) => void;
 
@@ -10,7 +11,35 @@ export function keyFromText(text: string): Key {
   return { namespace, name };
 }
 
-/** The objects behind a Cache. Listeners hear of real changes only. */
+/** For kinds that are large or many, the only fields that are cached. Code that needs another must add it here. */
+const CACHED_FIELDS: Readonly<Record<string, (object: never) => object>> = {
+  Deployment: ({ metadata: { annotations, ...metadata }, spec }: Deployment) => ({
+    metadata,
+    spec: { template: { metadata: { labels: spec?.template?.metadata?.labels } } },
+  }),
+  Node: ({ spec, status }: Node) => ({
+    spec,
+    status: status && { addresses: status.addresses, conditions: status.conditions, nodeInfo: status.nodeInfo },
+  }),
+  Pod: ({ spec, status }: Pod) => ({
+    spec: { nodeName: spec?.nodeName },
+    status: { containerStatuses: status?.containerStatuses },
+  }),
+  XDevEnvironment: ({ spec, status }: { spec?: { claimRef?: Key }; status?: object }) => ({
+    spec: { claimRef: spec?.claimRef },
+    status,
+  }),
+};
+
+/** What a cache keeps of an object. No kind keeps its `managedFields`, which are often half its size. */
+export function cachedFields<T extends KubeObject>(object: T): T {
+  const { managedFields, ...metadata } = object.metadata;
+  const { apiVersion, kind } = object;
+  const whole = { ...object, metadata };
+  return { apiVersion, kind, metadata, ...(CACHED_FIELDS[kind]?.(whole as never) ?? whole) } as T;
+}
+
+/** The objects behind a Cache. Listeners are called only when an object has really changed. */
 export class Store<T extends KubeObject> {
   readonly #objects = new Map<string, T>();
   readonly #listeners = new Set<Listener<T>>();
@@ -46,7 +75,7 @@ export class Store<T extends KubeObject> {
     if (this.#objects.delete(keyText(key))) this.#notify(undefined, previous);
   }
 
-  /** Listeners run once the store is whole, so none of them acts on half a list. */
+  /** Replaces every object before calling any listener, so that none of them acts on half a list. */
   replace(objects: readonly T[]): void {
     const before = new Map(this.#objects);
     this.#objects.clear();

@@ -2,19 +2,19 @@ import http from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import PQueue from "p-queue";
 import { messageOf } from "../api/fault.ts";
 import { KubeError } from "./client.ts";
-import { Turnstile } from "./turnstile.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const ATTEMPTS = 4;
-/** Each call at once needs a TLS connection of its own, which costs both ends far more than the call. */
+/** Each concurrent call needs its own TLS connection, which costs both ends far more than the call. */
 const CALLS_AT_ONCE = 16;
-const PATIENCE_MS = 250;
+const SLOT_MS = 250;
 
 export interface Endpoint {
   readonly server: string;
-  /** Asked for each request, because tokens and certificates rotate. */
+  /** Called for each request, because tokens and certificates rotate. */
   credentials(): Promise<https.RequestOptions>;
 }
 
@@ -35,13 +35,22 @@ export interface ApiStatus {
   message?: string;
 }
 
+/**
+ * Limits how many calls run at once. A call that takes longer than `slotMs` goes on but frees its slot, so calls that
+ * hang, as on a dead admission webhook, hardly delay the others.
+ */
+export function callLimit(concurrency: number, slotMs: number): <T>(call: () => Promise<T>) => Promise<T> {
+  const queue = new PQueue({ concurrency, timeout: slotMs });
+  return (call) => new Promise((resolve, reject) => void queue.add(() => call().then(resolve, reject)).catch(() => {}));
+}
+
 /** JSON over kept-alive connections, with a deadline on every call. */
 export class Transport {
   readonly #endpoint: Endpoint;
   readonly #url: URL;
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
-  readonly #turnstile = new Turnstile(CALLS_AT_ONCE, PATIENCE_MS);
+  readonly #limit = callLimit(CALLS_AT_ONCE, SLOT_MS);
 
   constructor(endpoint: Endpoint) {
     this.#endpoint = endpoint;
@@ -51,9 +60,9 @@ export class Transport {
   }
 
   json(call: Call): Promise<unknown> {
-    // A leader that renews its lease late has to stop.
+    // Lease calls skip the queue, because a leader that renews its lease late has to stop.
     const urgent = call.path.startsWith("/apis/coordination.k8s.io/");
-    return urgent ? this.#json(call) : this.#turnstile.pass(() => this.#json(call));
+    return urgent ? this.#json(call) : this.#limit(() => this.#json(call));
   }
 
   /** Resolves with a successful response whose body is still to be read. */
@@ -98,7 +107,7 @@ export class Transport {
         ...(credentials.headers as http.OutgoingHttpHeaders | undefined),
         accept: "application/json",
         "user-agent": "crossplane-devenv",
-        // Node frames a DELETE's body only when told its length.
+        // Without a content-length, Node.js sends the body of a DELETE in a way that the server ignores.
         ...(payload && {
           "content-type": call.contentType ?? "application/json",
           "content-length": payload.length,
@@ -109,7 +118,7 @@ export class Transport {
       let response: http.IncomingMessage | undefined;
       const deadline = setTimeout(() => {
         (response ?? request).destroy(new Error(`no answer within ${Math.round(timeoutMs / 1000)} s`));
-        // Whatever silenced this connection has most likely silenced the idle ones too.
+        // The idle connections have most likely died with this one, so do not reuse them.
         for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
       }, timeoutMs);
       request.once("close", () => clearTimeout(deadline));

@@ -1,7 +1,8 @@
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../api/fault.ts";
 import { hasCode, KubeError, type Cache, type KubeObject } from "./client.ts";
-import { Store } from "./store.ts";
+import { cachedFields, Store } from "./store.ts";
 import type { ApiStatus, Call, Transport } from "./transport.ts";
 
 export interface WatchTiming {
@@ -31,15 +32,12 @@ export interface WatchSource<T> {
 type WatchEvent<T> =
   { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: T } | { type: "ERROR"; object: ApiStatus };
 
-function slim<T extends KubeObject>(object: T): T {
-  const { managedFields, ...metadata } = object.metadata;
-  return { ...object, metadata };
-}
-
 /** Lists, then watches from there, and starts over after any failure. */
 export class Watch<T extends KubeObject> extends Store<T> implements Cache<T> {
   readonly synced: Promise<void>;
   readonly #stopping = new AbortController();
+  #currentAt = performance.now();
+  #failure?: string;
 
   constructor(private readonly source: WatchSource<T>) {
     super((error) => source.onError(error));
@@ -50,28 +48,42 @@ export class Watch<T extends KubeObject> extends Store<T> implements Cache<T> {
     this.#stopping.abort();
   }
 
+  get stopped(): boolean {
+    return this.#stopping.signal.aborted;
+  }
+
+  /** Why the cache is out of date, if neither a list nor a watch has ended well in the time that one watch takes. */
+  get staleBecause(): string | undefined {
+    const { renewSeconds, graceMs } = this.source.timing;
+    const stale = !this.stopped && performance.now() - this.#currentAt > renewSeconds * 1000 + graceMs;
+    return stale ? (this.#failure ?? "no answer") : undefined;
+  }
+
   async #run(markSynced: () => void): Promise<void> {
     const { signal } = this.#stopping;
     const { timing } = this.source;
     let retryMs = timing.firstRetryMs;
-    let lastFailure: string | undefined;
     while (!signal.aborted) {
       try {
         const listing = await this.source.list(signal);
-        this.replace(listing.items.map(slim));
+        this.replace(listing.items.map(cachedFields));
         markSynced();
         for (let version = listing.resourceVersion; ;) {
+          this.#currentAt = performance.now();
           // The pause keeps a server that ends every watch at once from making us spin.
           [version] = await Promise.all([this.#follow(version), sleep(timing.firstRetryMs)]);
           retryMs = timing.firstRetryMs;
-          lastFailure = undefined;
+          this.#failure = undefined;
         }
       } catch (error) {
         if (signal.aborted) return;
-        // A kind without a CRD has no objects yet. Those we know stay: a 404 is no proof that they went.
-        if (hasCode(error, 404)) markSynced();
-        if (!hasCode(error, 410) && String(error) !== lastFailure) this.source.onError(error);
-        lastFailure = String(error);
+        // A kind whose CRD is missing counts as synced. Cached objects stay, because a 404 does not prove them gone.
+        if (hasCode(error, 404)) {
+          this.#currentAt = performance.now();
+          markSynced();
+        }
+        if (!hasCode(error, 410) && messageOf(error) !== this.#failure) this.source.onError(error);
+        this.#failure = messageOf(error);
       }
       await sleep(retryMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => undefined);
       retryMs = Math.min(retryMs * 2, timing.lastRetryMs);
@@ -95,7 +107,7 @@ export class Watch<T extends KubeObject> extends Store<T> implements Cache<T> {
       signal: this.#stopping.signal,
     });
     const lines = createInterface({ input: response });
-    // Once the loop below has ended, nothing else listens, and an unheard error would end the process.
+    // An error event after the loop below has ended would have no listener, and would crash the process.
     lines.on("error", () => undefined);
     try {
       for await (const line of lines) {
@@ -105,7 +117,7 @@ export class Watch<T extends KubeObject> extends Store<T> implements Cache<T> {
           throw new KubeError(code, reason, message);
         }
         if (event.type === "DELETED") this.remove(event.object.metadata);
-        else if (event.type !== "BOOKMARK") this.put(slim(event.object));
+        else if (event.type !== "BOOKMARK") this.put(cachedFields(event.object));
         resourceVersion = event.object.metadata.resourceVersion ?? resourceVersion;
       }
       return resourceVersion;

@@ -1,9 +1,11 @@
 import { pino } from "pino";
 import { collectDefaultMetrics } from "prom-client";
 import { messageOf } from "../api/fault.ts";
+import type { HttpKube, WatchOptions } from "../kube/http-kube.ts";
+import { connectInCluster, kubeconfigFiles } from "../kube/in-cluster.ts";
 import { AwakeClock } from "./awake-clock.ts";
-import { connect } from "./connect.ts";
 import { enginePlacementController } from "./engine/controller.ts";
+import { Health } from "./health.ts";
 import { registry, serveMetrics } from "./metrics.ts";
 import { nodeJoinController } from "./node-join/controller.ts";
 import { providerCommand, type ProviderOptions } from "./options.ts";
@@ -18,7 +20,7 @@ const log = pino({
   base: undefined,
   timestamp: pino.stdTimeFunctions.isoTime,
   formatters: { level: (level) => ({ level }) },
-  // The default prints every property of an error, and a library's may hold a key or a command's input.
+  // pino's own serializer prints every property of an error, and those may hold a key or a command's input.
   serializers: {
     err: (error: unknown) => (options.debug && error instanceof Error ? error.stack : error && messageOf(error)),
   },
@@ -32,17 +34,27 @@ for (const signal of ["SIGTERM", "SIGINT"]) {
     setTimeout(() => process.exit(0), SHUTDOWN_MS);
   });
 }
-// One object's stray promise must not stop the repair of all the others.
+// An unhandled rejection in the work on one object must not stop the provider for all the others.
 process.on("unhandledRejection", (err) => log.error({ err }, "Unhandled rejection"));
+
+/** In the pod that Crossplane makes, the kubeconfig library is never loaded, which saves its memory. */
+async function connect(watching: WatchOptions): Promise<{ kube: HttpKube; namespace: string }> {
+  const { KUBERNETES_SERVICE_HOST: inPod, POD_NAMESPACE: namespace } = process.env;
+  if (inPod && namespace && kubeconfigFiles().length === 0) return { kube: connectInCluster(watching), namespace };
+  const kube = (await import("../kube/connect.ts")).connectKube(watching);
+  return { kube, namespace: namespace ?? kube.namespace };
+}
 
 try {
   const { kube, namespace } = await connect({
     onWatchError: (err, { kind }) => log.warn({ err, kind }, "Watch failed; retrying"),
   });
-  const context = { kube, log, namespace, clock: new AwakeClock(stop.signal) };
-  // By default it wakes a hundred times a second, which is most of what a small cluster costs at rest.
+  const health = new Health(kube, stop.signal);
+  health.monitor(() => kube.staleWatches());
+  const context = { kube, log, namespace, health, clock: new AwakeClock(stop.signal) };
+  // By default the event loop is sampled 100 times a second, which would be most of an idle provider's CPU use.
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
-  await serveMetrics(options.metricsBindAddress);
+  await serveMetrics(options.metricsBindAddress, health);
 
   const timing = { homeAfterMs: options.engineHomeAfter, returnAfterMs: options.engineReturnAfter };
   const controllers = [nodeJoinController(context), enginePlacementController(context, timing)];

@@ -10,6 +10,7 @@ export interface ProviderOptions {
   readonly poll: number;
   readonly pollStateMetric: number;
   readonly maxReconcileRate: number;
+  readonly maxBackoff: number;
   readonly enableManagementPolicies: boolean;
   readonly metricsBindAddress: BindAddress;
   readonly engineHomeAfter: number;
@@ -27,7 +28,7 @@ function duration(text: string): number {
   return ms > 0 && ms <= 24 * DAY_MS ? ms : refuse("a duration such as 30s, 5m or 1h, of at most 576h");
 }
 
-const truth = (text: string): boolean =>
+const boolean = (text: string): boolean =>
   /^(true|false|1|0)$/i.test(text) ? /^(true|1)$/i.test(text) : refuse("true or false");
 
 const rate = (text: string): number => (Number(text) > 0 ? Number(text) : refuse("a number above zero"));
@@ -44,7 +45,7 @@ function option(flags: string, description: string, parse: (text: string) => unk
 }
 
 const toggle = (flags: string, description: string, fallback: boolean): Option =>
-  option(`${flags} [boolean]`, description, truth, String(fallback)).preset("true");
+  option(`${flags} [boolean]`, description, boolean, String(fallback)).preset("true");
 
 /** Crossplane starts the provider with no arguments, so everything has a default. */
 export function providerCommand(): Command {
@@ -55,6 +56,7 @@ export function providerCommand(): Command {
     option("--poll <duration>", "how often a healthy resource is checked for drift", duration, "1m"),
     option("--poll-state-metric <duration>", "how often the state metrics are counted", duration, "5s"),
     option("--max-reconcile-rate <number>", "the most passes of one kind to start each second", rate, "10"),
+    option("--max-backoff <duration>", "the longest wait before a failed pass is tried again", duration, "30s"),
     toggle("--enable-management-policies", "honour spec.managementPolicies", true),
     option("--metrics-bind-address <address>", "where to serve /metrics and /healthz", address, ":8080"),
     option("--engine-home-after <duration>", "how long an engine node may be NotReady", duration, "2m"),

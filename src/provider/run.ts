@@ -2,6 +2,7 @@ import { once, setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import { fillCredentials } from "./credentials/filler.ts";
 import { Recorder } from "./events.ts";
+import type { Health } from "./health.ts";
 import { reportKeptResources } from "./kept-resources.ts";
 import { Election } from "./leader.ts";
 import type { Controller, ProviderContext } from "./managed/controller.ts";
@@ -15,10 +16,11 @@ import { protectVolumes } from "./volumes/protector.ts";
 const ABORT_GRACE_MS = 10_000;
 
 type AnyController = Controller<unknown, unknown>;
+type ProcessContext = ProviderContext & { readonly health: Health };
 
 /** Runs until `stop` aborts. Rejects if a controller cannot start or the lease is lost. */
 export async function runProvider(
-  context: ProviderContext,
+  context: ProcessContext,
   controllers: readonly AnyController[],
   options: ProviderOptions,
   stop: AbortSignal,
@@ -41,12 +43,12 @@ export async function runProvider(
 }
 
 async function work(
-  context: ProviderContext,
+  context: ProcessContext,
   controllers: readonly AnyController[],
   options: ProviderOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  // Every pass listens, and there is no limit to how many run at once.
+  // Every running pass adds a listener to this signal, and any number of passes may run at once.
   setMaxListeners(0, signal);
   const stopping = signal.aborted ? Promise.resolve() : once(signal, "abort");
   const recorder = new Recorder(context.kube, context.log);
@@ -57,9 +59,11 @@ async function work(
     syncMs: options.sync,
     stateMetricMs: options.pollStateMetric,
     passesPerSecond: options.maxReconcileRate,
+    maxBackoffMs: options.maxBackoff,
     abortGraceMs: ABORT_GRACE_MS,
   };
   const loops = controllers.map((controller) => new ManagedLoop(controller, services, loopOptions, signal));
+  context.health.monitor(() => loops.flatMap((loop) => loop.problems()));
   fillCredentials(context, recorder, signal);
   const composites = context.kube.watch(COMPOSITES);
   reportRefusals(context, composites, recorder, signal);

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 const FIRST_BACKOFF_MS = 1000;
-const LAST_BACKOFF_MS = 30_000;
 const SHORTEST_DELAY_MS = 50;
-/** Node runs a timer that is longer than this at once. */
+/** Node.js fires a timer at once if its delay is longer than this. */
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
 /** As in Crossplane, a burst may use up ten seconds of the rate. */
 const BURST_MS = 10_000;
@@ -16,6 +15,7 @@ export interface SchedulerOptions {
   /** A failure is retried with backoff. */
   readonly onError: (error: unknown, key: string) => void;
   readonly startsPerSecond?: number;
+  readonly maxBackoffMs?: number;
 }
 
 interface Entry {
@@ -25,7 +25,7 @@ interface Entry {
   timer?: NodeJS.Timeout;
 }
 
-/** Works on each key once at a time. There is no pool of workers, so a key that hangs holds up no other. */
+/** A work queue that never runs one key twice at once. It has no pool of workers, so a hung key blocks no other. */
 export class Scheduler {
   readonly #entries = new Map<string, Entry>();
   #rateUsedUntil = 0;
@@ -37,7 +37,7 @@ export class Scheduler {
     options.signal.addEventListener("abort", () => this.#entries.forEach(({ timer }) => clearTimeout(timer)));
   }
 
-  /** Works on the key now, or as soon as the work in hand ends. */
+  /** Works on the key now, or as soon as its current run ends. */
   request(key: string): void {
     if (this.options.signal.aborted) return;
     const entry = this.#entries.get(key) ?? { askedAgain: false, backoffMs: FIRST_BACKOFF_MS };
@@ -47,24 +47,24 @@ export class Scheduler {
     else entry.running = this.#run(key, entry);
   }
 
-  /** Resolves when the work in hand has ended. */
+  /** Resolves when every current run has ended. */
   async settled(): Promise<void> {
     await Promise.all([...this.#entries.values()].flatMap(({ running }) => running ?? []));
   }
 
   async #run(key: string, entry: Entry): Promise<void> {
-    const { signal, onError } = this.options;
+    const { signal, onError, maxBackoffMs = 30_000 } = this.options;
     let next: Next = "backoff";
     try {
-      await this.#awaitTurn();
+      await this.#awaitRateLimit();
       entry.askedAgain = false;
       next = await this.work(key);
     } catch (error) {
       if (!signal.aborted) onError(error, key);
     }
     entry.running = undefined;
-    const delayMs = next === "backoff" ? entry.backoffMs : next;
-    entry.backoffMs = next === "backoff" ? Math.min(entry.backoffMs * 2, LAST_BACKOFF_MS) : FIRST_BACKOFF_MS;
+    const delayMs = next === "backoff" ? Math.min(entry.backoffMs, maxBackoffMs) : next;
+    entry.backoffMs = next === "backoff" ? entry.backoffMs * 2 : FIRST_BACKOFF_MS;
 
     if (entry.askedAgain) this.request(key);
     else if (delayMs === "idle" || signal.aborted) this.#entries.delete(key);
@@ -74,7 +74,7 @@ export class Scheduler {
     }
   }
 
-  async #awaitTurn(): Promise<void> {
+  async #awaitRateLimit(): Promise<void> {
     const { signal, startsPerSecond = Infinity } = this.options;
     const now = performance.now();
     this.#rateUsedUntil = Math.max(this.#rateUsedUntil, now) + 1000 / startsPerSecond;

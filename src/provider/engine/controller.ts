@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { EnginePlacementObservation, EnginePlacementParameters } from "../../api/engine-placement.ts";
 import { scopeLabel } from "../../api/labels.ts";
 import type { Cache, KubeObject } from "../../kube/client.ts";
-import { DEPLOYMENTS, isReady, NODES } from "../../kube/resources.ts";
+import { DEPLOYMENTS, isReady, NODES, type Node } from "../../kube/resources.ts";
 import { keyText } from "../../kube/store.ts";
 import type { Controller, External, Observation, ProviderContext } from "../managed/controller.ts";
 import { NODE_JOINS } from "../node-join/types.ts";
@@ -15,6 +15,8 @@ import { PLACEMENTS, survey } from "./survey.ts";
 
 const PASS_TIMEOUT_MS = 90_000;
 
+const isEngineNode = (node?: Node): node is Node => node?.metadata.labels?.[scopeLabel("engine")] === "true";
+
 /** Keeps Crossplane and its companions on an environment's engine node, and brings them home when that node dies. */
 export function enginePlacementController(
   { kube, clock }: ProviderContext,
@@ -22,24 +24,23 @@ export function enginePlacementController(
 ): Controller<EnginePlacementParameters, EnginePlacementObservation> {
   const spells = new Spells(clock);
 
-  async function start(requeue: (name: string) => void, signal: AbortSignal): Promise<void> {
+  async function start(requeue: (name: string) => void): Promise<void> {
     const placements = kube.watch(PLACEMENTS);
-    const nodes = kube.watch(NODES, { labelSelector: `${scopeLabel("engine")}=true` });
+    const nodes = kube.watch(NODES);
     const joins = kube.watch(NODE_JOINS);
     const deployments = kube.watch(DEPLOYMENTS);
     const requeueAll = (): void => placements.list().forEach(({ metadata }) => requeue(metadata.name));
     const follow = <T extends KubeObject>(cache: Cache<T>, relevant: (object: T) => unknown): void => {
-      signal.addEventListener("abort", () => cache.stop());
       cache.onChange((next, previous) => {
         if (!isDeepStrictEqual(next && relevant(next), previous && relevant(previous))) requeueAll();
       });
     };
 
-    // A node that fails and recovers between two passes has not been stable.
-    nodes.onChange((node) => node && spells.of(node));
-    follow(nodes, (node) => [isReady(node), node.spec, node.metadata.labels]);
+    // A node that fails and recovers between two passes has not been stable, so every change is timed.
+    nodes.onChange((node) => isEngineNode(node) && spells.of(node));
+    follow(nodes, (node) => (isEngineNode(node) ? [isReady(node), node.spec, node.metadata.labels] : undefined));
     follow(placements, ({ metadata }) => [metadata.deletionTimestamp]);
-    follow(joins, ({ metadata }) => nodes.get(metadata) && metadata.generation);
+    follow(joins, ({ metadata }) => (isEngineNode(nodes.get(metadata)) ? metadata.generation : undefined));
     follow(deployments, (item) => (isEngine(item) ? item.metadata.resourceVersion : undefined));
     clock.onWake(() => {
       spells.reset();

@@ -132,5 +132,6 @@ export function placed(deployment: Deployment, placement: string, common: PodSch
   const spec = schedulingOf(deployment, common);
   const annotations = { [ENGINE_PLACEMENT_ANNOTATION]: placement, [MOVED_AT]: now.toISOString() };
   // Server-side apply takes only the fields that we own, so this is not a whole spec.
-  return { ...withdrawn(deployment), spec: { template: { metadata: { annotations }, spec } } as object as Deployment["spec"] };
+  const partial: object = { spec: { template: { metadata: { annotations }, spec } } };
+  return { ...withdrawn(deployment), ...partial };
 }

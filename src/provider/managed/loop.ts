@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Fault } from "../../api/fault.ts";
 import type { Cache } from "../../kube/client.ts";
 import { durationMs } from "../duration.ts";
+import type { Problem } from "../health.ts";
 import { Scheduler, type Next } from "../scheduler.ts";
 import { inputsOf, isOvertaken, isPaused, POLL_INTERVAL } from "./annotations.ts";
 import type { Controller, Managed } from "./controller.ts";
@@ -19,6 +20,7 @@ export interface LoopOptions {
   readonly syncMs: number;
   readonly stateMetricMs: number;
   readonly passesPerSecond: number;
+  readonly maxBackoffMs?: number;
   /** How long an aborted pass gets to end by itself before the loop goes on without it. */
   readonly abortGraceMs: number;
 }
@@ -27,6 +29,8 @@ export interface LoopOptions {
 export class ManagedLoop<Parameters, State> {
   readonly #objects: Cache<Managed<Parameters, State>>;
   readonly #histories = new Map<string, History>();
+  /** When each running pass began, by the awake clock. */
+  readonly #running = new Map<string, number>();
   readonly #scheduler: Scheduler;
   #started = false;
 
@@ -38,8 +42,13 @@ export class ManagedLoop<Parameters, State> {
   ) {
     const { kind } = controller.resource;
     this.#objects = services.kube.watch(controller.resource);
-    this.#scheduler = new Scheduler((name) => this.#pass(name), {
+    const pass = (name: string): Promise<Next> => {
+      this.#running.set(name, services.clock.now());
+      return this.#pass(name).finally(() => this.#running.delete(name));
+    };
+    this.#scheduler = new Scheduler(pass, {
       signal,
+      maxBackoffMs: options.maxBackoffMs,
       startsPerSecond: options.passesPerSecond,
       onError: (err, name) => services.log.warn({ err, kind, name }, "Cannot reconcile"),
     });
@@ -63,6 +72,14 @@ export class ManagedLoop<Parameters, State> {
   /** Once the signal has aborted, resolves when the last pass has ended. */
   stopped(): Promise<void> {
     return this.#scheduler.settled();
+  }
+
+  /** For the health check. The loop is stuck if a pass still runs after its timeout should have ended it. */
+  problems(): Problem[] {
+    const { resource, passTimeoutMs } = this.controller;
+    if (!this.#started) return [{ what: `The ${resource.kind} loop has not started` }];
+    const overdue = [...this.#running].filter(([, since]) => this.services.clock.now() - since > passTimeoutMs);
+    return overdue.map(([name]) => ({ what: `The ${resource.kind} loop is stuck on ${name}` }));
   }
 
   #request(name: string): void {

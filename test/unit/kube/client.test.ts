@@ -120,6 +120,44 @@ describe("watches", () => {
     expect(cache.list()).toEqual([node("é")]);
   });
 
+  it("are shared by resource and selection, until stopped", async () => {
+    const { kube } = await scripted();
+    const cache = kube.watch(NODES, { labelSelector: "a=b", fieldSelector: "c=d" });
+    expect(kube.watch({ ...NODES }, { fieldSelector: "c=d", labelSelector: "a=b" })).toBe(cache);
+    expect(kube.watch(NODES, { labelSelector: "a=b" })).not.toBe(kube.watch(NODES, { fieldSelector: "a=b" }));
+    expect(kube.watch(DEPLOYMENTS, { namespace: "a" })).not.toBe(kube.watch(DEPLOYMENTS));
+    cache.stop();
+    expect(kube.watch(NODES, { labelSelector: "a=b", fieldSelector: "c=d" })).not.toBe(cache);
+  });
+
+  it("keep only the fields in use", async () => {
+    const template = { metadata: { labels: { app: "a" } } };
+    const metadata = { ...node("a").metadata, labels: { b: "c" } };
+    const whole = {
+      metadata: { ...metadata, annotations: { large: "x" }, managedFields: [{}] },
+      spec: { replicas: 1, template: { ...template, spec: { containers: [] } } },
+      status: { replicas: 1 },
+    };
+    const { kube } = await scripted(list(whole));
+    const cache = kube.watch(DEPLOYMENTS);
+    await cache.synced;
+    expect(cache.list()).toEqual([{ apiVersion: "apps/v1", kind: "Deployment", metadata, spec: { template } }]);
+  });
+
+  it.each([
+    [403, [{ what: "The watch of /api/v1/nodes is dead", cause: "no" }]],
+    [404, []],
+  ])("that keep getting %i are stale: %j", async (code, expected) => {
+    vi.useFakeTimers({ toFake: ["performance"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { kube, seen } = await scripted(...Array<Reply>(10_000).fill(json({ message: "no" }, code)));
+    kube.watch(NODES);
+    expect(kube.staleWatches()).toEqual([]);
+    vi.advanceTimersByTime(60_000);
+    await vi.waitFor(() => expect(seen.length).toBeGreaterThan(1), 20_000);
+    await vi.waitFor(() => expect(kube.staleWatches()).toEqual(expected), 20_000);
+  });
+
   it("sync on a missing kind, and notice when it comes", async () => {
     const { kube } = await scripted(json({}, 404), list(node("a")));
     const cache = kube.watch(NODES);

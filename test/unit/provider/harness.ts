@@ -26,6 +26,7 @@ export class ManualClock {
 
 /** What the provider gives its parts, on an in-memory cluster with one Claim. It stops with the test. */
 export function testContext(kube = new MemoryKube()) {
+  kube.unshareWatches();
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   onTestFinished(() => stop.abort());

@@ -12,10 +12,10 @@ afterEach(() => {
 });
 
 describe("the scheduler", () => {
-  async function gapsOf(work: () => Promise<Next>, forMs: number) {
+  async function gapsOf(work: () => Promise<Next>, forMs: number, maxBackoffMs?: number) {
     vi.useFakeTimers({ now: 0 });
     const starts: number[] = [];
-    const options = { signal: testContext().signal, onError: () => undefined };
+    const options = { signal: testContext().signal, onError: () => undefined, maxBackoffMs };
     new Scheduler(() => (starts.push(Date.now()), work()), options).request("a");
     await vi.advanceTimersByTimeAsync(forMs);
     return starts.slice(1).map((start, index) => start - starts[index]!);
@@ -24,6 +24,10 @@ describe("the scheduler", () => {
   it("backs off up to 30 s", async () => {
     const gaps = await gapsOf(() => Promise.reject(new Error("no")), 100_000);
     expect(gaps).toEqual([1, 2, 4, 8, 16, 30, 30].map((seconds) => seconds * 1000));
+  });
+
+  it("backs off no further than it is told to", async () => {
+    expect(await gapsOf(async () => "backoff", 9500, 3000)).toEqual([1000, 2000, 3000, 3000]);
   });
 
   it("never spins", async () => {

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { KubeError } from "../../../src/kube/client.ts";
 import type { Cache, Draft, Key, Kube, KubeObject, Resource, Selection } from "../../../src/kube/client.ts";
-import { keyText, Store } from "../../../src/kube/store.ts";
+import { cachedFields, keyText, Store } from "../../../src/kube/store.ts";
 import { applyFields, mergePatch, recordUpdate, valueAt } from "./fields.ts";
 
 export interface Call {
@@ -44,6 +44,7 @@ export class MemoryKube implements Kube {
 
   readonly #objects = new Map<string, KubeObject>();
   readonly #watchers = new Set<(object: KubeObject, gone: boolean) => void>();
+  readonly #caches = new Map<string, unknown>();
   #version = 0;
 
   /** Creates or replaces an object, status included, without counting as a write. */
@@ -115,6 +116,13 @@ export class MemoryKube implements Kube {
   }
 
   watch<T extends KubeObject>(resource: Resource<T>, selection?: Selection): Cache<T> {
+    const id = JSON.stringify([
+      resource.kind,
+      selection?.namespace,
+      selection?.labelSelector,
+      selection?.fieldSelector,
+    ]);
+    if (this.#caches.has(id)) return this.#caches.get(id) as Cache<T>;
     const store = new Store<T>((error) => {
       throw error;
     });
@@ -123,14 +131,23 @@ export class MemoryKube implements Kube {
     const watcher = (object: KubeObject, gone: boolean) => {
       if (object.kind !== resource.kind) return;
       const copy = structuredClone(object) as T;
-      void later(() => (gone || !matches(copy, selection) ? store.remove(copy.metadata) : store.put(copy)));
+      void later(() =>
+        gone || !matches(copy, selection) ? store.remove(copy.metadata) : store.put(cachedFields(copy)),
+      );
     };
-    const listed = this.all(resource, selection);
+    const listed = this.all(resource, selection).map(cachedFields);
     this.#watchers.add(watcher);
-    return Object.assign(store, {
+    const cache = Object.assign(store, {
       synced: later(() => store.replace(listed)),
-      stop: () => void this.#watchers.delete(watcher),
+      stop: () => void (this.#watchers.delete(watcher) && this.#caches.get(id) === cache && this.#caches.delete(id)),
     });
+    this.#caches.set(id, cache);
+    return cache;
+  }
+
+  /** As for a new process: later watches list afresh, and share nothing with earlier ones. */
+  unshareWatches() {
+    this.#caches.clear();
   }
 
   async request(method: "GET" | "POST", path: string, body?: object) {
