@@ -1,19 +1,18 @@
 import { messageOf } from "../api/fault.ts";
+import { coalesce } from "../async/coalesce.ts";
 import type { GatewayDocument } from "../host/gateway-document.ts";
 import type { Kube } from "../kube/client.ts";
 import { CONFIG_MAPS, SECRETS, secretText } from "../kube/resources.ts";
 import { ownAddresses } from "../mesh/addresses.ts";
-import { coalesce } from "../async/coalesce.ts";
 import { ensureKey } from "../mesh/link.ts";
 import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, PEERS_KEY, PEERS_SECRET, type GatewayReport } from "../mesh/plan.ts";
 import { Tunnel } from "../mesh/tunnel.ts";
-import { Carriers } from "./carriers.ts";
-import { nodeAddress } from "./node-address.ts";
+import { Carriers } from "./carrier.ts";
 import { serveLocalRegistry } from "./registry-proxy.ts";
 
 const RETRY_MS = 1000;
 const ADDRESS_RETRY_MS = 5000;
-// A restarted gateway has yet to hear from its peers. Saying so at once would make every node unready for a moment.
+// A restarted gateway waits this long for its peers before reporting, or every node would be unready for a moment.
 const SETTLE_MS = 8000;
 
 export interface GatewaySettings {
@@ -25,7 +24,7 @@ export interface GatewaySettings {
 
 const log = (message: string): void => console.error(`gateway: ${message}`);
 
-/** Follows the peers Secret on one home node, and reports which paths work. Gives a function that stops it. */
+/** Follows the peers Secret on one home node, and reports which paths work. Returns a function that stops it. */
 export async function runGateway(kube: Kube, settings: GatewaySettings): Promise<() => void> {
   const { nodeName, keyFile, onHealth } = settings;
   const publicKey = await ensureKey(keyFile);
@@ -87,11 +86,11 @@ export async function runGateway(kube: Kube, settings: GatewaySettings): Promise
 
   const secrets = kube.watch(SECRETS, { namespace: GATEWAY_NAMESPACE, fieldSelector: `metadata.name=${PEERS_SECRET}` });
   const read = (): void => {
-    // A deleted Secret takes no tunnel down: the provider writes it again.
+    // If the Secret is deleted, the tunnels stay up: the provider writes it again.
     const text = secretText(secrets.list()[0], PEERS_KEY);
     if (!text) return;
     document = JSON.parse(text) as GatewayDocument;
-    // The provider rewrites the Secret when it finds a report missing. No peer answers a key that it has not been told.
+    // The provider lacks our report, so send it now. Waiting is useless, as no peer answers until it has our key.
     if (document.unheard.includes(nodeName)) [published, settling] = [undefined, false];
     void follow();
   };
@@ -106,3 +105,20 @@ export async function runGateway(kube: Kube, settings: GatewaySettings): Promise
   }, SETTLE_MS);
   return () => tunnel.close();
 }
+
+interface AddressSources {
+  /** The Node's InternalIP, as the provider last saw it. */
+  readonly published?: string;
+  /** The address that the kubelet gave the pod when it started. */
+  readonly atStart: string;
+  readonly inUse?: string;
+  /** The addresses on the node's interfaces now. */
+  readonly own: readonly string[];
+}
+
+/**
+ * The address to put on the link. After a node's address changes, the cluster shows the old one for a while. Another
+ * node may have that one by now, and putting it on the link would cut this node off from the other.
+ */
+export const nodeAddress = ({ published, atStart, inUse, own }: AddressSources): string | undefined =>
+  [published, inUse, atStart].find((address) => address && own.includes(address)) ?? inUse;

@@ -1,4 +1,4 @@
-/** Offers the cluster's local registry to joined nodes. A gateway shares its node's network, so it finds what the node finds. */
+/** Proxies the cluster's local registry to joined nodes. The gateway uses its node's network, so it can reach it. */
 import { once } from "node:events";
 import { createServer, request, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
@@ -17,7 +17,7 @@ async function ask(address: string, path: string, { method, headers }: IncomingM
   const outgoing = request(`http://${address}${path}`, { method, headers: { ...headers, host: address } }).end();
   const timer = setTimeout(() => outgoing.destroy(new Error("no answer")), ANSWER_MS);
   const [answer] = (await once(outgoing, "response").finally(() => clearTimeout(timer))) as [IncomingMessage];
-  // From here on, a failure shows on the answer.
+  // Later errors also show on the response stream, and are handled there.
   outgoing.on("error", () => undefined);
   return answer;
 }
@@ -40,7 +40,7 @@ async function relay(addresses: readonly string[], incoming: IncomingMessage, re
   response.writeHead(502, problem).end();
 }
 
-/** A node's address may be on a LAN, where the registry was never offered, so only `admits` get an answer. */
+/** Answers only addresses that `admits` accepts, because the node may be on a LAN that must not see the registry. */
 export const registryProxy = (addresses: () => readonly string[], admits: (address: string) => boolean): Server =>
   createServer((incoming, response) => {
     if (!admits(incoming.socket.remoteAddress ?? "")) response.writeHead(403).end();

@@ -1,6 +1,6 @@
 import { hasCode, ignoreNotFound, KubeError } from "./client.ts";
 import type { Cache, Draft, Key, Kube, KubeObject, Resource, Selection } from "./client.ts";
-import { Transport, type Call, type Endpoint } from "./transport.ts";
+import { Transport, type Endpoint } from "./transport.ts";
 import { Watch, WATCH_TIMING, type Listing, type WatchTiming } from "./watch.ts";
 
 const PAGE_SIZE = 500;
@@ -11,10 +11,7 @@ export interface WatchOptions {
   readonly watchTiming?: WatchTiming;
 }
 
-interface Page<T> {
-  items: T[] | null;
-  metadata: { resourceVersion: string; continue?: string };
-}
+type Page<T> = { items: T[] | null; metadata: { resourceVersion: string; continue?: string } };
 
 /** The client for a real API server. */
 export class HttpKube implements Kube {
@@ -29,7 +26,7 @@ export class HttpKube implements Kube {
   }
 
   async get<T extends KubeObject>(resource: Resource<T>, key: Key): Promise<T | undefined> {
-    return this.#call<T>({ method: "GET", path: objectPath(resource, key) }).catch(ignoreNotFound);
+    return this.#transport.json<T>({ method: "GET", path: objectPath(resource, key) }).catch(ignoreNotFound);
   }
 
   async list<T extends KubeObject>(resource: Resource<T>, selection: Selection = {}): Promise<T[]> {
@@ -38,7 +35,7 @@ export class HttpKube implements Kube {
 
   async create<T extends KubeObject>(resource: Resource<T>, object: Draft<T>): Promise<T> {
     const path = collectionPath(resource, object.metadata.namespace);
-    return this.#call({ method: "POST", path, body: withKind(resource, object) });
+    return this.#transport.json({ method: "POST", path, body: withKind(resource, object) });
   }
 
   async apply<T extends KubeObject>(
@@ -46,7 +43,7 @@ export class HttpKube implements Kube {
     object: Draft<T>,
     { fieldManager, force = true, subresource, dryRun }: Parameters<Kube["apply"]>[2],
   ): Promise<T> {
-    return this.#call({
+    return this.#transport.json({
       method: "PATCH",
       path: objectPath(resource, object.metadata, subresource),
       query: { fieldManager, force, dryRun: dryRun ? "All" : undefined },
@@ -61,7 +58,7 @@ export class HttpKube implements Kube {
     patch: object,
     { fieldManager, subresource }: Parameters<Kube["patch"]>[3] = {},
   ): Promise<T> {
-    return this.#call({
+    return this.#transport.json({
       method: "PATCH",
       path: objectPath(resource, key, subresource),
       query: { fieldManager },
@@ -72,7 +69,7 @@ export class HttpKube implements Kube {
 
   async delete(resource: Resource, key: Key, { uid, ...options }: Parameters<Kube["delete"]>[2] = {}): Promise<void> {
     const body = { ...options, ...(uid && { preconditions: { uid } }) };
-    await this.#call({ method: "DELETE", path: objectPath(resource, key), body }).catch((error: unknown) => {
+    await this.#transport.json({ method: "DELETE", path: objectPath(resource, key), body }).catch((error: unknown) => {
       // Another object under the same name means that ours is gone.
       const replaced = hasCode(error, 409) && error.message.includes("UID in");
       if (!replaced) ignoreNotFound(error);
@@ -105,7 +102,7 @@ export class HttpKube implements Kube {
   }
 
   async request(method: "GET" | "POST", path: string, body?: object): Promise<unknown> {
-    return this.#call({ method, path, body });
+    return this.#transport.json({ method, path, body });
   }
 
   /** Stops every watch and drops the connections. */
@@ -123,15 +120,11 @@ export class HttpKube implements Kube {
     const items: T[] = [];
     for (let next: string | undefined; ;) {
       const query = { ...selectors, limit: PAGE_SIZE, continue: next };
-      const page: Page<T> = await this.#call({ method: "GET", path, query, signal });
+      const page: Page<T> = await this.#transport.json({ method: "GET", path, query, signal });
       items.push(...(page.items ?? []).map((item) => withKind(resource, item)));
       next = page.metadata.continue;
       if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
     }
-  }
-
-  async #call<T>(call: Call): Promise<T> {
-    return (await this.#transport.json(call)) as T;
   }
 }
 

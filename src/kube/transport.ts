@@ -46,23 +46,25 @@ export function callLimit(concurrency: number, slotMs: number): <T>(call: () => 
 
 /** JSON over kept-alive connections, with a deadline on every call. */
 export class Transport {
-  readonly #endpoint: Endpoint;
   readonly #url: URL;
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
   readonly #limit = callLimit(CALLS_AT_ONCE, SLOT_MS);
 
-  constructor(endpoint: Endpoint) {
-    this.#endpoint = endpoint;
+  constructor(private readonly endpoint: Endpoint) {
     this.#url = new URL(endpoint.server);
     this.#protocol = this.#url.protocol === "http:" ? http : https;
     this.#agent = new this.#protocol.Agent({ keepAlive: true, maxFreeSockets: 2 * CALLS_AT_ONCE, timeout: 60_000 });
   }
 
-  json(call: Call): Promise<unknown> {
+  json<T>(call: Call): Promise<T> {
+    const exchange = async (): Promise<T> => {
+      const response = await this.open(call);
+      const body = await text(response).catch((error: unknown) => this.#unreachable(error));
+      return (isJson(response) ? JSON.parse(body) : body) as T;
+    };
     // Lease calls skip the queue, because a leader that renews its lease late has to stop.
-    const urgent = call.path.startsWith("/apis/coordination.k8s.io/");
-    return urgent ? this.#json(call) : this.#limit(() => this.#json(call));
+    return call.path.startsWith("/apis/coordination.k8s.io/") ? exchange() : this.#limit(exchange);
   }
 
   /** Resolves with a successful response whose body is still to be read. */
@@ -87,16 +89,10 @@ export class Transport {
     this.#agent.destroy();
   }
 
-  async #json(call: Call): Promise<unknown> {
-    const response = await this.open(call);
-    const body = await text(response).catch((error: unknown) => this.#unreachable(error));
-    return isJson(response) ? JSON.parse(body) : body;
-  }
-
   async #send(call: Call): Promise<http.IncomingMessage> {
     const { method, body, signal, timeoutMs = REQUEST_TIMEOUT_MS } = call;
     const payload = body && Buffer.from(JSON.stringify(body));
-    const credentials = await this.#endpoint.credentials();
+    const credentials = await this.endpoint.credentials();
     const request = this.#protocol.request(this.#url, {
       ...credentials,
       agent: credentials.agent ?? this.#agent,

@@ -3,7 +3,7 @@ import { LINK, PROBE_PORT, type MeshPlan } from "./plan.ts";
 
 export const NFT_TABLE = "crossplane_devenv";
 
-/** Fits a path of 1280 bytes. SSH has no probes, and where ICMP is dropped it would hang on its first large packet. */
+/** A segment size that fits a path MTU of 1280. Where ICMP is dropped, SSH would hang on its first large packet. */
 const SSH_SEGMENT_BYTES = 1200;
 
 const clamp = (match: string, size: string | number): string =>
@@ -18,7 +18,7 @@ export function firewall({ peers, forwards, masquerade = [], ssh }: MeshPlan): s
   // It would also masquerade what only passes through the hub, and a connection could then not change its path.
   const passing = forwards ? peers.flatMap(({ ranges }) => ranges) : [];
   const transit = passing.length > 0 ? [`iifname "${LINK}" ip daddr { ${passing.join(", ")} } notrack`] : [];
-  // Pods size their segments for eth0. `rt mtu` is the smaller of the routes there and back.
+  // Pods size TCP segments for eth0, so clamp them. `rt mtu` is the smaller MTU of the routes there and back.
   const tunnelled = ["iifname", "oifname"].map((side) => clamp(`${side} "${LINK}"`, "rt mtu"));
   const ofSsh = (field: string, values: readonly (string | number)[] = []): string[] =>
     values.map((value) => clamp(`${field} ${value}`, SSH_SEGMENT_BYTES));

@@ -7,7 +7,7 @@ export function frame(datagram: Buffer): Buffer {
   return framed;
 }
 
-/** Gives a function to feed with the stream's chunks. */
+/** Returns a function to call with each of the stream's chunks. */
 export function unframe(onDatagram: (datagram: Buffer) => void): (chunk: Buffer) => void {
   let rest: Buffer = Buffer.alloc(0);
   return (chunk) => {

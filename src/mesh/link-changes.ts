@@ -1,8 +1,8 @@
-/** Pure: from the link as it is and as it should be, the commands that close the gap. */
+/** Pure: the commands that turn the link as it is into the link as planned. */
 import { LINK, LINK_MTU, PROBE_PORT, type MeshPlan } from "./plan.ts";
 import { joinHostPort, single } from "./ranges.ts";
 
-/** On outer packets. It shares no bit with the marks of kube-proxy or portmap. */
+/** The fwmark of WireGuard's own packets. It shares no bit with the marks of kube-proxy or portmap. */
 export const OUTER_MARK = 0x1de;
 export const TUNNEL_TABLE = 51820;
 /** Tags our routes and rules, so that nobody else's are ever removed. */
@@ -19,7 +19,7 @@ export type Measured = ReadonlyMap<string, number | undefined>;
 
 export interface LinkState {
   readonly addresses: readonly string[];
-  /** As `ip -json route` gives ours. */
+  /** Our routes, as `ip -json route` prints them. */
   readonly routes: readonly { readonly dst: string; readonly table?: string }[];
 }
 
@@ -39,7 +39,7 @@ export function routeChanges(plan: MeshPlan, measured: Measured, current: LinkSt
     const mtu = peer.mtu ?? measured.get(peer.name) ?? LINK_MTU;
     for (const range of peer.ranges) route(TUNNEL_TABLE, range, `${viaLink} mtu ${mtu}`);
   }
-  // The hub's ranges include this node's own pods.
+  // The hub's ranges include this node's own pods, so those are sent back to the main table.
   if (plan.podRange) route(TUNNEL_TABLE, plan.podRange, "", "throw ");
 
   const staleRoutes = current.routes
@@ -95,7 +95,7 @@ export const withoutPeers = (dump: string, publicKeys: readonly string[]): strin
     .filter((line) => !publicKeys.some((key) => line.startsWith(`${key}\t`)))
     .join("\n");
 
-/** What someone else has taken away since `applied` was put in place. There is no `dump` without a link. */
+/** What someone else has removed since `applied` was put in place. `dump` is undefined if the link is gone. */
 export function missingSince(applied: MeshPlan | undefined, dump: string | undefined): string | undefined {
   if (!applied) return undefined;
   if (dump === undefined) return "the tunnel's link was missing";

@@ -2,29 +2,20 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
+import { waitFor } from "../async/wait.ts";
 import { firewall, NFT_TABLE } from "./firewall.ts";
-import {
-  missingSince,
-  peerRemovals,
-  routeChanges,
-  ROUTE_PROTOCOL,
-  RULES,
-  TUNNEL_TABLE,
-  wireGuardChanges,
-  withoutPeers,
-  type LinkState,
-  type Measured,
-} from "./link-changes.ts";
+import { missingSince, peerRemovals, routeChanges, wireGuardChanges, withoutPeers } from "./link-changes.ts";
+import { ROUTE_PROTOCOL, RULES, TUNNEL_TABLE, type LinkState, type Measured } from "./link-changes.ts";
 import { LINK, type MeshPlan } from "./plan.ts";
 import { run, succeeds } from "./run.ts";
 
-/** Peers come and are reset in bursts, which mostly leave the routes and the firewall as they are. */
+/** Unchanged routes and firewall rules are not set again for this long, because changes of peers come in bursts. */
 const TRUSTED_MS = 5000;
-/** Each probe that waits for a silent peer takes 64 KiB, and by default Go lets as much garbage again pile up. */
+const START_TIMEOUT_MS = 15_000;
+/** GOGC is lowered because each probe queued for a silent peer takes 64 KiB, and by default Go lets its heap double. */
 const USERSPACE = { stdio: "ignore", env: { ...process.env, GOGC: "25" } } as const;
 
-/** Makes the private key if there is none, and gives the public one. */
+/** Makes the private key if there is none, and returns the public one. */
 export async function ensureKey(keyFile: string): Promise<string> {
   if (!existsSync(keyFile)) {
     await mkdir(dirname(keyFile), { recursive: true, mode: 0o700 });
@@ -69,12 +60,12 @@ export class Link {
 
   constructor(private readonly keyFile: string) {}
 
-  /** Starts from the link as it is, so it also repairs. Peers in `reset` start over with a new handshake. */
+  /** Reads the link and changes what differs, so it also repairs. Peers in `reset` start over with a new handshake. */
   async apply(plan: MeshPlan, measured: Measured, reset: readonly string[]): Promise<void> {
     const found = await dump();
     const missing = missingSince(this.applied, found);
     if (missing) this.repaired = { what: missing, at: Date.now() };
-    // What a failure below leaves undone is not somebody else's doing.
+    // Cleared until we succeed, so that what a failure below leaves undone is not reported as drift.
     this.applied = undefined;
     const device = found ?? (await this.create());
     const routes = routeChanges(plan, measured, { addresses: [], routes: [] }).join();
@@ -83,7 +74,7 @@ export class Link {
       this.unlessJustSet("routes", routes, () => setRoutes(plan, measured)),
       this.unlessJustSet("firewall", rules, () => run("nft", ["-f", "-"], rules)),
     ]);
-    // Last, so that on a busy node a peer is not away for long.
+    // Peers are reset last, so that on a busy node they are removed only briefly.
     if (reset.length > 0) await run("wg", ["set", LINK, ...peerRemovals(reset)]);
     const changes = wireGuardChanges(plan, measured, withoutPeers(device, reset), this.keyFile);
     if (changes.length > 0) await run("wg", ["set", LINK, ...changes]);
@@ -114,16 +105,13 @@ export class Link {
     }
     // The hub sends packets back out of the link that they came in by.
     await writeFile(`/proc/sys/net/ipv4/conf/${LINK}/send_redirects`, "0");
-    for (let attempt = 0; attempt < 500; attempt++) {
-      const device = await dump();
-      if (device) return device;
-      await delay(10);
-    }
-    throw new Error("the kernel has no WireGuard, and wireguard-go did not start");
+    const device = await waitFor(dump, { intervalMs: 10, timeoutMs: START_TIMEOUT_MS });
+    if (!device) throw new Error("the kernel has no WireGuard, and wireguard-go did not start");
+    return device;
   }
 }
 
-/** Each part may be gone already. */
+/** Removes the link, routes, rules and firewall table. Any of them may be gone already. */
 export async function removeLink(): Promise<void> {
   await succeeds(run("ip", ["link", "del", LINK]));
   await succeeds(run("ip", ["route", "flush", "table", `${TUNNEL_TABLE}`, "proto", `${ROUTE_PROTOCOL}`]));

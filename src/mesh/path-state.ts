@@ -6,7 +6,7 @@ export interface PathState {
   readonly mtu?: number;
   /** Rounds in a row in which no probe of that size came back. */
   readonly shortRounds: number;
-  /** The largest that did come back in those rounds. */
+  /** The largest probe that did come back in those rounds. */
   readonly bestShort: number;
   /** Rounds in a row in which nothing came back. */
   readonly silentRounds: number;
@@ -19,14 +19,14 @@ const SIZES = [LINK_MTU, 1392, 1340, 1280, 1200, 1000, SMALLEST];
 const ROUNDS_TO_SPARE = 3;
 const ROUNDS_TO_LOWER = 3;
 const ROUNDS_BETWEEN_RAISES = 30;
-// Falling back to the hub costs little. Calling a node unusable costs a lot.
+// A direct path is given up quickly, as the hub takes over. Losing any other makes the node unusable, so wait longer.
 const roundsToDown = (peer: Peer): number => (peer.optional ? 3 : 10);
 
 export const fullSize = (peer: Peer): number => peer.mtu ?? LINK_MTU;
 
 export function probeSizes(peer: Peer, state: PathState, round: number): number[] {
   if (peer.mtu) return [peer.mtu];
-  // WireGuard would only queue the others. The first answer brings them back.
+  // A silent peer gets only two sizes, since WireGuard would just queue more. Its first answer restores them all.
   if (state.silentRounds >= ROUNDS_TO_SPARE) return [state.mtu ?? LINK_MTU, SMALLEST];
   return state.mtu && state.shortRounds === 0 && round % ROUNDS_BETWEEN_RAISES !== 0 ? [state.mtu] : SIZES;
 }

@@ -15,15 +15,15 @@ export interface Peer {
   /** Always routed to this peer, and probed every second. */
   readonly probeAddress: string;
   readonly ranges: readonly string[];
-  /** Its ranges go to it only while probes cross, and otherwise fall to the hub. */
+  /** Set for a direct path between joined nodes. Its ranges use it only while probes cross, and otherwise the hub. */
   readonly optional?: boolean;
   /** Absent for a peer that dials us. */
   readonly endpoint?: Endpoint;
-  /** Replaces the measurement. */
+  /** A fixed MTU, used instead of the measured one. */
   readonly mtu?: number;
 }
 
-/** One node's whole share of the mesh. */
+/** Everything that one node must configure for the mesh. */
 export interface MeshPlan {
   /** The node's InternalIP. */
   readonly address: string;
@@ -33,7 +33,7 @@ export interface MeshPlan {
   readonly podRange?: string;
   /** Ranges that the CNI must find on-link, whether or not they are peers yet. */
   readonly onLink: readonly string[];
-  /** Addresses with no route back to the tunnel, for which this node stands in. */
+  /** Destinations that have no route back to the tunnel, so traffic to them is masqueraded as this node. */
   readonly masquerade?: readonly string[];
   /** Set on gateways, which pass packets from one peer to another. */
   readonly forwards?: boolean;
@@ -57,7 +57,7 @@ export const GATEWAY_NAMESPACE = "kube-system";
 export const PEERS_SECRET = "devenv-peers";
 export const PEERS_KEY = "peers.json";
 export const GATEWAYS_CONFIG_MAP = "devenv-gateways";
-/** In a gateway's container, while it follows the peers and its link is in order. */
+/** Exists in a gateway's container while it is healthy. The readiness probe checks for it. */
 export const GATEWAY_READY_FILE = "/run/gateway-ready";
 
 /** One key of the gateways' ConfigMap, named after the home node. */

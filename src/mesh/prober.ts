@@ -7,7 +7,7 @@ const REQUEST = 1;
 const REPLY = 2;
 const requestBytes = Buffer.alloc(LINK_MTU, REQUEST);
 const replyBytes = Buffer.alloc(LINK_MTU, REPLY);
-// A probe that cannot be sent is a probe that does not come back.
+// Send errors are ignored, because such a probe simply counts as lost.
 const ignore = (): void => undefined;
 
 /** Sends packets of a chosen size through the tunnel, and echoes those of its peers at the same size. */

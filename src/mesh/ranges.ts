@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
 
-// The library tries IPv6 first, and the error that it throws and catches costs more than all the rest.
+// ipaddr.parseCIDR tries IPv6 first and throws internally for IPv4, which is slow.
 const parseRange = (range: string): [ipaddr.IPv4 | ipaddr.IPv6, number] =>
   range.includes(":") ? ipaddr.parseCIDR(range) : ipaddr.IPv4.parseCIDR(range);
 
@@ -36,7 +36,7 @@ export function freeAddress(range: string, taken: ReadonlySet<string>): string |
   return undefined;
 }
 
-/** A node's twin in the upper half, on which a direct path is tried while real traffic still takes the hub. */
+/** A node's second address, in the upper half. A direct path is probed on it while real traffic still takes the hub. */
 export const probeAddressOf = (address: string, range: string): string =>
   toAddress(toNumber(address) + halfSize(range));
 

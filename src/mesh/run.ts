@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 
-/** Runs a local program, with no shell, and gives its output. A failure's message holds the command and its errors. */
+/** Runs a local program, with no shell, and returns its output. An error's message has the command and its stderr. */
 export async function run(program: string, args: readonly string[], input?: string): Promise<string> {
   const running = promisify(execFile)(program, args, { timeout: 30_000, env: { ...process.env, LC_ALL: "C" } });
   // A program that fails before reading is reported by its exit code.

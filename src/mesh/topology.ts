@@ -36,18 +36,18 @@ export interface NamedRange {
   readonly range: string;
 }
 
-/** The addresses that mean something else inside the cluster than they may outside. */
+/** The address ranges that the cluster uses, which may collide with a host's own networks. */
 export const clusterRanges = ({ homes, podRanges, serviceRange }: Topology): NamedRange[] => [
   ...podRanges.map((range) => ({ name: "the pod range", range })),
   ...(serviceRange ? [{ name: "the Service range", range: serviceRange }] : []),
   ...homes.map(({ name, address }) => ({ name: `the home node ${name}`, range: single(address) })),
 ];
 
-/** The range that would capture what a home node sends to an address outside. */
+/** The cluster's range that contains an outside address, if any. A home node cannot reach such an address. */
 export const captorOf = (address: string, topology: Topology): NamedRange | undefined =>
   clusterRanges(topology).find(({ range }) => contains(range, address));
 
-/** Agents keep their outer packets apart and can dial any address. Gateways share their node's routes, and cannot. */
+/** The endpoint, if a gateway can dial it. Unlike an agent, a gateway cannot bypass the cluster's own routes. */
 export const fromHome = (endpoint: Endpoint | undefined, topology: Topology): Endpoint | undefined =>
   endpoint && captorOf(endpoint.address, topology) ? undefined : endpoint;
 
@@ -70,7 +70,7 @@ const tunnelRanges = ({ joined }: Topology): string[] => sortedSet(joined.map((n
 const behindHub = ({ apiAddresses, homes }: Topology): string[] =>
   sortedSet(apiAddresses.filter((address) => !homes.some((home) => home.address === address)));
 
-/** The control plane if it can be: while that is away, nothing works anyway. */
+/** The home node that relays between joined nodes. The control plane is preferred, as all nodes need it anyway. */
 export function hubOf({ homes, apiAddresses }: Topology): HomeNode | undefined {
   const candidates = withKeys(homes);
   return (
@@ -84,7 +84,7 @@ const talkDirectly = (a: JoinedNode, b: JoinedNode): boolean =>
   a.name !== b.name && (a.engine || b.engine || (a.environment !== undefined && a.environment === b.environment));
 
 export const neighboursOf = (self: JoinedNode, { joined }: Topology): JoinedNode[] =>
-  // A neighbour known without its pod range would have its pods' packets refused.
+  // Skip a neighbour until its pod range is known, or WireGuard would drop its pods' packets.
   joined.filter((other) => other.podRange !== undefined && talkDirectly(self, other));
 
 const lowest = (a?: number, b?: number): number | undefined => (a && b ? Math.min(a, b) : (a ?? b));

@@ -28,7 +28,7 @@ export class Tunnel {
   private round = 0;
   private readonly apply = coalesce(() => this.applyNow());
   private resetWanted = false;
-  /** When peers were last set or reset. It lies ahead while that is under way, which on a busy node takes rounds. */
+  /** The round in which peers were last set or reset. Infinity while that is under way, which can take rounds. */
   private peersSetAt = 0;
   private peersSetFrom?: MeshPlan;
   private readonly link: Link;
@@ -49,7 +49,7 @@ export class Tunnel {
     return this.link.repaired;
   }
 
-  /** Only what is really in place. */
+  /** The paths as last applied to the link, which may lag behind the plan. */
   report(): Readonly<Record<string, PathReport>> {
     return this.applied;
   }
@@ -77,7 +77,7 @@ export class Tunnel {
     const path = this.paths.get(address);
     if (!path) return;
     path.echoed = Math.max(path.echoed, size);
-    // Nothing larger can follow, so a join need not wait for the round to end.
+    // A full-size echo settles the MTU, so a join need not wait for the round to end.
     if (size === fullSize(path.peer) && path.state.mtu !== size) {
       path.state = afterRound(path.peer, path.state, size);
       void this.apply();
@@ -93,12 +93,12 @@ export class Tunnel {
       path.echoed = 0;
       needsApplying ||= path.state.mtu !== before;
     }
-    // All at once, so that many dead peers cost no more than one, and never before a handshake has had its time.
+    // Silent peers are reset together, to keep the cost down, and only after a handshake has had time to finish.
     if (this.round - this.peersSetAt >= ROUNDS_TO_RESET && [...this.paths.values()].some(isSilent)) {
       this.peersSetAt = Infinity;
       needsApplying = this.resetWanted = true;
     }
-    // Never after the work below: on a busy node, healthy peers would then count as silent.
+    // Probe before applying. On a busy node applying is slow, and healthy peers would count as silent.
     this.paths.forEach((path) => this.probe(path));
     if (needsApplying) void this.apply().then(() => this.probeSilent());
   }

@@ -1,5 +1,5 @@
 const TICK_MS = 1000;
-/** No tick is this late on a machine that is merely busy. */
+/** A gap this long between ticks means that the machine slept. One that is merely busy is never this late. */
 const SLEEP_MS = 15_000;
 
 export interface Clock {

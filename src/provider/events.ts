@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
-import { hasCode, type Key, type Kube, type KubeObject } from "../kube/client.ts";
+import { hasCode, ignoreNotFound, type Key, type Kube, type KubeObject } from "../kube/client.ts";
 import { EVENTS, referenceTo } from "../kube/resources.ts";
 import { CLAIMS } from "./resources.ts";
 
@@ -14,7 +14,7 @@ export interface Notice {
   readonly type: "Normal" | "Warning";
   readonly reason: string;
   readonly message: string;
-  /** Says nothing if the same was posted less than this long ago. */
+  /** The Event is skipped if the same one was posted less than this long ago. */
   readonly quietMs?: number;
 }
 
@@ -75,25 +75,21 @@ export class Recorder {
       namespace: object.metadata.namespace ?? "default",
       name: `${object.metadata.name.slice(0, 200).replace(/[.-]+$/, "")}.${randomBytes(8).toString("hex")}`,
     };
-    const create = (): Promise<unknown> =>
-      this.kube.create(EVENTS, {
-        metadata: key,
-        involvedObject: { ...referenceTo(object), namespace: object.metadata.namespace },
-        source: { component: "provider-nodejoin" },
-        type,
-        reason,
-        message: message.slice(0, LONGEST_MESSAGE),
-        count,
-        firstTimestamp: now,
-        lastTimestamp: now,
-      });
-    if (!earlier) await create();
-    else {
-      await this.kube.patch(EVENTS, key, { count, lastTimestamp: now }).catch((error: unknown) => {
-        if (!hasCode(error, 404)) throw error;
-        return create();
-      });
-    }
+    const event = {
+      metadata: key,
+      involvedObject: { ...referenceTo(object), namespace: object.metadata.namespace },
+      source: { component: "provider-nodejoin" },
+      type,
+      reason,
+      message: message.slice(0, LONGEST_MESSAGE),
+      count,
+      firstTimestamp: now,
+      lastTimestamp: now,
+    };
+    // An earlier Event of the series may have expired.
+    const updated =
+      earlier && (await this.kube.patch(EVENTS, key, { count, lastTimestamp: now }).catch(ignoreNotFound));
+    if (!updated) await this.kube.create(EVENTS, event);
 
     this.#series.delete(id);
     this.#series.set(id, { key, count, postedAt: Date.now() });

@@ -1,12 +1,12 @@
 import { ENVIRONMENT_LABEL } from "../api/labels.ts";
 import type { Reason } from "../api/reasons.ts";
-import type { Cache } from "../kube/client.ts";
 import { REMINDER_MS, type Recorder } from "./events.ts";
-import type { Composite } from "./resources.ts";
+import type { ProviderContext } from "./managed/controller.ts";
+import { COMPOSITES, type Composite } from "./resources.ts";
 
 const REASON: Reason = "ResourcesKept";
 
-/** The kept resources that this change of an XR leaves behind: all if it is being deleted, or those that left its spec. */
+/** The kept resources that a change of an XR leaves behind: all on deletion, or else those that left its spec. */
 function newlyLeft(next: Composite | undefined, previous: Composite | undefined): string[] {
   if (previous?.metadata.deletionTimestamp) return [];
   const { keptResources = [], retained } = (next ?? previous)?.status ?? {};
@@ -16,9 +16,9 @@ function newlyLeft(next: Composite | undefined, previous: Composite | undefined)
   return keptResources.filter((key) => now.has(key) && !before.has(key));
 }
 
-/** Says in an Event which managed resources are left behind. The function cannot: it is not called on deletion. */
-export function reportKeptResources(composites: Cache<Composite>, recorder: Recorder): void {
-  composites.onChange((next, previous) => {
+/** Lists in an Event the managed resources left behind. The function cannot, as it is not called on deletion. */
+export function reportKeptResources({ kube }: ProviderContext, recorder: Recorder): void {
+  kube.watch(COMPOSITES).onChange((next, previous) => {
     const composite = next ?? previous;
     const left = newlyLeft(next, previous);
     if (!composite || left.length === 0) return;
@@ -26,7 +26,7 @@ export function reportKeptResources(composites: Cache<Composite>, recorder: Reco
     // The list comes last, because a long message is cut.
     const message = `Managed resources are kept, and may cost money until you delete them. \`${listing}\` lists them. Kept: ${left.join(", ")}`;
     const notice = { type: "Warning", reason: REASON, message, quietMs: REMINDER_MS } as const;
-    // The XR's Event outlasts the Claim's namespace.
+    // It goes on the XR too, because the Claim's namespace may be deleted along with its Events.
     recorder.post(composite, notice);
     if (composite.spec?.claimRef) recorder.postOnClaim(composite.spec.claimRef, notice, { evenIfGone: true });
   });

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LEASE_NAME } from "../api/managed.ts";
-import { hasCode, type Key } from "../kube/client.ts";
+import { waitFor } from "../async/wait.ts";
+import { hasCode, type Key, type Kube } from "../kube/client.ts";
 import { LEASES, PODS, type Lease } from "../kube/resources.ts";
 import type { ProviderContext } from "./managed/controller.ts";
 
@@ -17,6 +18,13 @@ export interface ElectionOptions {
 
 const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
 
+/** Clears the lease's holder. Fails with a conflict if the lease has changed since it was read. */
+export const releaseLease = (kube: Kube, { metadata }: Lease): Promise<Lease> =>
+  kube.patch(LEASES, metadata, {
+    metadata: { resourceVersion: metadata.resourceVersion },
+    spec: { holderIdentity: "" },
+  });
+
 /** Leader election on a Lease. Expiry is judged by our own awake time, never by another machine's clock. */
 export class Election {
   readonly #key: Key;
@@ -31,9 +39,9 @@ export class Election {
     this.#options = { renewMs: 10_000, retryMs: 1000, ...options };
   }
 
-  /** Resolves as leader. Rejects if aborted first. */
+  /** Resolves once this replica is the leader. Rejects if aborted first. */
   async acquire(signal: AbortSignal): Promise<void> {
-    while ((await this.#claim()) !== "held") await sleep(this.#options.retryMs, undefined, { signal });
+    await waitFor(async () => (await this.#claim()) === "held", { intervalMs: this.#options.retryMs, signal });
   }
 
   /** Renews until aborted. Rejects when the lease is lost. */
@@ -42,10 +50,8 @@ export class Election {
     const { renewMs, retryMs } = this.#options;
     let renewedAt = clock.now();
     let outcome = "held";
-    // The deadline is watched apart from the renewals, because one of those may hang past it.
-    const overdue = async (): Promise<void> => {
-      while (clock.now() - renewedAt < RENEW_DEADLINE_MS) await sleep(retryMs, undefined, { signal });
-    };
+    // The deadline has its own loop, because a renewal may hang past it.
+    const overdue = waitFor(() => clock.now() - renewedAt >= RENEW_DEADLINE_MS, { intervalMs: retryMs, signal });
     const taken = async (): Promise<void> => {
       while (outcome !== "taken") {
         await sleep(outcome === "held" ? renewMs : retryMs, undefined, { signal });
@@ -54,7 +60,7 @@ export class Election {
         if (outcome === "held") renewedAt = startedAt;
       }
     };
-    await Promise.race([overdue(), taken()]).catch(() => undefined);
+    await Promise.race([overdue, taken()]).catch(() => undefined);
     if (!signal.aborted) throw new Error("Lost the leader's lease");
   }
 
@@ -62,9 +68,7 @@ export class Election {
   async release(): Promise<void> {
     const { kube } = this.context;
     const lease = await kube.get(LEASES, this.#key);
-    if (lease?.spec?.holderIdentity !== this.#options.identity) return;
-    const { resourceVersion } = lease.metadata;
-    await kube.patch(LEASES, this.#key, { metadata: { resourceVersion }, spec: { holderIdentity: "" } });
+    if (lease?.spec?.holderIdentity === this.#options.identity) await releaseLease(kube, lease);
   }
 
   async #claim(): Promise<"held" | "taken" | "unknown"> {
@@ -89,7 +93,7 @@ export class Election {
     }
   }
 
-  /** A pod's token dies with it, so one that was stopped before it could release the lease cannot still be leading. */
+  /** Whether the holder's pod has been deleted. Its token died with it, so it cannot still be leading. */
   async #holderIsGone({ spec }: Lease): Promise<boolean> {
     const [, name] = /^pod\/(.+)/.exec(spec?.holderIdentity ?? "") ?? [];
     return name !== undefined && !(await this.context.kube.get(PODS, { namespace: this.context.namespace, name }));

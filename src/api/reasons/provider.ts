@@ -23,7 +23,7 @@ export const providerReasons = {
     remedy: "Add `Create` to `spec.managementPolicies`.",
   },
   PassTimedOut: {
-    meaning: "One pass over a resource ran out of time. The next goes on from where it stopped.",
+    meaning: "One pass over a resource ran out of time. The next pass resumes where it stopped.",
     remedy: "If it repeats, look for a slow host or network.",
   },
   ProviderError: {
@@ -36,12 +36,12 @@ export const providerReasons = {
   },
   QuotaExceeded: {
     meaning:
-      "A ResourceQuota made the API server refuse one of the environment's objects. Others may be held up behind it.",
+      "A ResourceQuota made the API server refuse one of the environment's objects. Its other objects may not be applied either.",
     remedy: "Ask for less in the Claim, or raise the quota. `kubectl describe quota` shows what is used.",
   },
   ApplyRefused: {
     meaning:
-      "The API server refused one of the environment's objects: it is invalid, a webhook denied it, or Crossplane lacks the right.",
+      "The API server refused one of the environment's objects: it is invalid, a webhook denied it, or Crossplane lacks the permission.",
     remedy: "The Event on the Claim quotes the refusal. Change the Claim, or whatever refuses it.",
   },
   CompositionFailed: {
@@ -50,7 +50,7 @@ export const providerReasons = {
   },
   EngineTaken: {
     meaning: "A cluster has one engine, and an older Claim has it. The message names that Claim.",
-    remedy: "Remove the `engine` scope from one of the two. The engine passes on by itself.",
+    remedy: "Remove the `engine` scope from one of the two. The engine then moves to the other Claim by itself.",
   },
   EngineAtHome: {
     meaning: "The engine node is not Ready, or not yet stable again, so the engine runs on a home node.",

@@ -10,7 +10,7 @@ export function isEngine(deployment: Deployment): boolean {
   const labels = deployment.metadata.labels ?? {};
   const label = (name: string): string => labels[`app.kubernetes.io/${name}`] ?? "";
   const owner = controllerOf(deployment);
-  // Anyone can put these labels on a Claim's manifests.
+  // A Claim's own manifests are never part of the engine, because a tenant can give them any label.
   if (owner?.kind === "XDevEnvironment") return false;
   return (
     (owner?.apiVersion.startsWith("pkg.crossplane.io/") ?? false) ||

@@ -8,19 +8,19 @@ export const DEAD_TAINTS = ["node.kubernetes.io/unreachable", "node.kubernetes.i
 
 export type Join = Managed<Partial<Pick<NodeJoinParameters, "taints" | "drain">>, unknown>;
 
-/** How long a node has been as it is now. */
-export interface Spell {
+/** How long a node has been in its present state. */
+export interface StateAge {
   readonly awakeMs: number;
-  /** When that began, by the wall clock. */
+  /** When that state began, by the wall clock. */
   readonly since: number;
 }
 
-export interface EngineNode extends Spell {
+export interface EngineNode extends StateAge {
   readonly name: string;
   readonly labels: Record<string, string>;
   readonly ready: boolean;
-  /** Kubernetes has tainted it as dead. Until then the scheduler still gives it pods. */
-  readonly fenced: boolean;
+  /** Kubernetes has tainted it as unreachable or not ready. Until then the scheduler still gives it pods. */
+  readonly taintedDead: boolean;
   /** Cordoned, draining or leaving. */
   readonly closing: boolean;
   /** The engine's pods can be scheduled here now. */
@@ -36,8 +36,8 @@ export const engineLabels = (environment: string): Record<string, string> => ({
 const repelling = (node: Node): NodeTaint[] =>
   (node.spec?.taints ?? []).filter(({ effect }) => effect !== "PreferNoSchedule");
 
-/** The engine tolerates the taints that the node was asked to have. Any other, ours for an unproven path too, repels it. */
-export function engineNode(node: Node, join: Join | undefined, spell: Spell): EngineNode {
+/** The engine tolerates only the taints that the NodeJoin asks for. Any other, even ours, makes a node unusable. */
+export function engineNode(node: Node, join: Join | undefined, age: StateAge): EngineNode {
   const { name, labels = {} } = node.metadata;
   const own: NodeTaint = { key: ENVIRONMENT_LABEL, value: labels[ENVIRONMENT_LABEL], effect: "NoSchedule" };
   const asked: NodeTaint[] = [own, ...(join?.spec.forProvider.taints ?? [])];
@@ -48,11 +48,11 @@ export function engineNode(node: Node, join: Join | undefined, spell: Spell): En
   const ready = isReady(node);
   const closing = Boolean(node.spec?.unschedulable || join?.metadata.deletionTimestamp || join?.spec.forProvider.drain);
   return {
-    ...spell,
+    ...age,
     name,
     labels,
     ready,
-    fenced: repelling(node).some(({ key, effect }) => DEAD_TAINTS.includes(key) && effect === "NoSchedule"),
+    taintedDead: repelling(node).some(({ key, effect }) => DEAD_TAINTS.includes(key) && effect === "NoSchedule"),
     closing,
     usable: ready && !closing && repelling(node).every(isAsked),
     tolerations: asked.map(({ key, value, effect }) => ({ key, operator: "Equal", ...(value && { value }), effect })),
@@ -60,22 +60,22 @@ export function engineNode(node: Node, join: Join | undefined, spell: Spell): En
 }
 
 /** Times each node's present state. The Node's own timestamps would count the hours that the laptop slept. */
-export class Spells {
-  readonly #spells = new Map<string, { state: string; startedAt: number; since: number }>();
+export class NodeTimers {
+  readonly #states = new Map<string, { state: string; startedAt: number; since: number }>();
 
   constructor(private readonly clock: Clock) {}
 
-  of(node: Node): Spell {
+  of(node: Node): StateAge {
     const now = this.clock.now();
     const state = JSON.stringify([node.metadata.uid, isReady(node) && [node.spec?.unschedulable, repelling(node)]]);
-    const known = this.#spells.get(node.metadata.name);
-    const spell = known?.state === state ? known : { state, startedAt: now, since: Date.now() };
-    this.#spells.set(node.metadata.name, spell);
-    return { awakeMs: now - spell.startedAt, since: spell.since };
+    const known = this.#states.get(node.metadata.name);
+    const age = known?.state === state ? known : { state, startedAt: now, since: Date.now() };
+    this.#states.set(node.metadata.name, age);
+    return { awakeMs: now - age.startedAt, since: age.since };
   }
 
-  /** After waking, nothing that was seen before says how a node is now. */
+  /** Starts every timer again. After the laptop wakes, what was seen before says nothing about a node. */
   reset(): void {
-    this.#spells.clear();
+    this.#states.clear();
   }
 }

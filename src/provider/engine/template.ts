@@ -1,6 +1,6 @@
 // What the engine's field manager keeps in a Deployment's pod template.
-import type { IWeightedPodAffinityTerm } from "kubernetes-models/v1";
 import { isDeepStrictEqual } from "node:util";
+import type { IWeightedPodAffinityTerm } from "kubernetes-models/v1";
 import { ENGINE_PLACEMENT_ANNOTATION } from "../../api/engine-placement.ts";
 import { scopeLabel } from "../../api/labels.ts";
 import type { Draft } from "../../kube/client.ts";
@@ -10,18 +10,12 @@ import { engineLabels, type EngineNode } from "./nodes.ts";
 
 export const FIELD_MANAGER = "provider-nodejoin-engine";
 
-/** A new value starts a rolling update, which moves pods without a moment in which none serves. */
+/** Changing this annotation starts a rolling update, which moves the pods with no downtime. */
 const MOVED_AT = "nodejoin.crossplane.io/engine-moved-at";
 
 const PREFERENCES = "preferredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED = ["affinity", "nodeAffinity", PREFERENCES];
 const PREFERRED_TOGETHER = ["affinity", "podAffinity", PREFERENCES];
-const PREFERRED_APART = ["affinity", "podAntiAffinity", PREFERENCES];
-
-interface SpreadConstraint {
-  whenUnsatisfiable: string;
-  labelSelector?: object;
-}
 
 const at = (tree: unknown, path: string[]): unknown =>
   path.reduce((node, key) => (node as Record<string, unknown> | undefined)?.[key], tree);
@@ -56,55 +50,53 @@ export function schedulingFor(environment: string, nodes: readonly EngineNode[])
   const preferred = [{ weight: 100, preference: { matchExpressions } }];
   return {
     tolerations: [...unique].sort().map((item) => JSON.parse(item) as Toleration),
-    affinity: { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: preferred } },
+    affinity: { nodeAffinity: { [PREFERENCES]: preferred } },
   };
 }
 
-const isOthers = (deployment: Deployment, path: string[]): boolean =>
+const isOwnedByOthers = (deployment: Deployment, path: string[]): boolean =>
   at(deployment.spec?.template?.spec, path) !== undefined &&
   !isDeepStrictEqual(ownersOf(deployment, ["spec", ...path]), [FIELD_MANAGER]);
 
 /**
- * The scheduler scales each kind of preference to the same range, so even the faintest wish to spread pods, such as
- * Kyverno's, cancels our node affinity while an older pod is on the engine node. This draws new pods to those same
- * older pods, on engine nodes only. Undefined if there is no such wish, or the list has another owner.
+ * A pod affinity that offsets a Deployment's preference to spread its pods, on engine nodes only. The scheduler scales
+ * each kind of preference to the same range, so even a faint one, such as Kyverno's, would cancel our node affinity
+ * while an older pod is on the engine node. Undefined if there is no such preference, or another manager owns the list.
  */
-function attractionFor(deployment: Deployment): object[] | undefined {
+function offsettingAffinity(deployment: Deployment): IWeightedPodAffinityTerm[] | undefined {
   const pod = deployment.spec?.template?.spec;
-  const repelling = (at(pod, PREFERRED_APART) ?? []) as { podAffinityTerm: object }[];
-  const spreading = (at(pod, ["topologySpreadConstraints"]) ?? []) as SpreadConstraint[];
+  const repelling = pod?.affinity?.podAntiAffinity?.[PREFERENCES] ?? [];
+  const spreading = pod?.topologySpreadConstraints ?? [];
   const terms = [
     ...repelling.map(({ podAffinityTerm }) => podAffinityTerm),
     ...spreading
       .filter(({ whenUnsatisfiable }) => whenUnsatisfiable === "ScheduleAnyway")
       .flatMap(({ labelSelector }) => (labelSelector ? { labelSelector } : [])),
   ];
-  if (terms.length === 0 || isOthers(deployment, PREFERRED_TOGETHER)) return undefined;
+  if (terms.length === 0 || isOwnedByOthers(deployment, PREFERRED_TOGETHER)) return undefined;
   return terms.flatMap((term) => {
     const entry = { weight: 100, podAffinityTerm: { ...term, topologyKey: scopeLabel("engine") } };
-    // Twice, because a term that repels counts for the new pod and again for the old.
+    // Twice, because the scheduler counts an anti-affinity term once for the new pod and once for the old.
     return [entry, entry];
   });
 }
 
 function schedulingOf(deployment: Deployment, common: PodScheduling): PodScheduling {
-  const attraction = attractionFor(deployment);
-  if (!attraction) return common;
-  const affinity = { ...common.affinity, podAffinity: { [PREFERENCES]: attraction as IWeightedPodAffinityTerm[] } };
-  return { ...common, affinity };
+  const offset = offsettingAffinity(deployment);
+  return offset ? { ...common, affinity: { ...common.affinity, podAffinity: { [PREFERENCES]: offset } } } : common;
 }
 
 export function hasScheduling(deployment: Deployment, common: PodScheduling): boolean {
   const wanted = schedulingOf(deployment, common);
-  const ours = isOthers(deployment, PREFERRED_TOGETHER) ? [] : [PREFERRED_TOGETHER];
+  const ours = isOwnedByOthers(deployment, PREFERRED_TOGETHER) ? [] : [PREFERRED_TOGETHER];
   return [["tolerations"], PREFERRED, ...ours].every((path) =>
     isDeepStrictEqual(at(deployment.spec?.template?.spec, path), at(wanted, path)),
   );
 }
 
 /**
- * Why a Deployment must be left alone, if it must. Both of our lists are atomic, so they cannot be shared: adding an
- * entry would take the list from its owner, who would take it back.
+ * Why a Deployment must be skipped, if it must. Tolerations and preferred node affinity are atomic lists: adding an
+ * entry would take the whole list from its field manager, who would then take it back.
  */
 export function obstacleIn(deployment: Deployment, nodes: readonly EngineNode[]): string | undefined {
   const pod = deployment.spec?.template?.spec;
@@ -123,7 +115,7 @@ export function obstacleIn(deployment: Deployment, nodes: readonly EngineNode[])
   return deployment.spec?.paused ? "it is paused" : undefined;
 }
 
-/** Applying this takes back all that our manager ever set. The UID keeps an apply from creating a Deployment. */
+/** Applying this removes every field that our manager set. The UID keeps the apply from creating a Deployment. */
 export const withdrawn = ({ metadata: { name, namespace, uid } }: Deployment): Draft<Deployment> => ({
   metadata: { name, namespace, uid },
 });

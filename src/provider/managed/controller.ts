@@ -40,17 +40,17 @@ export interface Pass<Parameters, State> {
   readonly externalName: string;
   readonly settings: ProviderSettings;
   readonly log: Logger;
-  /** Aborted when the spec changes, deletion begins, the pass runs out of time, the laptop wakes or the provider stops. */
+  /** Aborted on a change of spec, a deletion or a timeout, and when the laptop wakes or the provider stops. */
   readonly signal: AbortSignal;
   /** Merges into `status.atProvider` at once, writing only on a change. An undefined value removes its field. */
   report(state: Partial<State>): Promise<void>;
-  /** The work has got past where the last pass failed. That fault leaves the status with the next report. */
+  /** Call once the step that failed in the last pass has succeeded. The next report then clears that fault. */
   recovered(): void;
   /** Posted on the resource, and on its Claim if it has one. */
   event(type: "Normal" | "Warning", reason: string, message: string): void;
 }
 
-/** The outside world for one pass. Every call is safe to repeat. After a change, the loop observes again at once. */
+/** One pass's access to the external resource. Every call is safe to repeat. The loop observes again after a change. */
 export interface External {
   observe(): Promise<Observation>;
   create(): Promise<void>;
@@ -67,7 +67,7 @@ export interface Controller<Parameters, State> {
   /** Called once, as leader, before any pass. `requeue` asks for a pass now, whatever the backoff. */
   start(requeue: (name: string) => void, signal: AbortSignal): Promise<void>;
   connect(pass: Pass<Parameters, State>): Promise<External>;
-  /** Called before the finalizer goes, also when orphaning, to drop what the provider kept for this object. */
+  /** Called before the finalizer is removed, also when orphaning, to delete what is stored for this object. */
   release?(resource: Managed<Parameters, State>): Promise<void>;
 }
 

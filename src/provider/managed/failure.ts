@@ -14,7 +14,7 @@ export const FAILURE_EVENTS = {
 
 export type Stage = keyof typeof FAILURE_EVENTS;
 
-/** Every failure reaches the user with a reason, even one that nobody foresaw. */
+/** Wraps an unexpected error in a Fault, so that every failure reaches the user with a reason. */
 export const asFault = (error: unknown): Fault =>
   error instanceof Fault
     ? error

@@ -6,7 +6,7 @@ import type { Cache } from "../../kube/client.ts";
 import { durationMs } from "../duration.ts";
 import type { Problem } from "../health.ts";
 import { Scheduler, type Next } from "../scheduler.ts";
-import { inputsOf, isOvertaken, isPaused, POLL_INTERVAL } from "./annotations.ts";
+import { inputsOf, isSuperseded, isPaused, POLL_INTERVAL } from "./annotations.ts";
 import type { Controller, Managed } from "./controller.ts";
 import { timedOut } from "./failure.ts";
 import { recordStates } from "./metrics.ts";
@@ -119,7 +119,7 @@ export class ManagedLoop<Parameters, State> {
     try {
       return await Promise.race([reconciliation.run(), abandoned()]);
     } catch (error) {
-      // An interruption is no fault, and whatever caused it has asked for the next pass.
+      // An interruption is not a failure, so start the next pass without backoff.
       if (signal.aborted && !(signal.reason instanceof Fault)) return 0;
       await reconciliation.fail(signal.aborted ? signal.reason : error);
       return "backoff";
@@ -135,19 +135,19 @@ export class ManagedLoop<Parameters, State> {
     const { passTimeoutMs } = this.controller;
     const { clock } = this.services;
     const deadline = setTimeout(() => {
-      // If the laptop slept, looking at the clock reports the waking, which ends the pass without a fault.
+      // If the laptop slept, reading the clock fires onWake, which interrupts the pass before it can time out.
       clock.now();
       pass.abort(timedOut(passTimeoutMs));
     }, passTimeoutMs);
     const unsubscribeWake = clock.onWake(interrupt);
     const unsubscribe = this.#objects.onChange((next, previous) => {
       if (previous?.metadata.uid !== object.metadata.uid) return;
-      if (!next || isOvertaken(object, next) || (isPaused(next) && !isPaused(object))) interrupt();
+      if (!next || isSuperseded(object, next) || (isPaused(next) && !isPaused(object))) interrupt();
     });
     this.signal.addEventListener("abort", interrupt);
 
     const cached = this.#objects.get(object.metadata);
-    if (this.signal.aborted || (cached && isOvertaken(object, cached))) interrupt();
+    if (this.signal.aborted || (cached && isSuperseded(object, cached))) interrupt();
     const dispose = (): void => {
       clearTimeout(deadline);
       unsubscribe();

@@ -56,7 +56,7 @@ export class ProviderConfigs {
     const config = this.#configs.get({ name });
     const parsed = providerConfigSpecSchema.safeParse(config?.spec ?? {});
     if (config && parsed.success) return parsed.data;
-    // What was made must be removable even so. Leaving needs no setting that has no default.
+    // Deletion must work without a valid ProviderConfig, and the defaults are all that it needs.
     if (user.metadata.deletionTimestamp) return providerConfigSpecSchema.parse({});
     throw new Fault(
       parsed.success
@@ -89,7 +89,7 @@ export class ProviderConfigs {
     await this.context.kube.apply(USAGES, usage, { fieldManager: "provider-nodejoin" });
   }
 
-  /** Users are counted themselves, because foreground deletion removes a usage before its resource has finished. */
+  /** Updates the user count and finalizer. It counts resources, as foreground deletion removes their usages first. */
   async #account(name: string): Promise<"idle"> {
     const { kube } = this.context;
     await this.synced();

@@ -6,14 +6,13 @@ import { REMINDER_MS, type Notice, type Recorder } from "../events.ts";
 import { claimOf, USAGES } from "../resources.ts";
 import type { Next } from "../scheduler.ts";
 import { CREATE_FAILED, CREATE_PENDING, CREATE_SUCCEEDED, EXTERNAL_NAME, FINALIZER } from "./annotations.ts";
-import { externalNameOf, isPaused, RECONCILE_REQUESTED_AT, timeIn } from "./annotations.ts";
-import { health, notSynced, ready, SYNCED, timestamp, type Verdict } from "./conditions.ts";
+import { externalNameOf, isPaused, permissionsOf, RECONCILE_REQUESTED_AT, timeIn } from "./annotations.ts";
+import type { Permissions } from "./annotations.ts";
 import type { Controller, External, Observation, Pass, ProviderContext } from "./controller.ts";
 import { asFault, FAILURE_EVENTS, NOTHING_TO_OBSERVE, type Stage } from "./failure.ts";
 import { recordDuration } from "./metrics.ts";
-import { permissionsOf, type Permissions } from "./policies.ts";
 import type { ProviderConfigs } from "./provider-configs.ts";
-import type { ManagedRecord } from "./record.ts";
+import { health, notSynced, ready, SYNCED, timestamp, type ConditionUpdate, type ManagedRecord } from "./record.ts";
 
 /** For this long after a create, "not found" means "not yet". */
 const CREATION_GRACE_MS = 30_000;
@@ -24,12 +23,12 @@ export interface Services extends ProviderContext {
   readonly managementPolicies: boolean;
 }
 
-/** What one pass over an object leaves for the next. Losing it costs no correctness. */
+/** What one pass over an object remembers for the next. It affects only events, metrics and how soon a fault clears. */
 export interface History {
   /** The last pass failed before it tried to change anything. */
   failedEarly?: boolean;
   upToDateAt?: string;
-  /** What has differed since then. A repair may take several passes, and only its first sees the cause. */
+  /** What has drifted since then. A repair may take several passes, and only the first sees the cause. */
   drifts?: readonly string[];
 }
 
@@ -73,7 +72,7 @@ export class Reconciliation<Parameters, State> {
     }
   }
 
-  /** Shows why `run` failed. */
+  /** Reports why `run` failed, in the log, the conditions and an Event. */
   async fail(error: unknown): Promise<void> {
     const { record, history, log } = this.inputs;
     // Someone else wrote first. The next pass sees what they wrote.
@@ -83,7 +82,7 @@ export class Reconciliation<Parameters, State> {
     history.failedEarly = !this.#changing;
     log.warn({ stage: this.#stage, reason: fault.reason, err: fault.cause }, fault.message);
     if (record.object.metadata.deletionTimestamp) record.mark(ready("Deleting"));
-    // An error that is no Fault, such as a busy API server, says nothing about the outside world.
+    // An error that is not a Fault, such as a busy API server, says nothing about the external resource.
     else if (error instanceof Fault || !isReady(record.object)) record.mark(this.#notReady());
     this.#warn(fault, FAILURE_EVENTS[this.#stage]);
     await this.#conclude(notSynced("ReconcileError", `${this.#stage} failed: ${fault.message}`), health(fault));
@@ -197,7 +196,7 @@ export class Reconciliation<Parameters, State> {
     return (this.#external = await this.#at("connect", () => controller.connect(pass)));
   }
 
-  /** The finalizer comes before connecting, because a controller may keep things for an object from then on. */
+  /** Adds the finalizer before connecting, because from then on a controller may store things that need cleaning up. */
   async #initialize(): Promise<void> {
     const { record } = this.inputs;
     const { finalizers = [], annotations } = record.object.metadata;
@@ -215,20 +214,20 @@ export class Reconciliation<Parameters, State> {
     return this.#at("observe", () => external.observe());
   }
 
-  /** A change may take minutes, so what is already known goes out first: with its first report, or at once if bad. */
+  /** Updates the conditions before a change, which may take minutes. Only the loss of Ready is written at once. */
   async #beforeChange(seen: Observation): Promise<void> {
     const { record, history } = this.inputs;
-    // A fault that the change itself caused stands until the change succeeds, or every retry would flap.
-    const mended = history.failedEarly;
+    // Clear a fault from connecting or observing now. One from the change itself stays, or every retry would flap.
+    const recovered = history.failedEarly;
     this.#changing = true;
     const lost = isReady(record.object) && !seen.available;
     if (!seen.available) record.mark(this.#notReady());
-    if (mended) record.mark(SYNCED);
-    if (mended || seen.fault) record.mark(health(seen.fault));
+    if (recovered) record.mark(SYNCED);
+    if (recovered || seen.fault) record.mark(health(seen.fault));
     if (lost) await this.#at("record", () => record.flush());
   }
 
-  /** External names are deterministic, so an interrupted create is repeated, and its retries count as one attempt. */
+  /** Unlike Crossplane, repeats an interrupted create: external names are deterministic, so nothing can be leaked. */
   async #create(external: External): Promise<void> {
     const { record } = this.inputs;
     const stamp = (annotation: string, ifUnchanged = false): Promise<void> =>
@@ -259,16 +258,16 @@ export class Reconciliation<Parameters, State> {
     await this.#at("record", () => this.#conclude(SYNCED, health(fault)));
   }
 
-  async #conclude(...verdicts: Verdict[]): Promise<void> {
+  async #conclude(...updates: ConditionUpdate[]): Promise<void> {
     const { record } = this.inputs;
     const { generation, annotations } = record.object.metadata;
     const request = annotations?.[RECONCILE_REQUESTED_AT];
-    record.mark(...verdicts);
+    record.mark(...updates);
     record.set({ observedGeneration: generation, ...(request && { lastHandledReconcileAt: request }) });
     await record.flush();
   }
 
-  #notReady(): Verdict {
+  #notReady(): ConditionUpdate {
     const reason = conditionOf(this.inputs.record.object, "Ready")?.reason ?? "Creating";
     return ready(reason === "Creating" ? "Creating" : "Unavailable");
   }
@@ -281,7 +280,7 @@ export class Reconciliation<Parameters, State> {
 
   #warn({ reason, message }: Fault, eventReason: string): void {
     this.#post({ type: "Warning", reason: eventReason, message, quietMs: REMINDER_MS });
-    // Otherwise the composition function carries the fault to the Claim. It is not called during deletion.
+    // The composition function normally carries a fault to the Claim, but it is not called during deletion.
     if (this.inputs.record.object.metadata.deletionTimestamp) {
       this.#postOnClaim({ type: "Warning", reason, message, quietMs: REMINDER_MS });
     }

@@ -1,7 +1,43 @@
 import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
+import type { Fault } from "../../api/fault.ts";
+import { HEALTHY_CONDITION, type Condition } from "../../api/managed.ts";
 import type { Kube, ObjectMeta, Resource } from "../../kube/client.ts";
-import { withVerdict, type Verdict } from "./conditions.ts";
 import type { Managed } from "./controller.ts";
+
+export type ConditionUpdate = Pick<Condition, "type" | "status" | "reason" | "message">;
+
+export const ready = (reason: "Available" | "Unavailable" | "Creating" | "Deleting"): ConditionUpdate => ({
+  type: "Ready",
+  status: reason === "Available" ? "True" : "False",
+  reason,
+});
+
+export const SYNCED: ConditionUpdate = { type: "Synced", status: "True", reason: "ReconcileSuccess" };
+
+export const notSynced = (reason: "ReconcileError" | "ReconcilePaused", message: string): ConditionUpdate => ({
+  type: "Synced",
+  status: "False",
+  reason,
+  message,
+});
+
+export const health = (fault?: Fault): ConditionUpdate =>
+  fault
+    ? { type: HEALTHY_CONDITION, status: "False", reason: fault.reason, message: fault.message }
+    : { type: HEALTHY_CONDITION, status: "True", reason: "NoFault" };
+
+/** A condition that says the same as before keeps its time, so that an unchanged state causes no write. */
+function withUpdate(conditions: readonly Condition[], update: ConditionUpdate, observedGeneration = 0): Condition[] {
+  const previous = conditions.find(({ type }) => type === update.type);
+  const unchanged = previous?.status === update.status && previous.reason === update.reason;
+  const lastTransitionTime = unchanged ? previous.lastTransitionTime : timestamp();
+  const next = { ...update, lastTransitionTime, observedGeneration };
+  return previous ? conditions.map((condition) => (condition === previous ? next : condition)) : [...conditions, next];
+}
+
+/** RFC 3339 in whole seconds, as Kubernetes writes times. */
+export const timestamp = (): string => new Date().toISOString().replace(/\.\d+/, "");
 
 type Status<State> = NonNullable<Managed<unknown, State>["status"]>;
 
@@ -12,7 +48,7 @@ type Status<State> = NonNullable<Managed<unknown, State>["status"]>;
 export class ManagedRecord<Parameters, State> {
   #stored: Managed<Parameters, State>;
   #status: Status<State>;
-  #writing: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(
     private readonly kube: Kube,
@@ -34,15 +70,15 @@ export class ManagedRecord<Parameters, State> {
     this.#status = JSON.parse(JSON.stringify({ ...this.#status, ...status })) as Status<State>;
   }
 
-  mark(...verdicts: Verdict[]): void {
+  mark(...updates: ConditionUpdate[]): void {
     const { generation } = this.initial.metadata;
     const before = this.#status.conditions ?? [];
-    this.set({ conditions: verdicts.reduce((all, verdict) => withVerdict(all, verdict, generation), before) });
+    this.set({ conditions: updates.reduce((all, update) => withUpdate(all, update, generation), before) });
   }
 
   /** Writes the status, if it differs from the stored one. */
   async flush(): Promise<void> {
-    await this.#inTurn(async () => {
+    await this.#oneAtATime(async () => {
       const [stored, wanted] = [this.#stored.status ?? {}, this.#status];
       if (isDeepStrictEqual(stored, wanted)) return;
       const removed = Object.fromEntries(Object.keys(stored.atProvider ?? {}).map((key) => [key, null]));
@@ -54,7 +90,7 @@ export class ManagedRecord<Parameters, State> {
 
   /** With `ifUnchanged`, fails with a conflict if someone else wrote since we last did. */
   async writeMetadata(changes: Partial<ObjectMeta>, { ifUnchanged }: { ifUnchanged: boolean }): Promise<void> {
-    await this.#inTurn(() => {
+    await this.#oneAtATime(() => {
       const { uid, resourceVersion } = this.#stored.metadata;
       return this.#patch({ metadata: { ...changes, uid, ...(ifUnchanged && { resourceVersion }) } });
     });
@@ -63,11 +99,5 @@ export class ManagedRecord<Parameters, State> {
   async #patch(patch: object, subresource?: "status"): Promise<void> {
     const options = { fieldManager: "provider-nodejoin", subresource };
     this.#stored = await this.kube.patch(this.resource, this.initial.metadata, patch, options);
-  }
-
-  #inTurn(write: () => Promise<void>): Promise<void> {
-    const written = this.#writing.then(write);
-    this.#writing = written.catch(() => undefined);
-    return written;
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nodeAddress } from "../../../src/gateway/node-address.ts";
+import { nodeAddress } from "../../../src/gateway/gateway.ts";
 import { agentPlan, captorOf, gatewayPlan } from "../../../src/mesh/topology.ts";
 import { joined, member, topology } from "./fixtures.ts";
 

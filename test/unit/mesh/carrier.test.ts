@@ -1,9 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Fault } from "../../../src/api/fault.ts";
-import { Carriers } from "../../../src/gateway/carriers.ts";
-import { pauseAfter } from "../../../src/gateway/retry.ts";
-import { Carrier } from "../../../src/gateway/ssh-carrier.ts";
-import { UdpTrial } from "../../../src/gateway/udp-trial.ts";
+import { Carrier, Carriers, pauseAfter, UdpTrial } from "../../../src/gateway/carrier.ts";
 import type { Endpoint } from "../../../src/mesh/plan.ts";
 import { login } from "../host/fixtures.ts";
 import { standInSshServer } from "../host/stand-in-ssh-server.ts";

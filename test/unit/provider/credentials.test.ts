@@ -1,8 +1,7 @@
 import { expect, it } from "vitest";
 import { CREDENTIALS_LABEL, CREDENTIALS_TEMPLATE_ANNOTATION } from "../../../src/api/labels.ts";
 import { secretData, SECRETS, secretText } from "../../../src/kube/resources.ts";
-import { fillCredentials } from "../../../src/provider/credentials/filler.ts";
-import { missingValues } from "../../../src/provider/credentials/values.ts";
+import { fillCredentials, missingValues } from "../../../src/provider/credentials.ts";
 import { COMPOSITES } from "../../../src/provider/resources.ts";
 import { CLAIM_LABELS, eventually, reasonsOn, testContext } from "./harness.ts";
 

@@ -12,9 +12,8 @@ const composite = (retained: string[], deletionTimestamp?: string) => ({
 it("names the managed resources that leave the spec, and all of them on deletion, even if the Claim has gone", async () => {
   const t = testContext();
   const kept = (kind: string) => eventsOn(t.kube, kind).map(({ message }) => message?.split("Kept: ")[1]);
-  const composites = t.kube.watch(COMPOSITES);
-  reportKeptResources(composites, t.recorder);
-  await composites.synced;
+  reportKeptResources(t, t.recorder);
+  await t.kube.watch(COMPOSITES).synced;
   t.kube.put(COMPOSITES, composite([]));
   t.kube.put(COMPOSITES, composite(["bucket/a", "secret/keys"]));
   await eventually(() => expect(kept("DevEnvironment")).toEqual(["bucket/a"]));

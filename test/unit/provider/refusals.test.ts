@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
 import { EVENTS, referenceTo, type KubeEvent } from "../../../src/kube/resources.ts";
-import { explain } from "../../../src/provider/refusals/explain.ts";
-import { reportRefusals } from "../../../src/provider/refusals/reporter.ts";
+import { explain, reportRefusals } from "../../../src/provider/refusals.ts";
 import { CLAIMS, COMPOSITES } from "../../../src/provider/resources.ts";
 import { CLAIM, eventsOn, eventually, testContext } from "./harness.ts";
 
@@ -36,7 +35,7 @@ it.each([
     [
       warning(apply("a", "new"), "2"),
       warning(apply("a", "old")),
-      warning(apply("mended", "x")),
+      warning(apply("fixed", "x")),
       warning(apply("c", "bad")),
     ],
     [
@@ -58,7 +57,7 @@ it("takes a pause for no failure", () => {
 it("posts each cause once on the Claim, waiting for the one that only an Event gives", async () => {
   const t = testContext();
   const posted = () => eventsOn(t.kube, "DevEnvironment");
-  reportRefusals(t, t.kube.watch(COMPOSITES), t.recorder, t.signal);
+  reportRefusals(t, t.recorder, t.signal);
   t.kube.put(COMPOSITES, composite(QUOTA));
   await eventually(() => expect(posted()).toHaveLength(1));
   expect(posted()[0]?.involvedObject.uid).toBe(t.kube.peek(CLAIMS, CLAIM)?.metadata.uid);

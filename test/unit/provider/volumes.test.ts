@@ -3,8 +3,7 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL } from "../../../src/api/labels.ts";
 import { RECLAIM_LABEL } from "../../../src/api/names.ts";
 import { NAMESPACES, VOLUME_CLAIMS, VOLUMES } from "../../../src/kube/resources.ts";
-import { protectionPatch } from "../../../src/provider/volumes/protection.ts";
-import { protectVolumes } from "../../../src/provider/volumes/protector.ts";
+import { protectionPatch, protectVolumes } from "../../../src/provider/volumes.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 
 const key = { name: "db-data", namespace: "alice" };

@@ -2,11 +2,10 @@ import { expect, it } from "vitest";
 import { KubeError } from "../../../../src/kube/client.ts";
 import { conditionOf, DEPLOYMENTS, LEASES, NODES, PODS, SERVICES } from "../../../../src/kube/resources.ts";
 import { enginePlacementController } from "../../../../src/provider/engine/controller.ts";
-import { WEBHOOK_CONFIGURATIONS } from "../../../../src/provider/engine/gates.ts";
-import { PLACEMENTS } from "../../../../src/provider/engine/survey.ts";
+import { PLACEMENTS, WEBHOOK_CONFIGURATIONS } from "../../../../src/provider/engine/survey.ts";
 import { placedBy } from "../../../../src/provider/engine/template.ts";
-import { CLAIM, CLAIM_LABELS, eventually, reasonsOn, runLoop, testContext } from "../harness.ts";
 import { CLAIMS } from "../../../../src/provider/resources.ts";
+import { CLAIM, CLAIM_LABELS, eventually, reasonsOn, runLoop, testContext } from "../harness.ts";
 import { deployment, ENGINE, ENV, homeNode, LONG_AGO, node, pod, TIMING } from "./fixtures.ts";
 
 const CROSSPLANE = { namespace: "system", name: "crossplane" };

@@ -55,6 +55,14 @@ export const pod = (
   spec: { nodeName, ...spec },
   status: {
     conditions: readiness(ready && !waiting),
-    containerStatuses: [{ name: "main", restartCount: 0, state: waiting ? { waiting: { reason: waiting } } : {} }],
+    containerStatuses: [
+      {
+        name: "main",
+        state: waiting ? { waiting: { reason: waiting } } : {},
+        ...(waiting === "CrashLoopBackOff"
+          ? { restartCount: 3, lastState: { terminated: { exitCode: 1 } } }
+          : { restartCount: 0 }),
+      },
+    ],
   },
 });

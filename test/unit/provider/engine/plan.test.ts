@@ -2,11 +2,11 @@ import { describe, expect, it } from "vitest";
 import { STAYS_HOME_LABEL, UNPROVEN_TAINT } from "../../../../src/api/labels.ts";
 import type { KubeObject } from "../../../../src/kube/client.ts";
 import type { Deployment, Lease } from "../../../../src/kube/resources.ts";
-import { isAbandoned } from "../../../../src/provider/engine/leases.ts";
+import { isAbandoned } from "../../../../src/provider/engine/controller.ts";
 import { isEngine } from "../../../../src/provider/engine/members.ts";
 import { engineNode, type Join } from "../../../../src/provider/engine/nodes.ts";
 import { plan } from "../../../../src/provider/engine/plan.ts";
-import type { Situation } from "../../../../src/provider/engine/situation.ts";
+import type { Survey } from "../../../../src/provider/engine/survey.ts";
 import { FIELD_MANAGER, hasScheduling, placed, schedulingFor } from "../../../../src/provider/engine/template.ts";
 import { applyFields, valueAt } from "../../support/fields.ts";
 import { deployment, ENGINE, ENV, homeNode, LONG_AGO, node, pod, TIMING } from "./fixtures.ts";
@@ -33,14 +33,14 @@ const fresh = { deployments: [deployment(X)], pods: [pod(X, "home")] };
 const there = { deployments: [ours(X)], pods: [pod(X, ENGINE)] };
 const home = { deployments: [ours(X)], pods: [pod(X, "home")] };
 const rolling = (status = {}) => [ours(X, { status: { replicas: 2, ...status } })];
-const gate = (app: string, guardsPods = true) => [{ namespace: "system", selector: { app }, guardsPods }];
-const gated = { deployments: [ours(X), ours("kyverno")], gates: gate("kyverno") };
+const webhook = (app: string, blocksPods = true) => [{ namespace: "system", selector: { app }, blocksPods }];
+const withWebhook = { deployments: [ours(X), ours("kyverno")], webhooks: webhook("kyverno") };
 const GPU = { key: "gpu", effect: "NoSchedule" } as const;
 const tolerating = { spec: { template: { spec: { tolerations: [{ key: "mine" }] } } } };
 const takenOver = applyFields(ours(X), tolerating, "pkg.crossplane.io/runtime", true) as Deployment;
 const refused = { conditions: [{ type: "ReplicaFailure", status: "True", message: "failed calling webhook" }] };
 
-const cases: [string, Partial<Situation>, object][] = [
+const cases: [string, Partial<Survey>, object][] = [
   ["waits for a node", { ...fresh, nodes: [] }, { state: "Waiting" }],
   ["waits for it to be Ready", { ...fresh, nodes: down(999) }, { state: "Waiting" }],
   [
@@ -127,24 +127,24 @@ const cases: [string, Partial<Situation>, object][] = [
   ],
   [
     "brings a webhook home first",
-    { ...gated, nodes: down(120), pods: [pod(X, ENGINE), pod("kyverno", ENGINE)] },
+    { ...withWebhook, nodes: down(120), pods: [pod(X, ENGINE), pod("kyverno", ENGINE)] },
     { state: "Home", fault: "EngineAtHome", rescue: ["kyverno-on-engine"] },
   ],
   [
     "waits for that webhook",
-    { ...gated, nodes: down(130), pods: [pod(X, ENGINE), pod("kyverno", "home", { ready: false })] },
+    { ...withWebhook, nodes: down(130), pods: [pod(X, ENGINE), pod("kyverno", "home", { ready: false })] },
     { state: "Home", fault: "EngineAtHome" },
   ],
   [
     "goes on once it serves",
-    { ...gated, nodes: down(130), pods: [pod(X, ENGINE), pod("kyverno", "home")] },
+    { ...withWebhook, nodes: down(130), pods: [pod(X, ENGINE), pod("kyverno", "home")] },
     { state: "Home", fault: "EngineAtHome", rescue: ["crossplane-on-engine"] },
   ],
   [
     "goes on without a webhook that cannot move",
     {
       ...there,
-      gates: gate("own"),
+      webhooks: webhook("own"),
       nodes: down(165),
       pods: [pod(X, ENGINE), pod("own", ENGINE, { spec: { nodeSelector: { a: "b" } } })],
     },
@@ -152,7 +152,7 @@ const cases: [string, Partial<Situation>, object][] = [
   ],
   [
     "frees a stranger's webhook, and no bystander",
-    { ...home, gates: gate("opa", false), nodes: down(120), pods: [pod("opa", ENGINE), pod("db", ENGINE)] },
+    { ...home, webhooks: webhook("opa", false), nodes: down(120), pods: [pod("opa", ENGINE), pod("db", ENGINE)] },
     { state: "Home", fault: "EngineAtHome", rescue: ["opa-on-engine"] },
   ],
   [
@@ -205,10 +205,10 @@ const BASE = {
   deleting: false,
   timing: TIMING,
   homeNodes: [homeNode],
-  gates: [],
+  webhooks: [],
   pods: [],
 };
-const planFor = (given: Partial<Situation>) => plan({ ...BASE, deployments: [], nodes: nodes(999), ...given });
+const planFor = (given: Partial<Survey>) => plan({ ...BASE, deployments: [], nodes: nodes(999), ...given });
 const names = (objects: KubeObject[]) => objects.map(({ metadata }) => metadata.name);
 
 describe("the plan", () => {
@@ -220,8 +220,8 @@ describe("the plan", () => {
   });
 
   it("asks to be woken when a wait ends, and not at rest", () => {
-    const situations = [{ ...there, nodes: down(100) }, { ...home, nodes: nodes(290) }, there];
-    expect(situations.map((given) => planFor(given).recheckMs)).toEqual([20_000, 10_000, undefined]);
+    const surveys = [{ ...there, nodes: down(100) }, { ...home, nodes: nodes(290) }, there];
+    expect(surveys.map((given) => planFor(given).recheckMs)).toEqual([20_000, 10_000, undefined]);
   });
 });
 

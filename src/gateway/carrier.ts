@@ -1,21 +1,58 @@
+/** Carries WireGuard inside SSH, for hosts that UDP does not reach. */
 import { createSocket, type Socket } from "node:dgram";
 import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { ClientChannel } from "ssh2";
 import { Fault, messageOf } from "../api/fault.ts";
-import type { SshCarrier } from "../host/login.ts";
-import { sudoWantsPassword } from "../host/password-refusal.ts";
+import type { Login, SshCarrier } from "../host/login.ts";
+import { PASSWORD_HOLD_MS, refusesPassword, sudoWantsPassword } from "../host/password-refusal.ts";
 import { OUTPUT_MARK } from "../host/script-call.ts";
 import { SshShell } from "../host/shell.ts";
 import { frame, MAX_BACKLOG_BYTES, unframe } from "../mesh/frames.ts";
 import type { Endpoint } from "../mesh/plan.ts";
-import { FIRST_RETRY_MS, pauseAfter } from "./retry.ts";
-import { UdpTrial } from "./udp-trial.ts";
 
-// Probes come back every second.
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 8000;
+
+/** How long to wait before connecting again. A changed password skips the wait, because it gets a new carrier. */
+export const pauseAfter = (error: unknown, login: Login, lastPauseMs: number): number =>
+  refusesPassword(error, login) ? PASSWORD_HOLD_MS : Math.min(lastPauseMs * 2, LAST_RETRY_MS);
+
+const FIRST_PAUSE_MS = 10_000;
+/** Trials grow rarer, because where UDP passes only towards the host, its answers during a trial are lost. */
+const LONGEST_PAUSE_MS = 40_000;
+/**
+ * WireGuard answers to wherever the latest packet came from, so one packet inside SSH switches the host back. A trial
+ * therefore lasts longer than a round of probes: its first few packets may need no answer.
+ */
+const LENGTH_MS = 1500;
+const MOST_PACKETS = 64;
+/** With its outer headers, a packet of this size fits a path MTU of 1280. */
+const SMALL_BYTES = 1200;
+
+/** Pure: which of the packets that travel inside SSH are also sent by UDP. */
+export class UdpTrial {
+  private sent = MOST_PACKETS;
+  private pauseMs = FIRST_PAUSE_MS;
+
+  constructor(private startedAt: number) {}
+
+  /** Whether to copy this packet. Only small ones are copied, or only full-size ones if the MTU is fixed. */
+  takes(bytes: number, fixedMtu: number | undefined, now: number): boolean {
+    if (fixedMtu ? bytes < fixedMtu : bytes > SMALL_BYTES) return false;
+    if (now - this.startedAt >= this.pauseMs) {
+      [this.startedAt, this.sent] = [now, 0];
+      this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
+    }
+    return now - this.startedAt < LENGTH_MS && this.sent++ < MOST_PACKETS;
+  }
+}
+
+// Probes come back every second, so a connection that is silent for this long is dead.
 const SILENCE_MS = 8000;
-// Counted in ticks, so that a laptop's sleep is not taken for it.
+// How long WireGuard must send nothing here for the carrier to be unused. It counts ticks, so sleep does not count.
 const UNUSED_SECONDS = 8;
 const ignore = (): void => undefined;
 
@@ -61,14 +98,14 @@ export class Carrier {
     });
   }
 
-  /** Gives the endpoint for WireGuard. */
+  /** Returns the loopback endpoint that WireGuard should send to. */
   async open(): Promise<Endpoint> {
     await once(this.local.bind(0, "127.0.0.1"), "listening");
     void this.keepConnected();
     return this.local.address();
   }
 
-  /** WireGuard also goes over to UDP by itself when the host reaches it that way, and then sends nothing here. */
+  /** Whether UDP works: the host answered a trial, or reached WireGuard directly, which then sends nothing here. */
   isNeedless(pathIsUp: boolean): boolean {
     return this.answered || (pathIsUp && this.unusedSeconds >= UNUSED_SECONDS);
   }
@@ -126,5 +163,41 @@ export class Carrier {
       const remedy = `put the right one in ${source} as \`sudo-password\``;
       throw new Fault({ reason: "SudoNeedsPassword", problem: `On ${host}, sudo refuses the password`, remedy });
     }
+  }
+}
+
+/** The carriers in use. A node gets one while its path is down, and loses it once UDP works. */
+export class Carriers {
+  private readonly open = new Map<string, { carrier: Carrier; endpoint: Endpoint }>();
+
+  constructor(
+    private readonly fixedMtuOf: (name: string) => number | undefined,
+    private readonly onSignOfUdp: () => void,
+  ) {}
+
+  endpointOf(name: string): Endpoint | undefined {
+    return this.open.get(name)?.endpoint;
+  }
+
+  /** Opens and closes carriers to match. Returns whether anything changed. */
+  async follow(offered: Readonly<Record<string, SshCarrier>>, isUp: (name: string) => boolean): Promise<boolean> {
+    const needless = (name: string): boolean => !!this.open.get(name)?.carrier.isNeedless(isUp(name));
+    const toClose = new Map(
+      [...this.open].filter(
+        ([name, { carrier }]) => needless(name) || !isDeepStrictEqual(carrier.route, offered[name]),
+      ),
+    );
+    const toOpen = Object.entries(offered).filter(([name]) =>
+      this.open.has(name) ? toClose.has(name) && !needless(name) : !isUp(name),
+    );
+    for (const [name, { carrier }] of toClose) {
+      carrier.close();
+      this.open.delete(name);
+    }
+    for (const [name, route] of toOpen) {
+      const carrier = new Carrier(route, () => this.fixedMtuOf(name), this.onSignOfUdp);
+      this.open.set(name, { carrier, endpoint: await carrier.open() });
+    }
+    return toClose.size + toOpen.length > 0;
   }
 }

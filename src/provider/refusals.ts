@@ -1,7 +1,15 @@
-import { Fault } from "../../api/fault.ts";
-import { conditionOf, type KubeEvent } from "../../kube/resources.ts";
-import type { Composite } from "../resources.ts";
+import { isDeepStrictEqual } from "node:util";
+import { Fault } from "../api/fault.ts";
+import { conditionOf, EVENTS, type KubeEvent } from "../kube/resources.ts";
+import { REMINDER_MS, type Recorder } from "./events.ts";
+import type { ProviderContext } from "./managed/controller.ts";
+import { COMPOSITES, type Composite } from "./resources.ts";
+import { Scheduler, type Next } from "./scheduler.ts";
 
+/** How long Crossplane's own Event may trail the condition that it explains. */
+const EVENT_LAG_MS = 5000;
+/** A failed post is only logged, so a lasting refusal is posted again this often. The recorder drops repeats. */
+const RECHECK_MS = 60_000;
 const REFUSED_APPLY = /cannot apply composed resource "([^"]+)":? (.*)/s;
 const UNSYNCED = "Unsynced resources: ";
 const GRANT_IT =
@@ -9,15 +17,51 @@ const GRANT_IT =
 /** Leaves room in an Event for the remedy. */
 const LONGEST_CAUSE = 700;
 
-export interface Explanation {
+/** Posts a composite's errors on its Claim as Events, because Crossplane does not show them there. */
+export function reportRefusals({ kube, log }: ProviderContext, recorder: Recorder, signal: AbortSignal): void {
+  const composites = kube.watch(COMPOSITES);
+  // Events about cluster-scoped objects are kept in the default namespace.
+  const warnings = kube.watch(EVENTS, {
+    namespace: "default",
+    fieldSelector: `involvedObject.kind=${COMPOSITES.kind},type=Warning`,
+  });
+
+  async function report(name: string): Promise<Next> {
+    await warnings.synced;
+    const composite = composites.get({ name });
+    const claim = composite?.spec?.claimRef;
+    if (!composite || !claim || composite.metadata.deletionTimestamp) return "idle";
+
+    const own = warnings.list().filter(({ involvedObject }) => involvedObject.uid === composite.metadata.uid);
+    const { faults, vague } = explain(composite, own);
+    const ageMs = Date.now() - Date.parse(conditionOf(composite, "Synced")?.lastTransitionTime ?? "");
+    if (vague && Math.abs(ageMs) < EVENT_LAG_MS) return EVENT_LAG_MS;
+    for (const { reason, message } of faults) {
+      recorder.postOnClaim(claim, { type: "Warning", reason, message, quietMs: REMINDER_MS });
+    }
+    return faults.length > 0 ? RECHECK_MS : "idle";
+  }
+
+  const scheduler = new Scheduler(report, {
+    signal,
+    onError: (err, composite) => log.warn({ err, composite }, "Cannot report a refusal"),
+  });
+  composites.onChange((next, previous) => {
+    const changed = !isDeepStrictEqual(conditionOf(next, "Synced"), conditionOf(previous, "Synced"));
+    if (next && changed) scheduler.request(next.metadata.name);
+  });
+  warnings.onChange((event) => event && scheduler.request(event.involvedObject.name));
+}
+
+interface Explanation {
   readonly faults: Fault[];
   /** The cause is not known, though an Event that gives it may be on its way. */
   readonly vague: boolean;
 }
 
 /**
- * Why Crossplane cannot sync a composite. Most refusals end its pass and stand in full in the Synced condition. For
- * an invalid object that only lists names, and the causes are in the composite's Warning events.
+ * Why Crossplane cannot sync a composite. Most refusals appear in full in its Synced condition. For invalid objects
+ * that condition lists only their names, and the causes are in the composite's Warning events.
  */
 export function explain(composite: Composite, warnings: readonly KubeEvent[]): Explanation {
   const { status, reason, message = "" } = conditionOf(composite, "Synced") ?? {};
@@ -56,11 +100,8 @@ function refusal(message: string): Fault | undefined {
     : cause.replace(/, system:serviceaccount:\S+ is not allowed to .*/s, "").replace(/^\[/, "");
   const problem = `The API server refused ${name}: ${shortened(said)}`;
   if (/(exceeded|failed) quota/.test(cause)) {
-    return new Fault({
-      reason: "QuotaExceeded",
-      problem,
-      remedy: "ask for less, or raise the namespace's ResourceQuota",
-    });
+    const remedy = "ask for less, or raise the namespace's ResourceQuota";
+    return new Fault({ reason: "QuotaExceeded", problem, remedy });
   }
   const remedy = lacksRights ? GRANT_IT : "change the Claim, or whatever refuses it";
   return new Fault({ reason: "ApplyRefused", problem, remedy });
