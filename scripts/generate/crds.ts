@@ -4,7 +4,7 @@ import { HEALTHY_CONDITION, PROVIDER_GROUP } from "../../src/api/managed.ts";
 import { nodeJoinSpecSchema, nodeJoinStatusSchema } from "../../src/api/node-join.ts";
 import { POLICY_GROUP, POLICY_KIND, policySchema } from "../../src/api/policy.ts";
 import { providerConfigSpecSchema, providerConfigStatusSchema } from "../../src/api/provider-config.ts";
-import { exactlyOneOf } from "../../src/api/rules.ts";
+import { exactlyOneOf } from "../../src/api/scalars.ts";
 import { fieldOf, openApiSchema, type JsonSchema } from "./schema.ts";
 
 interface Column {

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { hostKeysSchema, hostSchema, MAX_TAINTS, nodeSettingsFields } from "./node-settings.ts";
-import { portSchema, taintSchema } from "./node-settings.ts";
-import { exactlyOneOf, keyedList, matching, withRules } from "./rules.ts";
-import { dnsLabel, labelMap, objectName, pullPolicySchema, reclaimPolicySchema, texts } from "./scalars.ts";
+import { hostKeysSchema, hostSchema, MAX_TAINTS, nodeSettingsFields, portSchema } from "./node-settings.ts";
+import { taintSchema } from "./node-settings.ts";
+import { dnsLabel, exactlyOneOf, keyedList, labelMap, matching, objectName, pullPolicySchema } from "./scalars.ts";
+import { reclaimPolicySchema, texts, withRules } from "./scalars.ts";
 import { secretNamesSchema, workloadSchema } from "./workload.ts";
 
 export const GROUP = "devenv.crossplane.io";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { keyedList, matching } from "./rules.ts";
-import { absolutePath, labelKey, labelMap, labelValue, quantity, reclaimPolicySchema } from "./scalars.ts";
+import { absolutePath, keyedList, labelKey, labelMap, labelValue, matching, quantity } from "./scalars.ts";
+import { reclaimPolicySchema } from "./scalars.ts";
 
 export const hostSchema = matching(
   /^(\w[-\w.]*|[0-9A-Fa-f]*(:[0-9A-Fa-f.]*){2,7})$/,

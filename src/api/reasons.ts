@@ -1,6 +1,5 @@
 import { claimReasons } from "./reasons/claim.ts";
 import { commandReasons } from "./reasons/command.ts";
-import { dataReasons } from "./reasons/data.ts";
 import { joinReasons } from "./reasons/join.ts";
 import { loadReasons } from "./reasons/load.ts";
 import { nodeCommandReasons } from "./reasons/node-command.ts";
@@ -9,7 +8,6 @@ import { providerReasons } from "./reasons/provider.ts";
 /** Every reason the product can report, each with its entry on the troubleshooting page. */
 export const reasons = {
   ...claimReasons,
-  ...dataReasons,
   ...joinReasons,
   ...providerReasons,
   ...commandReasons,

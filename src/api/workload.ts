@@ -1,10 +1,8 @@
 import * as z from "zod";
-import { containerFields, containerSchema, imageSchema, sourceFields } from "./container.ts";
+import { containerFields, containerSchema, imageSchema, podSecurityContextSchema, sourceFields } from "./container.ts";
 import { portSchema, taintEffectSchema } from "./node-settings.ts";
-import { exactlyOneOf, keyedList, matching, withRules } from "./rules.ts";
-import { absolutePath, count, dnsLabel, flag, labelKey, labelMap, objectName } from "./scalars.ts";
-import { quantity, reclaimPolicySchema, text } from "./scalars.ts";
-import { podSecurityContextSchema } from "./security-context.ts";
+import { absolutePath, count, dnsLabel, exactlyOneOf, flag, keyedList, labelKey, labelMap } from "./scalars.ts";
+import { matching, objectName, quantity, reclaimPolicySchema, text, withRules } from "./scalars.ts";
 
 const workloadPortSchema = z.strictObject({
   name: dnsLabel.optional().describe("The port's name. `<protocol>-<port>` by default."),

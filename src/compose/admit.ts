@@ -2,7 +2,7 @@ import { CROSSPLANE_FIELDS, environmentSpecSchema } from "../api/environment.ts"
 import { policySchema } from "../api/policy.ts";
 import { validate } from "../api/validate.ts";
 import { checkEnvironment, type Environment } from "./checks/environment.ts";
-import { invalid, type Refusal } from "./checks/refusal.ts";
+import { invalid, invalidField, type Refusal } from "./checks/refusal.ts";
 import { identityOf, type Composite, type Identity } from "./identity.ts";
 import { packagesOf } from "./packages.ts";
 import { applyPreset, presetsOf } from "./workloads/preset.ts";
@@ -13,12 +13,11 @@ export interface Admission {
   readonly refusals: readonly Refusal[];
 }
 
-const NO_NAMESPACE: Refusal = {
-  reason: "InvalidSpec",
-  path: ["spec", "namespace"],
-  problem: "is missing",
-  remedy: "set it, because an XR with no Claim has no namespace of its own",
-};
+const NO_NAMESPACE = invalidField(
+  ["spec", "namespace"],
+  "is missing",
+  "set it, because an XR with no Claim has no namespace of its own",
+);
 
 /** Reads the XR's spec and judges it, under the policy that the Composition gives as input. */
 export function admit(composite: Composite, input: unknown): Admission {

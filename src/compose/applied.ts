@@ -1,3 +1,4 @@
+import { controllerOf, type Job } from "../kube/resources.ts";
 import { isRecord, type KubeObject } from "./objects.ts";
 
 const COMPOSED_MANAGER = "apiextensions.crossplane.io/composed";
@@ -21,9 +22,9 @@ function pick(value: unknown, fields: unknown): unknown {
 }
 
 /** Crossplane has a field manager per XR, and an adopted object lists several. This one holds the controller. */
-function appliedFields({ metadata }: KubeObject): unknown {
-  const controller = metadata.ownerReferences?.find((owner) => owner.controller)?.uid ?? "";
-  return metadata.managedFields?.find(
+function appliedFields(object: KubeObject | Job): unknown {
+  const controller = controllerOf(object)?.uid ?? "";
+  return object.metadata.managedFields?.find(
     ({ manager, subresource, fieldsV1 }) =>
       manager?.startsWith(COMPOSED_MANAGER) && !subresource && JSON.stringify(fieldsV1).includes(controller),
   )?.fieldsV1;
@@ -33,7 +34,7 @@ function appliedFields({ metadata }: KubeObject): unknown {
  * What Crossplane last applied to an observed object. Applying that again changes nothing, whereas the whole object
  * would claim the fields of the API server and of others, and remove them on the next pass.
  */
-export function lastApplied(observed: KubeObject): KubeObject {
+export function lastApplied(observed: KubeObject | Job): KubeObject {
   const { status, metadata, ...body } = pick(observed, appliedFields(observed)) as Partial<KubeObject>;
   const owners = metadata?.ownerReferences?.filter((owner) => !owner.controller);
   return {

@@ -5,19 +5,16 @@ import { admit, type Admission } from "./admit.ts";
 import type { Environment } from "./checks/environment.ts";
 import { describeRefusal, type ItemRef, type Refusal } from "./checks/refusal.ts";
 import { checkBorrowedScopes } from "./checks/scopes.ts";
-import { holdRefused } from "./held.ts";
 import { identityOf, type Composite } from "./identity.ts";
-import { failed, quoted, waiting, type Standing } from "./item.ts";
-import { resolveLenders } from "./lenders.ts";
 import { composeManifests } from "./manifests.ts";
 import { composeEngine, composeNodes } from "./nodes.ts";
 import { sortedSet, type ObjectType } from "./objects.ts";
 import { composePackages } from "./packages.ts";
 import { hold, Plan, type Desired, type Lookup, type World } from "./plan.ts";
 import { reclaim } from "./reclaim.ts";
-import { report, type Report } from "./report.ts";
-import { resolveScopes } from "./scopes.ts";
-import { suspensionOf } from "./suspension.ts";
+import { failed, quoted, report, waiting, type Health, type Report } from "./report.ts";
+import { resolveLenders, resolveScopes } from "./scopes.ts";
+import { holdRefused, suspensionOf } from "./suspension.ts";
 import { composeWorkloads } from "./workloads/workloads.ts";
 
 export interface ComposeInput extends World {
@@ -46,13 +43,13 @@ function ttlOf(composite: Composite, ready: boolean, polling = false, dueInSecon
   return Math.min(usual, Math.ceil(dueInSeconds * 0.9));
 }
 
-const standingOf = (refusal: Refusal): Standing => failed({ ...refusal, problem: describeRefusal(refusal) }, "Refused");
+const healthOf = (refusal: Refusal): Health => failed({ ...refusal, problem: describeRefusal(refusal) }, "Refused");
 
 /** Without Crossplane's own fields, which are not ours to write. */
 const statusBefore = ({ status }: Composite): EnvironmentStatus => environmentStatusSchema.safeParse(status).data ?? {};
 
 /** Every cluster has kube-system. `crossplane render` finds no namespace at all, and that is no fault. */
-function missingNamespace(plan: Plan): Standing[] {
+function missingNamespace(plan: Plan): Health[] {
   const [own, system] = [plan.findNamespace(), plan.findNamespace("kube-system")];
   if (own || !system) return [];
   const problem = `The namespace ${plan.namespace} does not exist`;
@@ -60,7 +57,7 @@ function missingNamespace(plan: Plan): Standing[] {
 }
 
 /** Crossplane tells only the XR of objects that the API server finds invalid. */
-function rejectedObjects(composite: Composite): Standing[] {
+function rejectedObjects(composite: Composite): Health[] {
   const keys = /^Unsynced resources: (.*)/.exec(conditionOf(composite, "Synced")?.message ?? "")?.[1];
   if (keys === undefined) return [];
   const remedy = `read why in kubectl describe xdevenvironment ${composite.metadata.name}, and correct the spec`;
@@ -76,9 +73,9 @@ function composeItems(
   const refused = new Map(
     refusals.toReversed().map((refusal) => [`${refusal.item?.list}/${refusal.item?.name}`, refusal]),
   );
-  const refusalOf = (list: ItemRef["list"], name: string): Standing | undefined => {
+  const refusalOf = (list: ItemRef["list"], name: string): Health | undefined => {
     const refusal = refused.get(`${list}/${name}`);
-    return refusal && standingOf(refusal);
+    return refusal && healthOf(refusal);
   };
   const marked = <Item extends ItemStatus>(list: ItemRef["list"], items: Item[]): Item[] =>
     refusals.length === 0 ? items : items.map((item) => ({ ...item, ...refusalOf(list, item.name) }));
@@ -120,7 +117,7 @@ export function compose(input: ComposeInput): Composed {
     ttlSeconds: ttlOf(composite, summary.ready, plan?.polling, dueInSeconds),
   });
 
-  const faults = refusals.map(standingOf);
+  const faults = refusals.map(healthOf);
   const refuse = (status: EnvironmentStatus, plan: Plan): Composed => {
     const { desired, expired } = holdRefused(plan, environment?.spec.nodesFrom);
     // What an earlier release made has no reclaim policy yet, and must get one even now.
@@ -137,7 +134,7 @@ export function compose(input: ComposeInput): Composed {
   const { suspended, timer, dueInSeconds } = suspensionOf(environment.spec, composite.status, input.now);
   const misspelt = checkBorrowedScopes(plan, environment);
   refusals.push(...misspelt);
-  faults.push(...misspelt.map(standingOf), ...missingNamespace(plan));
+  faults.push(...misspelt.map(healthOf), ...missingNamespace(plan));
   const items = composeItems(plan, environment, refusals, suspended);
   const status = { environment: plan.id, namespace: plan.namespace, ...items };
 

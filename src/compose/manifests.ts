@@ -1,12 +1,12 @@
+/** Composes `spec.manifests`, each once the cluster serves its kind. */
 import type { Manifest } from "../api/environment.ts";
 import { isReady, type ItemStatus, type PackageStatus } from "../api/status.ts";
 import { conditionOf } from "../kube/resources.ts";
-import { failed, progressing, quoted, READY, waiting, type Standing } from "./item.ts";
 import { reclaimPolicyOf, RUNTIME_CONFIG, specOf } from "./managed.ts";
-import { conditionIf, groupOf, isRecord, keyFor, qualifiedKind, sortedBy } from "./objects.ts";
-import type { KubeObject, ObjectType } from "./objects.ts";
+import { conditionIf, groupOf, isRecord, keyFor, qualifiedKind, sortedBy, type KubeObject } from "./objects.ts";
+import type { ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
-import { isServed } from "./served-kinds.ts";
+import { failed, progressing, quoted, READY, waiting, type Health } from "./report.ts";
 import { withPossibleChanges } from "./volumes/claims.ts";
 
 /** Kinds that every cluster with Crossplane serves, so that `crossplane render` shows them with no schema given. */
@@ -63,7 +63,7 @@ function isUsable(object: Counted): boolean {
   return !reports || conditionIf(object, "Ready", "True") !== undefined;
 }
 
-function standingOf(object: Counted | undefined): Standing {
+function healthOf(object: Counted | undefined): Health {
   if (!object) return progressing("Being created");
   const error = conditionIf(object, "Synced", "False") ?? conditionIf(object, "Failed", "True");
   if (error) {
@@ -75,7 +75,7 @@ function standingOf(object: Counted | undefined): Standing {
 }
 
 /** An object of a kind that the cluster lacks would stop every later pass, and so would looking one up. */
-function reasonToWait(plan: Plan, manifest: Manifest, packages: readonly PackageStatus[]): Standing | undefined {
+function reasonToWait(plan: Plan, manifest: Manifest, packages: readonly PackageStatus[]): Health | undefined {
   if (plan.world.assumeReady || isBuiltIn(manifest)) return undefined;
   const observed = plan.world.observed.get(manifestKey(manifest));
   if (observed?.apiVersion === manifest.apiVersion) return undefined;
@@ -85,13 +85,11 @@ function reasonToWait(plan: Plan, manifest: Manifest, packages: readonly Package
   if (!tooEarly && isServed(plan, manifest)) return undefined;
   if (installing) return waiting(`the package ${installing.name}`);
   const problem = `The cluster has no kind ${manifest.kind} in ${manifest.apiVersion}`;
-  return failed(
-    { reason: "KindMissing", problem, remedy: "install what defines it, or correct the manifest" },
-    "Waiting",
-  );
+  const remedy = "install what defines it, or correct the manifest";
+  return failed({ reason: "KindMissing", problem, remedy }, "Waiting");
 }
 
-function composeManifest(plan: Plan, manifest: Manifest, packages: readonly PackageStatus[]): Standing {
+function composeManifest(plan: Plan, manifest: Manifest, packages: readonly PackageStatus[]): Health {
   const key = manifestKey(manifest);
   const wait = reasonToWait(plan, manifest, packages);
   if (wait) {
@@ -99,9 +97,9 @@ function composeManifest(plan: Plan, manifest: Manifest, packages: readonly Pack
     else plan.awaitKind();
     return wait;
   }
-  const standing = standingOf(plan.world.observed.get(key) as Counted | undefined);
-  const { object, remark } = withPossibleChanges(plan, objectOf(plan, manifest));
-  return plan.emit([object], standing === READY) ?? remark ?? standing;
+  const health = healthOf(plan.world.observed.get(key) as Counted | undefined);
+  const { object, warning } = withPossibleChanges(plan, objectOf(plan, manifest));
+  return plan.emit([object], health === READY) ?? warning ?? health;
 }
 
 /** A refused manifest is not even looked up, since Crossplane may have no right to read its kind. */
@@ -109,10 +107,42 @@ export function composeManifests(
   plan: Plan,
   manifests: readonly Manifest[],
   packages: readonly PackageStatus[],
-  refused: (name: string) => Standing | undefined,
+  refused: (name: string) => Health | undefined,
 ): ItemStatus[] {
   return sortedBy(manifests, manifestKey).map((manifest) => {
     const name = manifestKey(manifest);
     return { name, ...(refused(name) ?? composeManifest(plan, manifest, packages)) };
   });
+}
+
+const CRD = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+
+type Definition = KubeObject<{ names: { kind: string }; versions: { name: string; served: boolean }[] }>;
+
+/** A CRD is named after its plural, which a manifest does not give. */
+function likelyPlurals(kind: string): string[] {
+  const singular = kind.toLowerCase();
+  if (singular.endsWith("y")) return [`${singular}s`, `${singular.slice(0, -1)}ies`];
+  return [`${singular}s`, `${singular}es`, singular];
+}
+
+export function isDefined(plan: Plan, type: ObjectType): boolean {
+  const group = groupOf(type);
+  return likelyPlurals(type.kind)
+    .flatMap((plural) => plan.find<Definition>({ ...CRD, name: `${plural}.${group}` }))
+    .some(
+      (crd) =>
+        conditionIf(crd, "Established", "True") &&
+        crd.spec?.names.kind === type.kind &&
+        crd.spec.versions.some(({ name, served }) => served && `${group}/${name}` === type.apiVersion),
+    );
+}
+
+/**
+ * Crossplane caches the API server's schemas until a CRD changes. A new CRD's schema is published a moment after that
+ * change, so a question in between is answered "no" from then on. The CRD itself has the last word.
+ */
+function isServed(plan: Plan, type: ObjectType): boolean {
+  const answer = plan.hasSchema(type);
+  return answer !== undefined && (answer || isDefined(plan, type));
 }

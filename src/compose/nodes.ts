@@ -6,9 +6,9 @@ import { nodeName } from "../api/names.ts";
 import type { JoinStep, NodeJoinObservation, NodeJoinParameters } from "../api/node-join.ts";
 import type { Policy } from "../api/policy.ts";
 import type { EngineStatus, NodeStatus } from "../api/status.ts";
-import { progressing, READY, type Standing } from "./item.ts";
 import { conditionIf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import type { Plan } from "./plan.ts";
+import { progressing, READY, type Health } from "./report.ts";
 
 const NODE_JOIN = { apiVersion: PROVIDER_API_VERSION, kind: "NodeJoin" };
 const ENGINE_PLACEMENT = { apiVersion: PROVIDER_API_VERSION, kind: "EnginePlacement" };
@@ -16,7 +16,7 @@ const ENGINE_PLACEMENT = { apiVersion: PROVIDER_API_VERSION, kind: "EnginePlacem
 type Managed<Observation> = KubeObject<unknown, { atProvider?: Observation }>;
 
 /** The provider's own reason and remedy reach the Claim unchanged. */
-function standingOf(resource: KubeObject | undefined, underWay: string): Standing {
+function healthOf(resource: KubeObject | undefined, underWay: string): Health {
   const fault = conditionIf(resource, HEALTHY_CONDITION, "False");
   if (fault) return { state: "Failed", reason: fault.reason, message: fault.message };
   return conditionIf(resource, "Ready", "True") ? READY : progressing(underWay);
@@ -81,7 +81,7 @@ export function composeNodes(plan: Plan, spec: EnvironmentSpec, policy: Policy):
     const name = nodeName(node.name, plan.id);
     const observed = plan.observed<Managed<NodeJoinObservation>>(NODE_JOIN, name);
     const { step, host, address, architecture, path, hostKey, jumpHostKey } = observed?.status?.atProvider ?? {};
-    const standing = standingOf(observed, describeStep(step));
+    const health = healthOf(observed, describeStep(step));
     const join = {
       ...NODE_JOIN,
       metadata: plan.clusterMetadata(name),
@@ -89,7 +89,7 @@ export function composeNodes(plan: Plan, spec: EnvironmentSpec, policy: Policy):
     };
     return {
       name: node.name,
-      ...(plan.emit([join], standing === READY) ?? standing),
+      ...(plan.emit([join], health === READY) ?? health),
       ...{ nodeName: name, scopes: sortedSet(node.scopes), step, host, address, architecture, path },
       ...{ hostKey, jumpHostKey },
     };
@@ -112,11 +112,11 @@ export function composeEngine(plan: Plan, spec: EnvironmentSpec, policy: Policy)
   const { state = "Waiting", deployments, skipped } = observed?.status?.atProvider ?? {};
   const underWay =
     state === "Placed" ? `Placed, ${AWAITING_READY}` : `Crossplane is not on the engine node yet (${state})`;
-  const standing = standingOf(observed, underWay);
+  const health = healthOf(observed, underWay);
   const placement = {
     ...ENGINE_PLACEMENT,
     metadata: plan.clusterMetadata(plan.id),
     spec: managedSpec({ environment: plan.id }, policy),
   };
-  return { name: plan.id, ...(plan.emit([placement], standing === READY) ?? standing), deployments, skipped };
+  return { name: plan.id, ...(plan.emit([placement], health === READY) ?? health), deployments, skipped };
 }

@@ -33,11 +33,13 @@ export function qualifiedKind(type: ObjectType): string {
 
 /** What Crossplane knows a composed object by. It has no version, so that a manifest can move to a newer one. */
 export const keyFor = (type: ObjectType, name: string): string => `${qualifiedKind(type).toLowerCase()}/${name}`;
-export const keyOf = (object: KubeObject): string => keyFor(object, object.metadata.name);
+export const keyOf = (object: AnyObject): string => keyFor(object, object.metadata.name);
+
+type WithStatus = AnyObject & Pick<KubeObject, "status">;
 
 /** The condition, if it has this status and does not describe an older spec. */
 export function conditionIf(
-  object: (AnyObject & Pick<KubeObject, "status">) | undefined,
+  object: WithStatus | undefined,
   type: string,
   status: "True" | "False",
 ): StatusCondition | undefined {
@@ -49,8 +51,16 @@ export function conditionIf(
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+export const entriesOf = (value: unknown): [string, unknown][] => (isRecord(value) ? Object.entries(value) : []);
+
 /** Sorted by code point, which no locale changes. */
 export const sortedBy = <Item>(items: readonly Item[] | undefined, key: (item: Item) => string): Item[] =>
   (items ?? []).toSorted((a, b) => (key(a) < key(b) ? -1 : Number(key(a) > key(b))));
 
 export const sortedSet = (values: Iterable<string> = []): string[] => [...new Set(values)].sort();
+
+/** The entries whose key an earlier one has. */
+export function repeats<Item>(items: readonly Item[], key: (item: Item) => unknown): Item[] {
+  const seen = new Set<unknown>();
+  return items.filter((item) => seen.size === seen.add(key(item)).size);
+}

@@ -1,10 +1,50 @@
+/** Installs Providers, Functions and Configurations, unless the cluster has them or a conflicting build. */
 import type { EnvironmentSpec, PackageSpec } from "../api/environment.ts";
 import { isRoutine } from "../api/routine-messages.ts";
 import type { PackageStatus } from "../api/status.ts";
-import { failed, progressing, quoted, READY, type Standing } from "./item.ts";
 import { conditionIf, sortedBy, type KubeObject } from "./objects.ts";
-import { areRivalBuilds, satisfies } from "./package-builds.ts";
 import type { Plan } from "./plan.ts";
+import { failed, progressing, quoted, READY, type Health } from "./report.ts";
+
+interface Reference {
+  readonly repository: string;
+  readonly owner: string;
+  readonly name: string;
+  readonly tag?: string;
+  readonly digest?: string;
+}
+
+function parse(reference: string): Reference {
+  const [, repository = "", tag, digest] = /^(.*?)(?::([^/:@]+))?(?:@(.*))?$/.exec(reference) ?? [];
+  const [name = "", owner = ""] = repository.split("/").slice(1).reverse();
+  return { repository, owner, name, tag, digest };
+}
+
+/** Whether `installed` is what was asked for. A digest decides if one is asked for, and otherwise the tag. */
+function satisfies(installed: string, wanted: string): boolean {
+  const [have, want] = [parse(installed), parse(wanted)];
+  if (want.digest !== undefined) return have.digest === want.digest;
+  return have.repository === want.repository && have.tag === want.tag;
+}
+
+/** Each member of a family installs its publisher's `provider-family-<cloud>`, which defines the ProviderConfig. */
+const FAMILY = /^provider-(?:family-(.+)|(aws|azure|gcp-beta|gcp)-.+)$/;
+const FAMILY_PUBLISHERS = ["upbound", "crossplane-contrib"];
+
+/** Under these names crossplane-contrib has older providers, whose kinds are in other groups than Upbound's. */
+const UNRELATED_NAMESAKES = ["provider-aws", "provider-azure", "provider-gcp"];
+
+function familyOf({ owner, name }: Reference): string | undefined {
+  const [, family, cloud] = FAMILY.exec(name) ?? [];
+  return FAMILY_PUBLISHERS.includes(owner) ? (family ?? cloud) : undefined;
+}
+
+/** Whether two Providers from different repositories are builds of the same, and so define the same kinds. */
+export function areRivalBuilds(one: string, other: string): boolean {
+  const [a, b] = [parse(one), parse(other)];
+  if (a.name === b.name) return a.owner === b.owner || !UNRELATED_NAMESAKES.includes(a.name);
+  return a.owner !== b.owner && familyOf(a) !== undefined && familyOf(a) === familyOf(b);
+}
 
 const API_VERSION = "pkg.crossplane.io/v1";
 const KINDS = { providers: "Provider", functions: "Function", configurations: "Configuration" } as const;
@@ -39,7 +79,7 @@ export function packagesOf(spec: EnvironmentSpec): Package[] {
   );
 }
 
-function standingOf(installed: Installed | undefined, { kind, spec }: Package): Standing {
+function healthOf(installed: Installed | undefined, { kind, spec }: Package): Health {
   const actual = installed?.spec?.package ?? spec.package;
   const asAsked = satisfies(actual, spec.package);
   if (conditionIf(installed, "Installed", "True") && conditionIf(installed, "Healthy", "True")) {
@@ -56,11 +96,8 @@ function standingOf(installed: Installed | undefined, { kind, spec }: Package): 
   }
   if (/cannot establish control of object.*already controlled by/s.test(error)) {
     const problem = `Another package already defines the kinds of ${actual}: ${quoted(error)}`;
-    return failed({
-      reason: "PackageConflict",
-      problem,
-      remedy: "ask for that package instead, or delete one of the two",
-    });
+    const remedy = "ask for that package instead, or delete one of the two";
+    return failed({ reason: "PackageConflict", problem, remedy });
   }
   if (!asAsked) {
     const problem = `The cluster already has ${actual}, which is not healthy: ${quoted(error)}`;
@@ -74,9 +111,9 @@ function standingOf(installed: Installed | undefined, { kind, spec }: Package): 
 function composePackage(plan: Plan, wanted: Package): PackageStatus {
   const { kind, name, spec } = wanted;
   const type = { apiVersion: API_VERSION, kind };
-  const report = (standing: Standing, installed?: Installed): PackageStatus => ({
+  const report = (health: Health, installed?: Installed): PackageStatus => ({
     name: installed?.metadata.name ?? name,
-    ...standing,
+    ...health,
     kind,
     package: spec.package,
     installed: installed?.spec?.package,
@@ -96,11 +133,11 @@ function composePackage(plan: Plan, wanted: Package): PackageStatus {
   }
   const object = plan.withReclaimPolicy({ ...type, metadata: plan.clusterMetadata(name), spec }, "Retain");
   if (existing && !(existing.metadata.name === name && plan.mayAdopt(existing, object))) {
-    return report(standingOf(existing, wanted), existing);
+    return report(healthOf(existing, wanted), existing);
   }
 
-  const standing = standingOf(ours?.spec?.package === spec.package ? ours : undefined, wanted);
-  return report(plan.emit([object], standing === READY) ?? standing, ours);
+  const health = healthOf(ours?.spec?.package === spec.package ? ours : undefined, wanted);
+  return report(plan.emit([object], health === READY) ?? health, ours);
 }
 
 export const composePackages = (plan: Plan, packages: readonly Package[]): PackageStatus[] =>

@@ -3,11 +3,12 @@ import { PROVIDER_GROUP } from "../api/managed.ts";
 import { RECLAIM_LABEL, WORKLOAD_LABEL } from "../api/names.ts";
 import type { ReclaimPolicy } from "../api/scalars.ts";
 import type { KubeObject as AnyObject, ObjectMeta } from "../kube/client.ts";
+import { controllerOf } from "../kube/resources.ts";
 import { lastApplied } from "./applied.ts";
 import type { Composite, Identity } from "./identity.ts";
-import { failed, waiting, type Standing } from "./item.ts";
 import { isKeptForOthers } from "./managed.ts";
 import { groupOf, keyFor, keyOf, NAMESPACE, type KubeObject, type ObjectType } from "./objects.ts";
+import { failed, waiting, type Health } from "./report.ts";
 
 /** Objects to fetch, by name or by labels. */
 export interface Lookup extends ObjectType {
@@ -20,10 +21,8 @@ export interface Lookup extends ObjectType {
 export const lookupKey = ({ apiVersion, kind, namespace = "", name, labels }: Lookup): string =>
   `${apiVersion}/${kind}/${namespace}/${name ?? JSON.stringify(labels)}`;
 
-/** By key. Undefined for a question that has not been answered yet. */
-interface Answers<Answer> {
-  get(key: string): Answer | undefined;
-}
+/** Crossplane's answers by lookup key. A lookup that it has not answered yet gives undefined. */
+type Answers<Answer> = Pick<ReadonlyMap<string, Answer>, "get">;
 
 /** What Crossplane has told us. */
 export interface World {
@@ -153,7 +152,7 @@ export class Plan {
   }
 
   /** Wants all of the objects, or none if one cannot be had; then it says why. `ready` is about the first. */
-  emit(objects: readonly KubeObject[], ready: boolean): Standing | undefined {
+  emit(objects: readonly KubeObject[], ready: boolean): Health | undefined {
     const obstacle = objects.map((object) => this.obstacleTo(object)).find(Boolean);
     objects.forEach((object, index) => {
       const key = keyOf(object);
@@ -174,7 +173,7 @@ export class Plan {
   }
 
   /** Lets go of an object whose immutable field must change. A later pass makes it again. */
-  replace(object: KubeObject): void {
+  replace(object: AnyObject): void {
     this.replaced.add(keyOf(object));
   }
 
@@ -195,15 +194,14 @@ export class Plan {
 
   /** Whether `existing` is this XR's, or was retained by an earlier environment of the same name. */
   mayAdopt(existing: KubeObject, object: KubeObject): boolean {
-    const { ownerReferences, labels } = existing.metadata;
-    const controller = ownerReferences?.find((owner) => owner.controller);
+    const controller = controllerOf(existing);
     if (controller) return controller.uid === this.world.composite.metadata.uid;
     const reclaimable = object.metadata.labels?.[RECLAIM_LABEL] !== undefined || isKeptForOthers(existing);
-    return reclaimable && isLasting(existing) && labels?.[ENVIRONMENT_LABEL] === this.id;
+    return reclaimable && isLasting(existing) && existing.metadata.labels?.[ENVIRONMENT_LABEL] === this.id;
   }
 
   /** Crossplane takes over whatever has the name, so each name is looked up before its first use. */
-  private obstacleTo(object: KubeObject): Standing | undefined {
+  private obstacleTo(object: KubeObject): Health | undefined {
     const observed = this.world.observed.get(keyOf(object));
     if (observed) {
       const wouldLoseRetention = lastsByItself(observed) && object.metadata.labels?.[RECLAIM_LABEL] === undefined;
@@ -218,7 +216,7 @@ export class Plan {
     return this.mayAdopt(existing, object) ? undefined : this.taken(object, "exists and is not this environment's");
   }
 
-  private taken({ kind, metadata }: KubeObject, why: string): Standing {
+  private taken({ kind, metadata }: KubeObject, why: string): Health {
     this.nameTaken = true;
     const problem = `The ${kind} ${metadata.name} ${why}`;
     return failed({ reason: "NameTaken", problem, remedy: `choose another name, or delete that ${kind}` }, "Refused");

@@ -2,12 +2,11 @@
 import { CREDENTIALS_LABEL, ENVIRONMENT_LABEL } from "../api/labels.ts";
 import { lastApplied } from "./applied.ts";
 import { isKeptForOthers, isManaged, KEPT_FOR_ANNOTATION, NEEDED_BY_ANNOTATION, reclaimPolicyOf } from "./managed.ts";
-import { isBuiltIn } from "./manifests.ts";
+import { isBuiltIn, isDefined } from "./manifests.ts";
 import { keyFor, keyOf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import { isLasting, isManifest, type Desired, type Lookup, type Plan } from "./plan.ts";
 import { retentionOf, type Member, type Retention } from "./retention.ts";
-import { isDefined } from "./served-kinds.ts";
-import { isProtected, isUsage, usageOf, type Party } from "./usages.ts";
+import { isProtected, isUsage, usageOf, type UsageEnd } from "./usages.ts";
 
 interface Tracked extends Member {
   readonly key: string;
@@ -119,13 +118,13 @@ export function reclaim(plan: Plan, planned: ReadonlyMap<string, Desired>): Recl
   }
 
   // Only the live object tells for certain whether its kind is namespaced.
-  const party = (member: Tracked): Party => {
+  const endOf = (member: Tracked): UsageEnd => {
     const { namespace, uid } = (member.live ?? member.object).metadata;
     const object = { ...member.object, metadata: { name: member.object.metadata.name, namespace, uid } };
     return { object, kept: kept.has(member) };
   };
   for (const { user, used } of order) {
-    const usage = desired.has(used.key) ? usageOf(plan, party(user), party(used)) : undefined;
+    const usage = desired.has(used.key) ? usageOf(plan, endOf(user), endOf(used)) : undefined;
     if (usage) desired.set(keyOf(usage), { object: usage, ready: true });
   }
   const keptResources = [...kept].filter(({ managed }) => managed).map(({ key }) => key);

@@ -1,5 +1,23 @@
+/** The health of each item of an environment, and the conditions that sum them up on the Claim. */
+import { Fault, type FaultDetails } from "../api/fault.ts";
 import { isReady, type EnvironmentStatus, type ItemStatus } from "../api/status.ts";
-import type { Standing } from "./item.ts";
+
+/** How one node, package, manifest or workload stands. */
+export type Health = Omit<ItemStatus, "name">;
+
+export const READY: Health = { state: "Ready" };
+export const waiting = (what: string): Health => ({ state: "Waiting", message: `Waiting for ${what}` });
+export const progressing = (message: string): Health => ({ state: "Progressing", message });
+
+export function failed(details: FaultDetails, state: Health["state"] = "Failed"): Health {
+  const { reason, message } = new Fault(details);
+  return { state, reason, message };
+}
+
+const MAX_QUOTED = 500;
+
+/** Another controller's message, cut to sit inside one of ours. */
+export const quoted = (message = "no details"): string => message.slice(0, MAX_QUOTED).replace(/[.\s]+$/, "");
 
 export const SPEC_CONDITION = "SpecAccepted";
 
@@ -17,12 +35,12 @@ export interface Report {
   readonly conditions: readonly ClaimCondition[];
 }
 
-type Labelled = Standing & { readonly label?: string };
+type Labelled = Health & { readonly label?: string };
 
 const labelled = (noun: string, items: readonly ItemStatus[] = []): Labelled[] =>
   items.map(({ name, state, reason, message }) => ({ state, reason, message, label: `${noun} ${name}` }));
 
-/** A fault comes before mere waiting, which comes before a remark on something ready. */
+/** A fault comes before mere waiting, which comes before a warning on something ready. */
 function conditionFor(type: string, items: readonly Labelled[]): ClaimCondition {
   const unready = items.filter((item) => !isReady(item));
   const first =
@@ -39,7 +57,7 @@ function conditionFor(type: string, items: readonly Labelled[]): ClaimCondition 
 const tally = (items: readonly ItemStatus[] = []): string => `${items.filter(isReady).length}/${items.length}`;
 
 /** Sums up the items of `status`, and the `faults` of the spec as a whole. */
-export function report(status: EnvironmentStatus, faults: readonly Standing[]): Report {
+export function report(status: EnvironmentStatus, faults: readonly Health[]): Report {
   const conditions = [
     conditionFor(SPEC_CONDITION, faults),
     conditionFor("NodesReady", [...labelled("Node", status.nodes), ...labelled("Lender", status.lenders)]),

@@ -1,43 +1,103 @@
-import { LOCAL_SCOPE } from "../api/environment.ts";
+/** Where each scope runs: at home, on the environment's own nodes, or on those of the lenders in `nodesFrom`. */
+import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND, LOCAL_SCOPE, type EnvironmentSpec } from "../api/environment.ts";
+import type { LabelSelector } from "../api/environment.ts";
 import { ENVIRONMENT_LABEL, HOME_NODES_TERM, scopeLabel } from "../api/labels.ts";
-import { isReady, type NodeStatus, type ScopeStatus } from "../api/status.ts";
+import { environmentId } from "../api/names.ts";
+import { isReady, type EnvironmentStatus, type ItemStatus, type NodeStatus, type ScopeStatus } from "../api/status.ts";
 import type { Toleration } from "../api/workload.ts";
-import { waiting, type Standing } from "./item.ts";
-import type { Lender } from "./lenders.ts";
-import { sortedSet } from "./objects.ts";
+import type { CompositeSpec } from "./identity.ts";
+import { sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import type { Plan } from "./plan.ts";
+import { failed, READY, waiting, type Health } from "./report.ts";
+
+export interface Lender {
+  readonly id: string;
+  readonly status: ItemStatus;
+  /** Its nodes, if it lends them to us. */
+  readonly nodes?: readonly Pick<NodeStatus, "scopes" | "state">[];
+}
+
+type Environment = KubeObject<CompositeSpec & Pick<EnvironmentSpec, "shareWith" | "nodes">, EnvironmentStatus>;
+
+export function selects(
+  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
+  labels: Map<string, string>,
+): boolean {
+  return (
+    Object.entries(matchLabels).every(([key, value]) => labels.get(key) === value) &&
+    matchExpressions.every(({ key, operator, values = [] }) => {
+      const listed = values.some((value) => labels.get(key) === value);
+      return { In: listed, NotIn: !listed, Exists: labels.has(key), DoesNotExist: !labels.has(key) }[operator];
+    })
+  );
+}
+
+function findEnvironment(plan: Plan, name: string, namespace: string): Environment | undefined {
+  const claims = plan.find<Environment>({ apiVersion: API_VERSION, kind: CLAIM_KIND, namespace, name });
+  const composites = plan
+    .find<Environment>({ apiVersion: API_VERSION, kind: COMPOSITE_KIND, name })
+    .filter(({ spec }) => spec?.claimRef === undefined && spec?.namespace === namespace);
+  return [...claims, ...composites].find(({ metadata }) => metadata.deletionTimestamp === undefined);
+}
+
+function resolve(plan: Plan, name: string, namespace: string): Lender {
+  const id = environmentId(name, namespace);
+  const lender = findEnvironment(plan, name, namespace);
+  if (!lender) {
+    const problem = `There is no environment ${name} in namespace ${namespace} to borrow nodes from`;
+    const remedy = "restore it, or correct nodesFrom";
+    return { id, status: { name: id, ...failed({ reason: "LenderMissing", problem, remedy }, "Waiting") } };
+  }
+  const { shareWith, nodes = [] } = lender.spec ?? {};
+  const labels = { ...plan.findNamespace()?.metadata.labels, "kubernetes.io/metadata.name": plan.namespace };
+  if (!plan.world.assumeReady && !(shareWith && selects(shareWith, new Map(Object.entries(labels))))) {
+    const problem = `Environment ${id} does not share its nodes with namespace ${plan.namespace}`;
+    const remedy = "ask its owner to select this namespace in shareWith";
+    return { id, status: { name: id, ...failed({ reason: "NotShared", problem, remedy }, "Refused") } };
+  }
+  const states = new Map(lender.status?.nodes?.map((node) => [node.name, node.state]));
+  return {
+    id,
+    status: { name: id, ...READY },
+    nodes: nodes.map((node) => ({ scopes: node.scopes, state: states.get(node.name) ?? "Waiting" })),
+  };
+}
+
+export function resolveLenders(plan: Plan, { nodesFrom = [] }: Pick<EnvironmentSpec, "nodesFrom">): Lender[] {
+  const lenders = nodesFrom.map(({ name, namespace = plan.namespace }) => resolve(plan, name, namespace));
+  return sortedBy([...new Map(lenders.map((lender) => [lender.id, lender])).values()], ({ id }) => id);
+}
 
 export interface Scope {
   readonly status: ScopeStatus;
   readonly affinity?: object;
   /** Why its pods cannot run now. */
-  readonly blocked?: Standing;
+  readonly blocked?: Health;
   /** Pods must leave nodes that are no longer lent, without waiting for replacements. */
   readonly revoked?: boolean;
 }
 
-const required = (term: object): object => ({
+export const requiredAffinity = (term: object): object => ({
   nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } },
 });
 
-const atHome = (name: string): Scope => ({ status: { name, location: "Home" }, affinity: required(HOME_NODES_TERM) });
+const atHome = (name: string): Scope => ({
+  status: { name, location: "Home" },
+  affinity: requiredAffinity(HOME_NODES_TERM),
+});
 
-const fellHome = (name: string): string =>
+const runsAtHome = (name: string): string =>
   `No node declares the scope ${name}, so its workloads run at home. To fix: add it to a node's scopes, or give them the scope ${LOCAL_SCOPE}.`;
 
 function onNodes(name: string, environments: string[]): Scope {
   const [only] = environments.length === 1 ? environments : [];
   const nodeSelector = { [scopeLabel(name)]: "true", ...(only && { [ENVIRONMENT_LABEL]: only }) };
-  const tolerations = environments.map((value): Toleration => ({
-    key: ENVIRONMENT_LABEL,
-    operator: "Equal",
-    value,
-    effect: "NoSchedule",
-  }));
+  const toleration = { key: ENVIRONMENT_LABEL, operator: "Equal" } as const;
+  const tolerations = environments.map((value): Toleration => ({ ...toleration, value, effect: "NoSchedule" }));
   const anyOfThem = { matchExpressions: [{ key: ENVIRONMENT_LABEL, operator: "In", values: environments }] };
   return {
     status: { name, location: "Nodes", environments, nodeSelector, tolerations },
-    affinity: only ? undefined : required(anyOfThem),
+    affinity: only ? undefined : requiredAffinity(anyOfThem),
   };
 }
 
@@ -85,7 +145,7 @@ export function resolveScopes(plan: Plan, ownNodes: readonly NodeStatus[], lende
   // Kept out of `Scope.status`, whose hash decides whether an unfinished Job starts again.
   const explained = (status: ScopeStatus): ScopeStatus =>
     status.location === "Home" && status.name !== LOCAL_SCOPE && nodes.length > 0
-      ? { ...status, message: fellHome(status.name) }
+      ? { ...status, message: runsAtHome(status.name) }
       : status;
   const statuses = (): ScopeStatus[] =>
     sortedSet([...resolved.keys(), ...nodes.flatMap(({ scopes }) => scopes)]).map((name) =>

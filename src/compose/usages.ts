@@ -2,6 +2,7 @@
 // refuse to delete an object until the one that uses it has gone.
 import { ENVIRONMENT_LABEL } from "../api/labels.ts";
 import { withDigest } from "../api/names.ts";
+import { referenceTo } from "../kube/resources.ts";
 import { keyFor, keyOf, type KubeObject, type ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 
@@ -13,23 +14,21 @@ type Usage = KubeObject<{ of: ObjectType & { resourceRef: { name: string } } }>;
 export const isUsage = ({ apiVersion }: ObjectType): boolean => apiVersion === API_VERSION;
 
 /** One end of a Usage. */
-export interface Party {
+export interface UsageEnd {
   readonly object: KubeObject;
   readonly kept: boolean;
 }
 
 /** A kept object is still deleted with its namespace, if it has one. */
-const canBeDeleted = ({ object, kept }: Party): boolean => !kept || object.metadata.namespace !== undefined;
+const canBeDeleted = ({ object, kept }: UsageEnd): boolean => !kept || object.metadata.namespace !== undefined;
 
 /** The Usage that has `user` deleted before `used`, unless the two are never deleted together. */
-export function usageOf(plan: Plan, user: Party, used: Party): Usage | undefined {
+export function usageOf(plan: Plan, user: UsageEnd, used: UsageEnd): Usage | undefined {
   if (!canBeDeleted(user) || !canBeDeleted(used)) return undefined;
   const [by, of] = [user.object, used.object];
-  const { uid } = by.metadata;
   // Unless a kept user owns its Usage, deleting the XR would wait for that user to go.
-  if (user.kept && uid === undefined) return undefined;
-  const owner =
-    user.kept && uid ? { apiVersion: by.apiVersion, kind: by.kind, name: by.metadata.name, uid } : undefined;
+  if (user.kept && by.metadata.uid === undefined) return undefined;
+  const owner = user.kept ? referenceTo(by) : undefined;
 
   const namespaced = (by.metadata.namespace ?? of.metadata.namespace) !== undefined;
   const name = withDigest(`${by.metadata.name}-uses-${of.metadata.name}`, [plan.id, keyOf(by), keyOf(of)]);

@@ -12,8 +12,9 @@ import { isLasting } from "../../compose/plan.ts";
 import { canBeNeeded, memberOf } from "../../compose/reclaim.ts";
 import { retentionOf } from "../../compose/retention.ts";
 import { isUsage } from "../../compose/usages.ts";
-import { sizeOf, type VolumeClaim } from "../../compose/volumes/claims.ts";
+import { sizeOf } from "../../compose/volumes/claims.ts";
 import type { PodSpec } from "../../compose/workloads/pod.ts";
+import type { VolumeClaim } from "../../kube/resources.ts";
 
 export interface FieldChange {
   readonly path: string;

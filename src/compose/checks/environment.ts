@@ -1,22 +1,20 @@
-import { ENGINE_SCOPE, type EnvironmentSpec, type NodeSpec } from "../../api/environment.ts";
+/** The checks of an environment as a whole, and of its nodes and packages. */
+import { ENGINE_SCOPE, type EnvironmentSpec, type Manifest, type NodeSpec } from "../../api/environment.ts";
 import { matchesAny, type Policy } from "../../api/policy.ts";
 import type { FieldError } from "../../api/validate.ts";
 import { bytes, cores, qualifiedName } from "../kubernetes/formats.ts";
 import { checked, repeated } from "../kubernetes/rule.ts";
 import { manifestKey } from "../manifests.ts";
 import { sshSecretNames } from "../nodes.ts";
-import type { Package } from "../packages.ts";
+import { areRivalBuilds, type Package } from "../packages.ts";
 import { keysOf } from "../workloads/companions.ts";
 import { presetsOf, type Workload } from "../workloads/preset.ts";
 import { checkManifest, checkManifestObject } from "./manifests.ts";
 import { checkPresets } from "./presets.ts";
-import { forbidden, invalid, repeats, reservedKeys, within, type ItemRef, type Refusal } from "./refusal.ts";
-import { checkRivalBuilds } from "./rival-builds.ts";
+import { checkEach, forbidden, invalid, reservedKeys, within, type Refusal } from "./refusal.ts";
 import { checkScopes } from "./scopes.ts";
-import { checkStoredSize } from "./size.ts";
-import { checkWriters } from "./volumes.ts";
 import { checkWorkloadObjects } from "./workload-objects.ts";
-import { checkWorkloads } from "./workloads.ts";
+import { checkWorkloads, checkWriters } from "./workloads.ts";
 
 /** A spec that has passed its schema, with presets applied. */
 export interface Environment {
@@ -66,31 +64,49 @@ function checkSizes({ spec, policy, workloads, packages }: Environment): Refusal
     .map((list) => forbidden(["spec"], `has more than ${policy.limits[list]} ${list}`, `limits.${list}`));
 }
 
-/** An entry of the spec, and the key of an object that it makes. */
-interface Maker {
-  readonly key: string;
-  readonly item: ItemRef;
-  readonly path: PropertyKey[];
+const checkEachPackage = (packages: readonly Package[], check: (entry: Package) => Iterable<Refusal>): Refusal[] =>
+  packages.flatMap((entry) => within({ list: "packages", name: entry.name }, entry.path, check(entry)));
+
+const checkEachManifest = (
+  { manifests = [] }: EnvironmentSpec,
+  check: (entry: Manifest) => Iterable<Refusal>,
+): Refusal[] =>
+  manifests.flatMap((entry, index) =>
+    within({ list: "manifests", name: manifestKey(entry) }, ["manifests", index], check(entry)),
+  );
+
+/** Of two Providers that define the same kinds, only the first to be installed could become healthy. */
+function* checkRivalBuild(entry: Package, packages: readonly Package[]): Iterable<Refusal> {
+  if (entry.kind !== "Provider") return;
+  const rival = packages
+    .slice(0, packages.indexOf(entry))
+    .find(
+      ({ kind, name, spec }) =>
+        kind === entry.kind && name !== entry.name && areRivalBuilds(spec.package, entry.spec.package),
+    );
+  if (!rival) return;
+  const remedy = "take both from one publisher, and list each once";
+  yield {
+    reason: "PackageConflict",
+    path: ["package"],
+    problem: `claims the same kinds as ${rival.spec.package}`,
+    remedy,
+  };
 }
 
-/** Two entries that would make the same object. */
+/** Refuses an entry that would make the same object as an earlier one. */
 function checkCollisions({ spec, workloads, packages }: Environment): Refusal[] {
-  const claim = (key: string, item: ItemRef, ...path: PropertyKey[]): Maker => ({ key, item, path });
-  const claims = [
-    ...workloads.flatMap((workload, index) =>
-      keysOf(workload).map((key) => claim(key, { list: "workloads", name: workload.name }, "workloads", index)),
-    ),
-    ...(spec.manifests ?? [])
-      .map(manifestKey)
-      .map((name, index) => claim(name, { list: "manifests", name }, "manifests", index)),
-    ...packages.map(({ name, path }) => claim(`the package ${name}`, { list: "packages", name }, ...path)),
-  ];
-  return repeats(claims, ({ key }) => key).flatMap(({ key, item, path }) => {
+  const made = new Set<string>();
+  function* make(key: string): Iterable<Refusal> {
     const problem = `makes ${key}, as another entry does`;
-    return within(item, path, [
-      { reason: "DuplicateName", path: [], problem, remedy: "rename or remove one of the two" },
-    ]);
-  });
+    if (made.has(key)) yield { reason: "DuplicateName", path: [], problem, remedy: "rename or remove one of the two" };
+    made.add(key);
+  }
+  return [
+    ...checkEach("workloads", workloads, (workload) => keysOf(workload).flatMap((key) => [...make(key)])),
+    ...checkEachManifest(spec, (manifest) => make(manifestKey(manifest))),
+    ...checkEachPackage(packages, ({ name }) => make(`the package ${name}`)),
+  ];
 }
 
 function checkNamespace({ spec, namespace }: Environment): Refusal[] {
@@ -99,58 +115,57 @@ function checkNamespace({ spec, namespace }: Environment): Refusal[] {
   return [{ reason: "OutsideNamespace", path: ["spec", "namespace"], problem, remedy: "remove it" }];
 }
 
-/** What the API server would refuse in the objects that the entries make. */
-const checkObjects = ({ spec, policy, workloads }: Environment): Refusal[] => [
-  ...(spec.manifests ?? []).flatMap((manifest, index) =>
-    within(
-      { list: "manifests", name: manifestKey(manifest) },
-      ["manifests", index],
-      checkManifestObject(manifest, policy),
-    ),
-  ),
-  ...workloads.flatMap((workload, index) =>
-    within(
-      { list: "workloads", name: workload.name },
-      ["workloads", index],
-      checkWorkloadObjects(workload, spec.workloads?.[index] ?? workload),
-    ),
-  ),
-];
-
 /** Everything that can be refused without looking at the cluster. */
 export function checkEnvironment(environment: Environment): Refusal[] {
   const { spec, policy, namespace, workloads, packages } = environment;
   const mayUseEngine = matchesAny(policy.nodes.engineNamespaces, namespace);
-  const rules = {
-    policy,
-    mayUseEngine,
-    sshSecrets: sshSecretNames(spec),
-    presets: [...presetsOf(policy).keys()].sort(),
-  };
+  const presets = [...presetsOf(policy).keys()].sort();
+  const rules = { policy, mayUseEngine, presets, sshSecrets: sshSecretNames(spec) };
   return [
     ...checkNamespace(environment),
     ...checkSizes(environment),
     ...checkStoredSize(spec),
-    ...(spec.nodes ?? []).flatMap((node, index) =>
-      within({ list: "nodes", name: node.name }, ["nodes", index], checkNode(node, environment, mayUseEngine)),
-    ),
-    ...packages.flatMap((entry) =>
-      within({ list: "packages", name: entry.name }, entry.path, checkPackage(entry, policy)),
-    ),
-    ...(spec.manifests ?? []).flatMap((manifest, index) =>
-      within(
-        { list: "manifests", name: manifestKey(manifest) },
-        ["manifests", index],
-        checkManifest(manifest, namespace, rules),
-      ),
-    ),
+    ...checkEach("nodes", spec.nodes, (node) => checkNode(node, environment, mayUseEngine)),
+    ...checkEachPackage(packages, (entry) => checkPackage(entry, policy)),
+    ...checkEachManifest(spec, (manifest) => checkManifest(manifest, namespace, rules)),
     ...checkWorkloads(workloads, rules),
     ...checkPresets(workloads, spec.manifests),
     ...checkWriters(workloads, spec.manifests),
-    ...checkRivalBuilds(packages),
+    ...checkEachPackage(packages, (entry) => checkRivalBuild(entry, packages)),
     // A lender's nodes may declare a scope, so a borrower's scopes are checked once its lenders are known.
     ...(spec.nodesFrom?.length ? [] : checkScopes(environment)),
     ...checkCollisions(environment),
-    ...checkObjects(environment),
+    ...checkEachManifest(spec, (manifest) => checkManifestObject(manifest, policy)),
+    ...checkEach("workloads", workloads, (workload, index) =>
+      checkWorkloadObjects(workload, spec.workloads?.[index] ?? workload),
+    ),
   ];
+}
+
+const KIB = 1024;
+/** etcd's limit for one write, unless its administrator has raised it. */
+const MAX_STORED_BYTES = 1536 * KIB;
+/** What is stored beside the spec: metadata, and for each entry its status, field managers and references. */
+const OVERHEAD = { fixed: 32 * KIB, perEntry: KIB };
+
+/** As Go writes JSON, with six bytes for each of `<`, `>` and `&`. */
+function storedBytes(value: unknown): number {
+  const json = JSON.stringify(value);
+  return Buffer.byteLength(json) + 5 * (json.length - json.replace(/[<>&]/g, "").length);
+}
+
+/** Whether the cluster can store the Claim and its XR, each of which holds the whole spec. */
+function checkStoredSize(spec: EnvironmentSpec): Refusal[] {
+  const entries = (["nodes", "workloads", "manifests"] as const).flatMap((list) =>
+    (spec[list] ?? []).map((entry, index) => ({ entry, path: ["spec", list, index] })),
+  );
+  const size = storedBytes(spec) + OVERHEAD.fixed + entries.length * OVERHEAD.perEntry;
+  if (size <= MAX_STORED_BYTES) return [];
+  const [largest] = entries
+    .map(({ entry, path }) => ({ path, bytes: storedBytes(entry) }))
+    .sort((a, b) => b.bytes - a.bytes);
+  const total = `${Math.ceil(size / KIB)} KiB with its status, and the cluster stores at most ${MAX_STORED_BYTES / KIB} KiB`;
+  const problem = `is the largest part of an environment that is too large: it takes about ${total}`;
+  const remedy = "apply large ConfigMaps separately, or split the environment in two with nodesFrom";
+  return [{ reason: "EnvironmentTooLarge", path: largest?.path ?? ["spec"], problem, remedy }];
 }

@@ -3,13 +3,12 @@ import type { Manifest } from "../../api/environment.ts";
 import { ENVIRONMENT_LABEL } from "../../api/labels.ts";
 import { PREPARE_DATA, WORKLOAD_LABEL } from "../../api/names.ts";
 import { manifestKey } from "../manifests.ts";
-import { CONFIG_MAP, isRecord, keyFor, SECRET, SERVICE } from "../objects.ts";
-import { flagValue, wordsOf } from "../presets/command-line.ts";
-import { loginKeys, unusableVariables } from "../presets/login.ts";
-import { hasLastingVolume, unreachableFlags, type Origin, type ReadFile } from "../presets/server.ts";
-import { isSet, valuesOf } from "../presets/variables.ts";
+import { CONFIG_MAP, entriesOf, isRecord, keyFor, SECRET, SERVICE } from "../objects.ts";
+import { flagValue, isSet, valuesOf, wordsOf } from "../presets/command-line.ts";
+import { hasLastingVolume, loginKeys, unreachableFlags, unusableVariables, type Origin } from "../presets/server.ts";
+import type { ReadFile } from "../presets/server.ts";
 import { isJob, type Workload } from "../workloads/preset.ts";
-import { within, type Refusal } from "./refusal.ts";
+import { checkEach, type Refusal } from "./refusal.ts";
 
 type Manifests = ReadonlyMap<string, Manifest>;
 
@@ -20,10 +19,7 @@ function keysOf(manifests: Manifests, configMap: string | undefined, secret: str
   const key = configMap === undefined ? keyFor(SECRET, secret ?? "") : keyFor(CONFIG_MAP, configMap);
   const { data, stringData }: Record<string, unknown> = manifests.get(key) ?? {};
   const read = (map: unknown, encoding: BufferEncoding): [string, string][] =>
-    Object.entries(isRecord(map) ? map : {}).map(([name, text]) => [
-      name,
-      Buffer.from(String(text), encoding).toString(),
-    ]);
+    entriesOf(map).map(([name, text]) => [name, Buffer.from(String(text), encoding).toString()]);
   return new Map([...read(data, configMap === undefined ? "base64" : "utf8"), ...read(stringData, "utf8")]);
 }
 
@@ -71,7 +67,7 @@ function hasLogin(workload: Workload, { preset, server }: Origin, manifests: Man
 function exposes({ apiVersion, kind, spec }: Manifest, { name, podLabels }: Workload): boolean {
   if (apiVersion !== SERVICE.apiVersion || kind !== SERVICE.kind || !isRecord(spec)) return false;
   const labels: Record<string, string> = { "app.kubernetes.io/name": name, ...podLabels, [WORKLOAD_LABEL]: name };
-  const selector = Object.entries(isRecord(spec.selector) ? spec.selector : {});
+  const selector = entriesOf(spec.selector);
   const selects = selector.every(([key, value]) => key === ENVIRONMENT_LABEL || labels[key] === value);
   return EXPOSING.includes(spec.type) && selector.length > 0 && selects;
 }
@@ -120,13 +116,7 @@ function* checkPreset(workload: Workload, origin: Origin, manifests: Manifests):
 /** Refuses what would break a preset's server or its login, or open one that has no login. */
 export function checkPresets(workloads: readonly Workload[], manifests: readonly Manifest[] = []): Refusal[] {
   const byKey = new Map(manifests.map((manifest) => [manifestKey(manifest), manifest]));
-  return workloads.flatMap((workload, index) =>
-    workload.origin
-      ? within(
-          { list: "workloads", name: workload.name },
-          ["workloads", index],
-          checkPreset(workload, workload.origin, byKey),
-        )
-      : [],
+  return checkEach("workloads", workloads, (workload) =>
+    workload.origin ? checkPreset(workload, workload.origin, byKey) : [],
   );
 }

@@ -24,6 +24,9 @@ export const invalid = ({ duplicate, ...error }: FieldError): Refusal => ({
   reason: duplicate ? "DuplicateName" : "InvalidSpec",
 });
 
+export const invalidField = (path: FieldPath, problem: string, remedy: string): Refusal =>
+  invalid({ path, problem, remedy });
+
 export const forbidden = (path: FieldPath, what: string, setting: string): Refusal => ({
   reason: "PolicyViolation",
   path,
@@ -35,22 +38,18 @@ export const forbidden = (path: FieldPath, what: string, setting: string): Refus
 export const within = (item: ItemRef, path: FieldPath, refusals: Iterable<Refusal>): Refusal[] =>
   [...refusals].map((refusal) => ({ ...refusal, item, path: ["spec", ...path, ...refusal.path] }));
 
-/** The entries whose key an earlier one has. */
-export function repeats<Item>(items: readonly Item[], key: (item: Item) => unknown): Item[] {
-  const seen = new Set<unknown>();
-  return items.filter((item) => seen.size === seen.add(key(item)).size);
-}
+/** Runs a check on each entry of `spec.nodes` or `spec.workloads`. */
+export const checkEach = <Entry extends { readonly name: string }>(
+  list: "nodes" | "workloads",
+  entries: readonly Entry[] | undefined,
+  check: (entry: Entry, index: number) => Iterable<Refusal>,
+): Refusal[] =>
+  (entries ?? []).flatMap((entry, index) => within({ list, name: entry.name }, [list, index], check(entry, index)));
 
 const OUR_KEYS = /^([^/]*\.)?(devenv|nodejoin)\.crossplane\.io\//;
 
 /** Our own labels and taints decide where pods run and who owns what. */
-export function* reservedKeys(field: string, keys: readonly string[]): Iterable<Refusal> {
-  for (const key of keys.filter((candidate) => OUR_KEYS.test(candidate))) {
-    yield {
-      reason: "InvalidSpec",
-      path: [field],
-      problem: `sets the reserved key ${key}`,
-      remedy: "use a key of your own",
-    };
-  }
-}
+export const reservedKeys = (field: string, keys: readonly string[]): Refusal[] =>
+  keys
+    .filter((key) => OUR_KEYS.test(key))
+    .map((key) => invalidField([field], `sets the reserved key ${key}`, "use a key of your own"));

@@ -1,11 +1,11 @@
 /** A scope that no node declares runs at home, so a typo in one would quietly put a database on the laptop. */
 import { distance } from "fastest-levenshtein";
 import { LOCAL_SCOPE } from "../../api/environment.ts";
-import { resolveLenders } from "../lenders.ts";
 import { sortedSet } from "../objects.ts";
 import type { Plan } from "../plan.ts";
+import { resolveLenders } from "../scopes.ts";
 import type { Environment } from "./environment.ts";
-import { within, type Refusal } from "./refusal.ts";
+import { checkEach, invalidField, type Refusal } from "./refusal.ts";
 
 const hasSwappedLetters = (a: string, b: string): boolean =>
   [...a].some((letter, at) => a.slice(0, at) + a.charAt(at + 1) + letter + a.slice(at + 2) === b);
@@ -17,8 +17,8 @@ function isTypoOfWord(a: string, b: string): boolean {
   if (a === `${b}s` || b === `${a}s` || hasSwappedLetters(a, b)) return true;
   // One letter is all that tells short words apart: cpu and gpu. Two tell internal from external.
   const length = Math.max(a.length, b.length);
-  const slips = length < 4 ? 0 : length >= 8 && a[0] === b[0] ? 2 : 1;
-  return distance(a, b) <= slips;
+  const edits = length < 4 ? 0 : length >= 8 && a[0] === b[0] ? 2 : 1;
+  return distance(a, b) <= edits;
 }
 
 /** Word by word, so that zone-a and zone-b, or eu-east and eu-west, are different scopes. */
@@ -39,16 +39,12 @@ export function checkScopes(
     (scope) => scope !== LOCAL_SCOPE && !declared.has(scope),
   );
   const meant = new Map(undeclared.map((scope) => [scope, [...declared].find((other) => isTypoOf(scope, other))]));
-  return workloads.flatMap(({ name, scope }, index) => {
+  return checkEach("workloads", workloads, ({ scope }) => {
     const likely = meant.get(scope);
     if (likely === undefined) return [];
     const problem = `is ${scope}, which no node declares, but one declares ${likely}`;
     const remedy = `set it to ${likely}, add ${scope} to a node's scopes, or use ${LOCAL_SCOPE} to run at home`;
-    return within(
-      { list: "workloads", name },
-      ["workloads", index],
-      [{ reason: "InvalidSpec", path: ["scope"], problem, remedy }],
-    );
+    return [invalidField(["scope"], problem, remedy)];
   });
 }
 
@@ -56,8 +52,6 @@ export function checkScopes(
 export function checkBorrowedScopes(plan: Plan, environment: Environment): Refusal[] {
   const lenders = resolveLenders(plan, environment.spec);
   if (lenders.length === 0 || lenders.some(({ nodes }) => nodes === undefined)) return [];
-  return checkScopes(
-    environment,
-    lenders.flatMap(({ nodes = [] }) => nodes),
-  );
+  const borrowed = lenders.flatMap(({ nodes = [] }) => nodes);
+  return checkScopes(environment, borrowed);
 }

@@ -1,11 +1,15 @@
-import { ENGINE_SCOPE } from "../../api/environment.ts";
+import { ENGINE_SCOPE, type Manifest } from "../../api/environment.ts";
+import { VOLUME_CHECK } from "../../api/names.ts";
 import { likelyName } from "../../api/validate.ts";
+import { repeats } from "../objects.ts";
+import { writtenVolumes } from "../volumes/writers.ts";
 import { containersOf, podOf, portName, PROBES, type PodSpec } from "../workloads/pod.ts";
-import type { Workload } from "../workloads/preset.ts";
+import { isJob, type Workload } from "../workloads/preset.ts";
+import { autoscales } from "../workloads/runner.ts";
 import { checkPod, type PodRules } from "./pods.ts";
-import { forbidden, repeats, reservedKeys, within, type Refusal } from "./refusal.ts";
+import { checkEach, forbidden, invalidField, reservedKeys, type Refusal } from "./refusal.ts";
 
-export interface WorkloadRules extends PodRules {
+interface WorkloadRules extends PodRules {
   readonly presets: readonly string[];
   readonly mayUseEngine: boolean;
 }
@@ -29,12 +33,7 @@ function* checkShape({ ports = [], volumes = [], service }: Workload, pod: PodSp
     yield { reason: "InvalidSpec", path: ["volumes"], problem, remedy: "add the volume, or correct volumeMounts" };
   }
   if (ports.length === 0 && service && service.type !== "ClusterIP") {
-    yield {
-      reason: "InvalidSpec",
-      path: ["service", "type"],
-      problem: "needs a port to expose",
-      remedy: "list it in ports",
-    };
+    yield invalidField(["service", "type"], "needs a port to expose", "list it in ports");
   }
 }
 
@@ -60,12 +59,8 @@ function* checkWorkload(workload: Workload, names: ReadonlySet<string>, rules: W
     if (names.has(name)) continue;
     const likely = likelyName(name, [...names].sort());
     const remedy = likely ? `change it to ${likely}` : "add that workload, or remove the name";
-    yield {
-      reason: "UnknownDependency",
-      path: ["dependsOn", index],
-      problem: `names ${name}, which is not a workload`,
-      remedy,
-    };
+    const problem = `names ${name}, which is not a workload`;
+    yield { reason: "UnknownDependency", path: ["dependsOn", index], problem, remedy };
   }
   const pod = podOf(workload);
   yield* checkShape(workload, pod);
@@ -83,23 +78,19 @@ function findCycle(workloads: readonly Workload[]): string[] | undefined {
   const edges = new Map(workloads.map(({ name, dependsOn = [] }) => [name, dependsOn]));
   const done = new Set<string>();
   const trail = new Set<string>();
-  function visit(name: string): string[] | undefined {
-    if (done.has(name)) return undefined;
-    if (trail.has(name)) return [...[...trail].slice([...trail].indexOf(name)), name];
-    trail.add(name);
-    for (const next of edges.get(name) ?? []) {
-      const cycle = visit(next);
+  function search(names: readonly string[]): string[] | undefined {
+    for (const name of names) {
+      if (done.has(name)) continue;
+      if (trail.has(name)) return [...[...trail].slice([...trail].indexOf(name)), name];
+      trail.add(name);
+      const cycle = search(edges.get(name) ?? []);
       if (cycle) return cycle;
+      trail.delete(name);
+      done.add(name);
     }
-    trail.delete(name);
-    done.add(name);
     return undefined;
   }
-  for (const name of [...edges.keys()].sort()) {
-    const cycle = visit(name);
-    if (cycle) return cycle;
-  }
-  return undefined;
+  return search([...edges.keys()].sort());
 }
 
 export function checkWorkloads(workloads: readonly Workload[], rules: WorkloadRules): Refusal[] {
@@ -112,14 +103,57 @@ export function checkWorkloads(workloads: readonly Workload[], rules: WorkloadRu
   );
   const contested = repeats(localPorts, ({ port }) => port);
 
-  return workloads.flatMap((workload, index) => {
-    const refusals = [...checkWorkload(workload, names, rules)];
+  return checkEach("workloads", workloads, function* (workload) {
+    yield* checkWorkload(workload, names, rules);
     if (cycle?.[0] === workload.name) {
       const problem = `forms a cycle: ${cycle.join(" -> ")}`;
-      refusals.push({ reason: "DependencyCycle", path: ["dependsOn"], problem, remedy: "remove one of these links" });
+      yield { reason: "DependencyCycle", path: ["dependsOn"], problem, remedy: "remove one of these links" };
     }
-    for (const { name, port } of contested)
-      if (name === workload.name) refusals.push(clash("ports", `localPort ${port}`));
-    return within({ list: "workloads", name: workload.name }, ["workloads", index], refusals);
+    for (const { name, port } of contested) if (name === workload.name) yield clash("ports", `localPort ${port}`);
   });
+}
+
+const IF_SAFE = "if the program is made for that, set shared: true on the volume";
+
+/** `programs` has the first workload that runs each program on each folder. */
+function* checkWriter(
+  workload: Workload,
+  manifests: readonly Manifest[],
+  programs: Map<string, string>,
+): Iterable<Refusal> {
+  const { name, preset, image, command, args, replicas, initContainers = [], sidecars = [] } = workload;
+  const written = writtenVolumes(workload, manifests);
+  if (written.length > 0 && [workload, ...initContainers, ...sidecars].some((each) => each.name === VOLUME_CHECK)) {
+    const problem = `has a container named ${VOLUME_CHECK}, as the one that checks its volumes is`;
+    yield { reason: "DuplicateName", path: [], problem, remedy: "rename it" };
+  }
+  const exclusive = written.filter(({ shared }) => !shared);
+  const [first] = exclusive;
+  if (!first) return;
+  const writers = `${preset === undefined ? "pods" : `${preset} servers`} on one stored volume, ${first.volume.name}`;
+  const otherWays = `mount it read-only, or ${IF_SAFE}`;
+  if (replicas > 1) {
+    const problem = `would run ${replicas} ${writers}`;
+    yield { reason: "InvalidSpec", path: ["replicas"], problem, remedy: `set it to 1, ${otherWays}` };
+  } else if (manifests.some((manifest) => autoscales(manifest, name))) {
+    const problem = `has a HorizontalPodAutoscaler, which would run several ${writers}`;
+    yield { reason: "InvalidSpec", path: [], problem, remedy: `remove that, ${otherWays}` };
+  }
+  if (isJob(workload)) return;
+  for (const { volume, folder, claimName, subPaths } of exclusive) {
+    // A host path is another folder in another scope.
+    const place = claimName === undefined ? [workload.scope, workload.nodeSelector] : [];
+    const key = JSON.stringify([folder, subPaths, place, preset ?? [image, command, args]]);
+    const twin = programs.get(key) ?? name;
+    programs.set(key, twin);
+    if (twin === name) continue;
+    const problem = `has ${volume.name}, which the same program writes to in the workload ${twin}`;
+    yield { reason: "InvalidSpec", path: ["volumes"], problem, remedy: `give each its own, or ${IF_SAFE}` };
+  }
+}
+
+/** Refuses two copies of one program on one folder, which would corrupt its files. */
+export function checkWriters(workloads: readonly Workload[], manifests: readonly Manifest[] = []): Refusal[] {
+  const programs = new Map<string, string>();
+  return checkEach("workloads", workloads, (workload) => checkWriter(workload, manifests, programs));
 }

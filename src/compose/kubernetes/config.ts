@@ -1,10 +1,11 @@
-/** ConfigMaps, Secrets and ServiceAccounts. No message quotes a value. */
+/** ConfigMaps, Secrets, ServiceAccounts, and Roles with their bindings. No message quotes a value. */
+import type * as Rbac from "kubernetes-models/rbac.authorization.k8s.io/v1";
 import type * as Core from "kubernetes-models/v1";
 import type { FieldError } from "../../api/validate.ts";
 import { isRecord } from "../objects.ts";
-import { configKey } from "./formats.ts";
+import { configKey, oneOf, subdomain } from "./formats.ts";
 import { sizeOf } from "./metadata.ts";
-import { missing, notValid, rule, wrong, type Format, type Rules } from "./rule.ts";
+import { checked, missing, notValid, rule, wrong, type Format, type Rules } from "./rule.ts";
 
 const MAX_DATA_BYTES = 1024 ** 2;
 
@@ -81,5 +82,29 @@ export const configRules: Rules = {
     keys: { data: configKey, stringData: configKey },
     formats: { data: base64("stringData") },
     check: checkSecret,
+  }),
+};
+
+const GROUP = "rbac.authorization.k8s.io";
+
+export const rbacRules: Rules = {
+  [`${GROUP}/v1/PolicyRule`]: rule<Rbac.IPolicyRule>({
+    required: ["verbs"],
+    *check({ nonResourceURLs, apiGroups, resources }) {
+      if (nonResourceURLs?.length) return;
+      if (!apiGroups?.length) yield missing(["apiGroups"], 'list them, with "" for the core group');
+      if (!resources?.length) yield missing(["resources"]);
+    },
+  }),
+  [`${GROUP}/v1/RoleRef`]: rule<Rbac.IRoleRef>({
+    formats: { apiGroup: oneOf(GROUP), kind: oneOf("Role", "ClusterRole") },
+  }),
+  [`${GROUP}/v1/Subject`]: rule<Rbac.ISubject>({
+    formats: { kind: oneOf("ServiceAccount", "User", "Group") },
+    *check({ kind, name, apiGroup }) {
+      const isAccount = kind === "ServiceAccount";
+      if (isAccount) yield* checked(["name"], name, subdomain);
+      if (apiGroup && (isAccount || apiGroup !== GROUP)) yield notValid(["apiGroup"], "remove it");
+    },
   }),
 };

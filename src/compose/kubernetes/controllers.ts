@@ -4,11 +4,10 @@ import type * as Batch from "kubernetes-models/batch/v1";
 import type * as Core from "kubernetes-models/v1";
 import type { LabelSelector } from "../../api/environment.ts";
 import type { FieldError } from "../../api/validate.ts";
-import { selects } from "../lenders.ts";
-import { atMostAll, countOrPercent, dnsLabel, notNegative, oneOf } from "./formats.ts";
+import { selects } from "../scopes.ts";
+import { atMostAll, countOrPercent, dnsLabel, notNegative, oneOf, schedule, timeZone } from "./formats.ts";
 import { checkReferences } from "./pods.ts";
 import { checked, missing, notValid, onlyWhen, rule, under, wrong, type Rules } from "./rule.ts";
-import { schedule, timeZone } from "./schedule.ts";
 
 type Controller = Pick<Apps.IStatefulSetSpec, "selector" | "template" | "volumeClaimTemplates">;
 
@@ -16,11 +15,8 @@ function* checkSelector({ selector, template }: Controller): Iterable<FieldError
   if (Object.keys(selector.matchLabels ?? {}).length === 0 && !selector.matchExpressions?.length) {
     yield wrong(["selector"], "is empty", "put a label of the template's in matchLabels");
   } else if (!selects(selector as LabelSelector, new Map(Object.entries(template.metadata?.labels ?? {})))) {
-    yield wrong(
-      ["selector"],
-      "does not match the template",
-      "give template.metadata.labels the labels that it selects",
-    );
+    const remedy = "give template.metadata.labels the labels that it selects";
+    yield wrong(["selector"], "does not match the template", remedy);
   }
 }
 

@@ -1,6 +1,7 @@
-/** The forms of names, numbers and paths that many of Kubernetes' fields share. */
+/** The formats of names, numbers, paths and schedules in Kubernetes' fields. */
 import { isIP } from "node:net";
 import { toNumber, type Quantity } from "../../api/quantity.ts";
+import { DNS_LABEL, LABEL_VALUE } from "../../api/scalars.ts";
 import { likelyName } from "../../api/validate.ts";
 import type { Format } from "./rule.ts";
 
@@ -30,11 +31,8 @@ export const port = between(1, 65535);
 /** For a field in which 0 means unset. */
 export const optionalPort: Format<number> = (value) => (value === 0 ? undefined : port(value));
 
-export const dnsLabel = pattern(
-  /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/,
-  63,
-  "use lower-case letters, digits and '-', starting and ending with a letter or digit",
-);
+export const dnsLabel = pattern(...DNS_LABEL);
+export const labelValue = pattern(...LABEL_VALUE);
 
 export const serviceName = pattern(
   /^[a-z]([-a-z0-9]*[a-z0-9])?$/,
@@ -44,16 +42,10 @@ export const serviceName = pattern(
 
 export const subdomain: Format<string> = (text) => {
   if (text.length > 253) return "use at most 253 characters";
-  return text.split(".").every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part))
+  return text.split(".").every((part) => DNS_LABEL[0].test(part))
     ? undefined
     : "use lower-case letters, digits, '-' and '.', with a letter or digit at each end and on both sides of each dot";
 };
-
-export const labelValue = pattern(
-  /^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$/,
-  63,
-  "use letters, digits, '-', '_' and '.', starting and ending with a letter or digit",
-);
 
 /** The form of a label's key. */
 export const qualifiedName: Format<string> = (text) => {
@@ -135,4 +127,46 @@ export const storageSize: Format<Quantity> = (quantity) =>
 export const cores: Format<Quantity> = (quantity) => {
   const [, digits] = /^([\d.]+)[kKMGTPE]i?$/.exec(String(quantity)) ?? [];
   return digits && `count CPU in cores, or in thousandths of a core as in ${digits}m`;
+};
+
+/** Kubernetes' dialect of cron has five fields, and no `L`, `W`, `#` or Sunday as 7. */
+const CRON_FIELDS = [
+  { what: "minute", least: 0, most: 59, names: "" },
+  { what: "hour", least: 0, most: 23, names: "" },
+  { what: "day of the month", least: 1, most: 31, names: "" },
+  { what: "month", least: 1, most: 12, names: "jan feb mar apr may jun jul aug sep oct nov dec" },
+  { what: "day of the week", least: 0, most: 6, names: "sun mon tue wed thu fri sat" },
+];
+
+const CRON_SHORTHAND = /^@(yearly|annually|monthly|weekly|daily|midnight|hourly|every (\d+(\.\d+)?(ms|s|m|h))+)$/;
+
+function isRange(range: string, { least, most, names }: (typeof CRON_FIELDS)[number]): boolean {
+  const match = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(range);
+  if (!match) return false;
+  const [, from = String(least), to = from] = match;
+  const valueOf = (word: string): number =>
+    /^\d+$/.test(word) ? Number(word) : least + names.split(" ").indexOf(word.toLowerCase());
+  return least <= valueOf(from) && valueOf(from) <= valueOf(to) && valueOf(to) <= most;
+}
+
+export const schedule: Format<string> = (text) => {
+  if (text.includes("TZ")) return "give the time zone in timeZone";
+  if (CRON_SHORTHAND.test(text)) return undefined;
+  const parts = text.trim().split(/\s+/);
+  if (parts.length !== CRON_FIELDS.length) return 'use five fields, as in "0 3 * * *", or a word such as @daily';
+  const bad = CRON_FIELDS.find((field, index) => !parts[index]?.split(",").every((range) => isRange(range, field)));
+  return bad && `give the ${bad.what} as *, or as numbers or ranges from ${bad.least} to ${bad.most}`;
+};
+
+export const timeZone: Format<string> = (name) => {
+  const remedy = "use the name of a time zone, such as Europe/Paris or Etc/UTC";
+  try {
+    // Intl ignores case and takes offsets, where Go does neither.
+    const known = new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
+    if (known !== name && known.toLowerCase() === name.toLowerCase()) return `write ${known}`;
+    return /^[A-Z]/.test(name) ? undefined : remedy;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return remedy;
+  }
 };

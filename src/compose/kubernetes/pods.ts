@@ -1,12 +1,11 @@
 /** A pod as a whole, and where it may run. */
 import type * as Core from "kubernetes-models/v1";
 import type { FieldError, FieldPath } from "../../api/validate.ts";
+import { PROBES } from "../workloads/pod.ts";
 import { userId } from "./containers.ts";
 import { between, dnsLabel, ip, labelValue, oneOf, pattern, positive, qualifiedName, subdomain } from "./formats.ts";
 import { checkValues } from "./metadata.ts";
 import { missing, notValid, onlyWhen, repeated, rule, under, wrong, type Rules } from "./rule.ts";
-
-const PROBES = ["readinessProbe", "livenessProbe", "startupProbe"] as const;
 
 const containersIn = (pod: Core.IPodSpec): [Core.IContainer, FieldPath][] =>
   (["initContainers", "containers"] as const).flatMap((list) =>

@@ -57,10 +57,8 @@ export function repeated<Entry>(
   return (entries ?? []).flatMap((entry, index) => {
     const key = keyOf(entry);
     if (!key || seen.size < seen.add(key).size) return [];
-    return {
-      ...wrong([...path, index], `repeats the ${what} of another`, "change or remove one of the two"),
-      duplicate: true,
-    };
+    const problem = `repeats the ${what} of another`;
+    return { path: [...path, index], problem, remedy: "change or remove one of the two", duplicate: true };
   });
 }
 

@@ -5,8 +5,9 @@
  * scalar, `[item]`, `{value}`, `=one|of|these` or another type's name. A type's string is parsed when it is first needed.
  */
 import { QUANTITY, QUANTITY_ADVICE } from "../../api/quantity.ts";
-import { likelyName, TYPE_ADVICE, unknownField, type FieldError } from "../../api/validate.ts";
+import { TYPE_ADVICE, unknownField, type FieldError } from "../../api/validate.ts";
 import { isRecord } from "../objects.ts";
+import { oneOf } from "./formats.ts";
 import { applyRule, missing, notValid, type Rules } from "./rule.ts";
 import schemas from "./schemas.json" with { type: "json" };
 
@@ -46,6 +47,8 @@ function integer(bits: number): Scalar {
 }
 
 const int32 = integer(32);
+const isQuantity = (value: unknown): boolean =>
+  typeof value === "number" ? value >= 0 : typeof value === "string" && QUANTITY.test(value);
 
 const SCALARS = new Map<string, Scalar>([
   ["any", () => undefined],
@@ -54,20 +57,14 @@ const SCALARS = new Map<string, Scalar>([
   ["int32", int32],
   ["int64", integer(64)],
   ["intOrString", (value) => (typeof value === "string" ? undefined : int32(value))],
-  [
-    "quantity",
-    (value) =>
-      (typeof value === "number" && value >= 0) || (typeof value === "string" && QUANTITY.test(value))
-        ? undefined
-        : QUANTITY_ADVICE,
-  ],
+  ["quantity", (value) => (isQuantity(value) ? undefined : QUANTITY_ADVICE)],
 ]);
 
+/** The remedy, if the value is not one of an enumeration's. An empty string counts as unset. */
 function choose(value: unknown, choices: readonly string[]): string | undefined {
   if (typeof value === "string" && (value === "" || choices.includes(value))) return undefined;
   const named = choices.filter(Boolean);
-  const likely = typeof value === "string" ? likelyName(value, named) : undefined;
-  return likely ? `use ${likely}` : `use one of ${named.join(", ")}`;
+  return typeof value === "string" ? oneOf(...named)(value) : `use one of ${named.join(", ")}`;
 }
 
 /** Go reads an empty string as unset, but not in these fields, which it keeps as pointers. */
@@ -112,9 +109,8 @@ export function inspect(root: unknown, rootType: string, rules: Rules): Findings
     }
     for (const name of required) {
       // The schemas ask for the value of a header or a sysctl, but the API server does not.
-      if (name !== "value" || types.get(name) !== "string") {
-        if ((value[name] ?? "") === "") malformed.push(missing([...path, name]));
-      }
+      if (name === "value" && types.get(name) === "string") continue;
+      if ((value[name] ?? "") === "") malformed.push(missing([...path, name]));
     }
     const rule = rules[type];
     if (!rule || malformed.length > before) return;

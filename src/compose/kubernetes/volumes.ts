@@ -2,8 +2,8 @@
 import type * as Core from "kubernetes-models/v1";
 import type { FieldError } from "../../api/validate.ts";
 import { podField } from "./containers.ts";
-import { between, bytes, dnsLabel, fileMode, noBacksteps, oneOf, pattern, projectedPath } from "./formats.ts";
-import { pathSegment, storageSize, subdomain } from "./formats.ts";
+import { between, bytes, dnsLabel, fileMode, noBacksteps, oneOf, pathSegment, pattern } from "./formats.ts";
+import { projectedPath, storageSize, subdomain } from "./formats.ts";
 import { checked, isSet, missing, notValid, rule, wrong, type Rules } from "./rule.ts";
 
 const projectedField = podField("metadata.labels", "metadata.annotations");
@@ -18,11 +18,8 @@ function* checkProjectedPaths({ sources = [] }: Core.IProjectedVolumeSource): It
   }
 }
 
-function* checkClaim({
-  accessModes = [],
-  resources,
-  dataSourceRef,
-}: Core.IPersistentVolumeClaimSpec): Iterable<FieldError> {
+function* checkClaim(spec: Core.IPersistentVolumeClaimSpec): Iterable<FieldError> {
+  const { accessModes = [], resources, dataSourceRef } = spec;
   const [path, size] = [["resources", "requests", "storage"], resources?.requests?.storage];
   if (size === undefined) yield missing(path, "give the size, such as 1Gi");
   else yield* checked(path, size, storageSize);

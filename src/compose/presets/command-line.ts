@@ -1,5 +1,6 @@
-// Reads and completes the command line that a workload gives to a preset's server.
+/** Reads the command line and the variables that a workload gives to a preset's server, as the kubelet expands them. */
 import { posix } from "node:path";
+import type { Container } from "../../api/container.ts";
 import type { WorkloadSpec } from "../../api/workload.ts";
 
 type CommandLine = Pick<WorkloadSpec, "command" | "args">;
@@ -44,3 +45,35 @@ export function missingFlags(defaults: CommandLine, line: CommandLine, spellings
     return missing;
   });
 }
+
+export type Env = NonNullable<Container["env"]>;
+
+/** By name. A variable is left out if its value comes from outside the spec, also in part. */
+export type Values = ReadonlyMap<string, string>;
+
+const REFERENCE = /\$\$|\$\(([^()]*)\)/g;
+
+/** Linux starts no program with a longer variable. References to references could otherwise fill our memory. */
+const MAX_VALUE_LENGTH = 128 * 1024;
+
+/** The names in each `$(NAME)`. `$$(NAME)` is plain text. */
+export const referencesIn = (text: string): string[] => [...text.matchAll(REFERENCE)].flatMap(([, name]) => name ?? []);
+
+/** Undefined if the text names a variable that has no known value. */
+export function expand(text: string, values: Values): string | undefined {
+  const length = referencesIn(text).reduce((sum, name) => sum + (values.get(name)?.length ?? Infinity), text.length);
+  if (length > MAX_VALUE_LENGTH) return undefined;
+  return text.replace(REFERENCE, (_, name?: string) => (name === undefined ? "$" : (values.get(name) ?? "")));
+}
+
+/** Each variable sees only those before it. */
+export function valuesOf(env: Env = []): Values {
+  const values = new Map<string, string>();
+  for (const { name, value = "", valueFrom } of env) {
+    const expanded = valueFrom ? undefined : expand(value, values);
+    if (expanded !== undefined) values.set(name, expanded);
+  }
+  return values;
+}
+
+export const isSet = (env: Env | undefined, name: string): boolean => env?.some((each) => each.name === name) ?? false;

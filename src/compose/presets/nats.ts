@@ -1,7 +1,6 @@
 import type { WorkloadSpec } from "../../api/workload.ts";
-import { flagValue, missingFlags, wordsOf } from "./command-line.ts";
+import { expand, flagValue, missingFlags, valuesOf, wordsOf } from "./command-line.ts";
 import { dataMount, type Server } from "./server.ts";
-import { expand, valuesOf } from "./variables.ts";
 
 const JETSTREAM = ["jetstream", "js"];
 const STORE = ["store_dir", "sd"];

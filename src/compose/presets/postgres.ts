@@ -1,8 +1,7 @@
 import type { WorkloadSpec } from "../../api/workload.ts";
-import { flagValue, wordsOf } from "./command-line.ts";
+import { flagValue, isSet, valuesOf, wordsOf, type Env } from "./command-line.ts";
 import { REQUIRE_PASSWORD } from "./require-password.generated.ts";
 import { hasLastingVolume, type Server } from "./server.ts";
-import { isSet, valuesOf, type Env } from "./variables.ts";
 
 const USER = "POSTGRES_USER";
 const DATABASE = "POSTGRES_DB";

@@ -1,5 +1,6 @@
+import { invalidField } from "../checks/refusal.ts";
+import { isSet, valuesOf } from "./command-line.ts";
 import type { Server } from "./server.ts";
-import { isSet, valuesOf } from "./variables.ts";
 
 /** The image's entry point exits if it finds one of these. */
 const RETIRED =
@@ -24,12 +25,7 @@ export const rabbitmq: Server = {
       const remedy = name.endsWith("_FILE")
         ? `set ${name.replace(/_FILE$/, "")} instead, which can come from a Secret with valueFrom.secretKeyRef`
         : "put that setting in a file that is mounted in /etc/rabbitmq/conf.d";
-      yield {
-        reason: "InvalidSpec",
-        path: ["env"],
-        problem: `sets ${name}, with which RabbitMQ's image exits`,
-        remedy,
-      };
+      yield invalidField(["env"], `sets ${name}, with which RabbitMQ's image exits`, remedy);
     }
   },
 };

@@ -1,7 +1,6 @@
-import { flagValue, missingFlags, wordsOf } from "./command-line.ts";
+import { expand, flagValue, missingFlags, valuesOf, wordsOf } from "./command-line.ts";
 import { KEEP_SNAPSHOT } from "./keep-snapshot.generated.ts";
 import { dataMount, hasLastingVolume, type Server } from "./server.ts";
-import { expand, valuesOf } from "./variables.ts";
 
 /** What follows the last line of a configuration that starts with `name`. */
 const directive = (lines: readonly string[], name: string): string | undefined =>

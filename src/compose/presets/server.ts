@@ -1,8 +1,10 @@
-// What is known of the server that a preset runs, beyond the preset's own fields.
-import type { Preset } from "../../api/presets.ts";
-import type { WorkloadSpec } from "../../api/workload.ts";
+/** What is known of the server that a preset runs, and the template of its generated login. */
+import { PASSWORD_PLACEHOLDER } from "../../api/labels.ts";
+import { credentialsName } from "../../api/names.ts";
+import { inLogin, type Preset } from "../../api/presets.ts";
+import type { WorkloadPort, WorkloadSpec } from "../../api/workload.ts";
 import type { Refusal } from "../checks/refusal.ts";
-import { startsServer, wordsOf } from "./command-line.ts";
+import { isSet, referencesIn, startsServer, valuesOf, wordsOf } from "./command-line.ts";
 
 /** The text of a file in the container, if the Claim holds it. */
 export type ReadFile = (path: string) => string | undefined;
@@ -44,10 +46,52 @@ export function unreachableFlags(origin: Origin): string[] {
 }
 
 /** Where the container sees its volume `data`. */
-export const dataMount = ({
-  volumeMounts,
-}: WorkloadSpec): NonNullable<WorkloadSpec["volumeMounts"]>[number] | undefined =>
-  volumeMounts?.find(({ name }) => name === "data");
+export const dataMount = (workload: WorkloadSpec): NonNullable<WorkloadSpec["volumeMounts"]>[number] | undefined =>
+  workload.volumeMounts?.find(({ name }) => name === "data");
 
 export const hasLastingVolume = ({ volumes = [] }: WorkloadSpec): boolean =>
   volumes.some(({ storage, persistentVolumeClaim, hostPath }) => storage ?? persistentVolumeClaim ?? hostPath);
+
+export const targetOf = ({ port, targetPort = port }: WorkloadPort): number => targetPort;
+
+/** The keys to generate. Undefined if the preset has no login, or the workload sets its own password. */
+export function loginKeys(
+  workload: WorkloadSpec,
+  { spec, preset, server }: Origin,
+): Record<string, string> | undefined {
+  if (!preset.credentials) return undefined;
+  const { passwordEnv, keys } = preset.credentials;
+  const own = [...(preset.env ?? []), ...(spec.env ?? [])];
+  if (isSet(own, passwordEnv) || isSet(own, `${passwordEnv}_FILE`)) return undefined;
+  return server?.loginKeys?.(workload, keys) ?? keys;
+}
+
+/** The variables that a login is made from, but whose values it cannot hold. */
+export function unusableVariables({ env }: WorkloadSpec, keys: Record<string, string>): string[] {
+  const values = valuesOf(env);
+  const names = new Set(Object.values(keys).flatMap(referencesIn));
+  return [...names].filter((name) => !values.get(name) || values.get(name)?.includes(PASSWORD_PLACEHOLDER));
+}
+
+/** `served` is the container's port that the server listens on. */
+export function withLogin(
+  workload: WorkloadSpec,
+  origin: Origin,
+  served: number | undefined,
+): WorkloadSpec & { credentials?: Record<string, string> } {
+  const [keys, passwordEnv] = [loginKeys(workload, origin), origin.preset.credentials?.passwordEnv];
+  if (!keys || passwordEnv === undefined) return workload;
+  const { name, env = [], ports } = workload;
+  const entry = ports?.find((port) => targetOf(port) === served) ?? ports?.[0];
+  const values = valuesOf(env);
+  const fill = (template: string): string =>
+    template
+      .replaceAll("{{host}}", name)
+      .replaceAll("{{port}}", String(entry?.port ?? ""))
+      .replace(/\$\(([^()]*)\)/g, (reference, variable: string) =>
+        inLogin(template, values.get(variable) ?? reference),
+      );
+  const filled = Object.fromEntries(Object.entries(keys).map(([key, template]) => [key, fill(template)]));
+  const password = { name: passwordEnv, valueFrom: { secretKeyRef: { name: credentialsName(name), key: "password" } } };
+  return { ...workload, env: [password, ...env], credentials: { ...filled, password: PASSWORD_PLACEHOLDER } };
+}

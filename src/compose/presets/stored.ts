@@ -1,18 +1,15 @@
 // What a preset's stored data asks of its server: the image that wrote it, and a step before each start.
-import { credentialsName, PREPARE_DATA, storageName } from "../../api/names.ts";
+import { credentialsName, PREPARE_DATA } from "../../api/names.ts";
+import type { Deployment } from "../../kube/resources.ts";
+import { isUpdated } from "../../kube/workloads.ts";
 import { DEPLOYMENT, keyFor, keyOf, SECRET, VOLUME_CLAIM, type KubeObject, type ObjectType } from "../objects.ts";
 import type { Plan } from "../plan.ts";
-import type { PodSpec } from "../workloads/pod.ts";
+import { claimNamesOf } from "../volumes/claims.ts";
 import { isJob, type Workload } from "../workloads/preset.ts";
 import { hasLastingVolume } from "./server.ts";
 
 const PRESET = "devenv.crossplane.io/preset";
 const IMAGE = "devenv.crossplane.io/image";
-
-type Deployment = KubeObject<
-  { template?: { spec: PodSpec } },
-  { replicas?: number; updatedReplicas?: number; availableReplicas?: number }
->;
 
 export interface Fitted {
   readonly workload: Workload;
@@ -21,18 +18,17 @@ export interface Fitted {
 }
 
 /** Its own claims remember the image. A volume that is not ours cannot, so the login and the Deployment do. */
-function rememberers({ name, volumes = [], credentials }: Workload): [ObjectType, string][] {
-  const claims = volumes.filter(({ storage }) => storage).map((volume) => storageName(name, volume.name));
+function imageRecordsOf(workload: Workload): [ObjectType, string][] {
+  const [{ name, credentials }, claims] = [workload, claimNamesOf(workload)];
   if (claims.length > 0) return claims.map((claim) => [VOLUME_CLAIM, claim]);
   return [[DEPLOYMENT, name], ...(credentials ? [[SECRET, credentialsName(name)] as [ObjectType, string]] : [])];
 }
 
 /** Whether the workload's own image has opened the data. One that never does, a typo perhaps, is not remembered. */
 function hasServed(plan: Plan, { name, image }: Workload): boolean {
-  const { metadata, spec, status } = plan.observed<Deployment>(DEPLOYMENT, name) ?? {};
-  const { observedGeneration = 0, replicas, updatedReplicas, availableReplicas = 0 } = status ?? {};
-  const rolledOut = observedGeneration >= (metadata?.generation ?? 0) && updatedReplicas === replicas;
-  return rolledOut && availableReplicas > 0 && spec?.template?.spec.containers[0]?.image === image;
+  const deployment = plan.observed<Deployment>(DEPLOYMENT, name);
+  if (!deployment?.status?.availableReplicas || !isUpdated(deployment)) return false;
+  return deployment.spec?.template.spec?.containers[0]?.image === image;
 }
 
 function withImage(plan: Plan, workload: Workload): Fitted {
@@ -42,10 +38,8 @@ function withImage(plan: Plan, workload: Workload): Fitted {
   const using = (image: string): Workload => ({ ...workload, image: spec.image ?? image });
   if (!hasLastingVolume(workload)) return { ...unchanged, workload: using(preset.pinnedImage) };
 
-  const places = rememberers(workload);
-  const existing = places.flatMap(
-    ([type, name]) => plan.observed(type, name) ?? plan.find({ ...type, namespace: plan.namespace, name }),
-  );
+  const places = imageRecordsOf(workload);
+  const existing = places.flatMap(([type, name]) => plan.existing(type, name) ?? []);
   const noted = existing.map(({ metadata }) => metadata.annotations).find((notes) => notes?.[PRESET] === spec.preset);
   // Data that remembers no image was written by the preset's floating tag, which may be newer than the pinned one.
   const before = noted?.[IMAGE] ?? (existing.length > 0 ? preset.image : preset.pinnedImage);

@@ -1,21 +1,20 @@
 /** What becomes of a PersistentVolumeClaim, and which changes it can take. */
 import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL } from "../../api/labels.ts";
+import { storageName } from "../../api/names.ts";
 import { toNumber } from "../../api/quantity.ts";
-import type { Volume } from "../../api/workload.ts";
-import { nodesOfVolume, type PersistentVolume } from "../../kube/resources.ts";
-import { failed, type Standing } from "../item.ts";
+import type { Volume, WorkloadSpec } from "../../api/workload.ts";
+import { nodesOfVolume, type PersistentVolume, type VolumeClaim } from "../../kube/resources.ts";
 import { qualifiedKind, sortedBy, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import { isLasting, type Plan } from "../plan.ts";
+import { failed, type Health } from "../report.ts";
 import type { WrittenVolume } from "./writers.ts";
 
 const PERSISTENT_VOLUME = { apiVersion: "v1", kind: "PersistentVolume" };
 const STORAGE_CLASS = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
 
-export type VolumeClaim = KubeObject<{
-  volumeName?: string;
-  storageClassName?: string;
-  resources?: { requests?: { storage?: string | number } };
-}>;
+/** The names of the PersistentVolumeClaims that are made for a workload. */
+export const claimNamesOf = ({ name, volumes = [] }: WorkloadSpec): string[] =>
+  volumes.filter(({ storage }) => storage).map((volume) => storageName(name, volume.name));
 
 export function outlastsEnvironment(plan: Plan, { storage, persistentVolumeClaim, hostPath }: Volume): boolean {
   if (storage) return (storage.reclaimPolicy ?? plan.reclaimPolicy) === "Retain";
@@ -27,10 +26,7 @@ export function outlastsEnvironment(plan: Plan, { storage, persistentVolumeClaim
 /** Names a volume that the provider kept when an earlier namespace of this name was deleted. */
 export function formerVolume(plan: Plan, volumes: readonly WrittenVolume[]): string | undefined {
   const uid = plan.findNamespace()?.metadata.uid;
-  const kept = plan.find<KubeObject & PersistentVolume>({
-    ...PERSISTENT_VOLUME,
-    labels: { [ENVIRONMENT_LABEL]: plan.id },
-  });
+  const kept = plan.find<PersistentVolume>({ ...PERSISTENT_VOLUME, labels: { [ENVIRONMENT_LABEL]: plan.id } });
   const former = sortedBy(kept, ({ metadata }) => metadata.creationTimestamp ?? "").findLast(
     ({ metadata, spec }) =>
       metadata.labels?.[NAMESPACE_UID_LABEL] !== uid &&
@@ -60,11 +56,11 @@ function whyNot(plan: Plan, wanted: VolumeClaim, existing: VolumeClaim): string 
 
 /**
  * A volume claim without a change of size or class that the API server would refuse, since Crossplane would then apply
- * nothing else either. The remark names the change. Any other object is given back as it is.
+ * nothing else either. The warning names the change. Any other object is given back as it is.
  */
-export function withPossibleChanges(plan: Plan, object: KubeObject): { object: KubeObject; remark?: Standing } {
+export function withPossibleChanges(plan: Plan, object: KubeObject): { object: KubeObject; warning?: Health } {
   if (qualifiedKind(object) !== VOLUME_CLAIM.kind) return { object };
-  const wanted = object as VolumeClaim;
+  const wanted = object as KubeObject & VolumeClaim;
   const { name } = wanted.metadata;
   const existing = plan.existing<VolumeClaim>(VOLUME_CLAIM, name);
   const why = existing && whyNot(plan, wanted, existing);
@@ -76,6 +72,6 @@ export function withPossibleChanges(plan: Plan, object: KubeObject): { object: K
   const remedy = "undo that change, or move the data to a volume of another name";
   return {
     object: { ...wanted, spec: { ...wanted.spec, storageClassName, resources } },
-    remark: failed({ reason: "VolumeUnchanged", problem: `The volume ${name} ${why}`, remedy }, "Ready"),
+    warning: failed({ reason: "VolumeUnchanged", problem: `The volume ${name} ${why}`, remedy }, "Ready"),
   };
 }

@@ -4,15 +4,15 @@
  */
 import { RESET_ANNOTATION } from "../../api/labels.ts";
 import { digest, marksName, VOLUME_CHECK, WORKLOAD_LABEL } from "../../api/names.ts";
-import type { Pod } from "../../kube/resources.ts";
-import { failed, type Standing } from "../item.ts";
+import type { Deployment, Pod, VolumeClaim } from "../../kube/resources.ts";
 import { CONFIG_MAP, DEPLOYMENT, isRecord, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
+import { failed, type Health } from "../report.ts";
 import { podsOf } from "../workloads/diagnose.ts";
-import type { PodContainer, PodSpec } from "../workloads/pod.ts";
+import type { PodContainer } from "../workloads/pod.ts";
 import type { Workload } from "../workloads/preset.ts";
 import { CHECK_VOLUMES } from "./check-volumes.generated.ts";
-import { formerVolume, outlastsEnvironment, type VolumeClaim } from "./claims.ts";
+import { formerVolume, outlastsEnvironment } from "./claims.ts";
 import type { WrittenVolume } from "./writers.ts";
 
 /**
@@ -25,9 +25,9 @@ export interface Marks {
   readonly record: KubeObject;
   readonly check: PodContainer;
   /** Why the workload must not make its first start. */
-  held(): Standing | undefined;
+  held(): Health | undefined;
   /** Set when the check has failed. */
-  missing(): Standing | undefined;
+  missing(): Health | undefined;
 }
 
 const ROOT = "/volumes";
@@ -59,8 +59,6 @@ function reportOf({ status }: Pod): string[] | undefined {
   return (check?.state?.terminated ?? check?.lastState?.terminated)?.message?.split("\n");
 }
 
-type Deployment = KubeObject<{ replicas?: number; template?: { spec?: PodSpec } }, { availableReplicas?: number }>;
-
 /** For a volume that was made before it had a record. It must hold files, unless it is the folder in use right now. */
 function expectedOfUnrecorded(plan: Plan, { name, preset }: Workload, claimName: string): Expected {
   const { spec, status } = plan.observed<Deployment>(DEPLOYMENT, name) ?? {};
@@ -86,35 +84,32 @@ export function marksOf(
   const podThatFound = (line: string): Pod | undefined =>
     podsOf(plan, workload.name).find((pod) => reportOf(pod)?.includes(line));
 
-  const records = volumes.map(({ volume, folder, claimName }) => {
-    const claim = claimName === undefined ? undefined : plan.existing<VolumeClaim>(VOLUME_CLAIM, claimName);
-    // Changes when the claim is made again or the user resets it, and with it the folder's history starts again.
-    const token = digest([folder, claim?.metadata.uid, reset]);
-    const record = (expected: Expected): { key: string; expected: Expected; token: string } => ({
-      key: volume.name,
-      expected,
-      token,
-    });
+  function expectedOf({ volume, claimName }: WrittenVolume, claim: VolumeClaim | undefined, token: string): Expected {
     if (claimName !== undefined && !claim && !plan.world.assumeReady) {
       plan.polling ||= !volume.storage;
-      return record("pending");
+      return "pending";
     }
     // A user may fill a folder of their own from a backup, which has no mark.
     const strictest = volume.storage ? "marked" : "filled";
     const was = (expected: Expected): boolean => before[volume.name] === `${expected}:${token}`;
-    if (was("marked") || was(strictest) || podThatFound(`${volume.name} marked:${token}`)) return record(strictest);
-    if (was("filled") || podThatFound(`${volume.name} filled:${token}`)) return record("filled");
+    if (was("marked") || was(strictest) || podThatFound(`${volume.name} marked:${token}`)) return strictest;
+    if (was("filled") || podThatFound(`${volume.name} filled:${token}`)) return "filled";
     if (volume.storage && claim?.spec?.volumeName && before[volume.name] === undefined && reset === undefined) {
-      return record(expectedOfUnrecorded(plan, workload, claim.metadata.name));
+      return expectedOfUnrecorded(plan, workload, claim.metadata.name);
     }
     plan.polling ||= podsOf(plan, workload.name).some((pod) => pod.spec?.nodeName && !reportOf(pod));
-    return record("new");
-  });
+    return "new";
+  }
 
-  const data = {
-    ...before,
-    ...Object.fromEntries(records.map((each) => [each.key, `${each.expected}:${each.token}`])),
-  };
+  const data = { ...before };
+  const records = volumes.map((written) => {
+    const claim =
+      written.claimName === undefined ? undefined : plan.existing<VolumeClaim>(VOLUME_CLAIM, written.claimName);
+    // The token changes when the claim is made again or the user resets it, which voids all earlier records.
+    const [key, token] = [written.volume.name, digest([written.folder, claim?.metadata.uid, reset])];
+    data[key] = `${expectedOf(written, claim, token)}:${token}`;
+    return { key, token };
+  });
   const metadata = plan.metadata(name, { [WORKLOAD_LABEL]: workload.name });
   const lasts = volumes.some(({ volume }) => outlastsEnvironment(plan, volume));
   const startEmpty = `start empty with kubectl devenv data reset ${workload.name} -n ${plan.namespace}`;

@@ -1,18 +1,10 @@
 import { CREDENTIALS_LABEL, CREDENTIALS_TEMPLATE_ANNOTATION, ENVIRONMENT_LABEL } from "../../api/labels.ts";
 import { credentialsName, marksName, storageName, WORKLOAD_LABEL } from "../../api/names.ts";
 import { withPassword } from "../../api/presets.ts";
-import {
-  CONFIG_MAP,
-  DEPLOYMENT,
-  isRecord,
-  keyFor,
-  SECRET,
-  SERVICE,
-  VOLUME_CLAIM,
-  type KubeObject,
-} from "../objects.ts";
+import { secretText, type Secret, type Service } from "../../kube/resources.ts";
+import { CONFIG_MAP, DEPLOYMENT, keyFor, SECRET, SERVICE, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import { isLasting, type Plan } from "../plan.ts";
-import { outlastsEnvironment } from "../volumes/claims.ts";
+import { claimNamesOf, outlastsEnvironment } from "../volumes/claims.ts";
 import { writtenVolumes } from "../volumes/writers.ts";
 import { portName } from "./pod.ts";
 import { isJob, type Workload } from "./preset.ts";
@@ -24,11 +16,11 @@ export const selectorOf = (plan: Plan, name: string): Record<string, string> => 
 
 /** The keys of a workload's objects, but for a Job, whose name ends in a hash. */
 export function keysOf(workload: Workload): string[] {
-  const { name, volumes = [], credentials } = workload;
+  const { name, credentials } = workload;
   return [
     keyFor(SERVICE, name),
     ...(isJob(workload) ? [] : [keyFor(DEPLOYMENT, name)]),
-    ...volumes.filter(({ storage }) => storage).map((volume) => keyFor(VOLUME_CLAIM, storageName(name, volume.name))),
+    ...claimNamesOf(workload).map((claim) => keyFor(VOLUME_CLAIM, claim)),
     ...(writtenVolumes(workload, []).length > 0 ? [keyFor(CONFIG_MAP, marksName(name))] : []),
     ...(credentials ? [keyFor(SECRET, credentialsName(name))] : []),
   ];
@@ -36,21 +28,17 @@ export function keysOf(workload: Workload): string[] {
 
 function serviceOf(plan: Plan, { name, ports = [], service }: Workload): KubeObject {
   const headless = ports.length === 0;
-  const exposure = headless
-    ? { clusterIP: "None" }
-    : {
-        type: service?.type ?? "ClusterIP",
-        ports: ports.map((entry) => {
-          const { port, targetPort = port, protocol, appProtocol } = entry;
-          return { name: portName(entry), port, targetPort, protocol, appProtocol };
-        }),
-      };
+  const servicePorts = ports.map((entry) => {
+    const { port, targetPort = port, protocol, appProtocol } = entry;
+    return { name: portName(entry), port, targetPort, protocol, appProtocol };
+  });
+  const exposure = headless ? { clusterIP: "None" } : { type: service?.type ?? "ClusterIP", ports: servicePorts };
   const object = {
     ...SERVICE,
     metadata: plan.metadata(name, { [WORKLOAD_LABEL]: name }),
     spec: { selector: selectorOf(plan, name), ...exposure },
   };
-  const observed = plan.observed<KubeObject<{ clusterIP?: string }>>(SERVICE, name);
+  const observed = plan.observed<Service>(SERVICE, name);
   if (observed && (observed.spec?.clusterIP === "None") !== headless) plan.replace(object);
   return object;
 }
@@ -69,20 +57,17 @@ function volumeClaimsOf(plan: Plan, { name, volumes = [] }: Workload): KubeObjec
 }
 
 /** Whether a volume that has left the spec is still retained, by this XR or an earlier one. */
-function hasFormerData(plan: Plan, name: string, volumes: NonNullable<Workload["volumes"]>): boolean {
-  const current = volumes.filter(({ storage }) => storage).map((volume) => storageName(name, volume.name));
-  return plan
-    .find({ ...VOLUME_CLAIM, namespace: plan.namespace, labels: selectorOf(plan, name) })
-    .some((claim) => isLasting(claim) && !current.includes(claim.metadata.name));
-}
+const hasFormerData = (plan: Plan, workload: Workload): boolean =>
+  plan
+    .find({ ...VOLUME_CLAIM, namespace: plan.namespace, labels: selectorOf(plan, workload.name) })
+    .some((claim) => isLasting(claim) && !claimNamesOf(workload).includes(claim.metadata.name));
 
 /** Where the stored login, or the server's, may not be what the spec suggests. */
 export function loginNote(plan: Plan, { name, credentials, env = [], envFrom = [] }: Workload): string | undefined {
   if (!credentials) return undefined;
-  const data = plan.observed(SECRET, credentialsName(name))?.data;
-  const keys = isRecord(data) ? data : {};
-  const password = typeof keys.password === "string" ? Buffer.from(keys.password, "base64").toString() : "";
-  const stale = Object.entries(keys).flatMap(([key, stored]) => {
+  const secret = plan.observed<Secret>(SECRET, credentialsName(name));
+  const password = secretText(secret, "password") ?? "";
+  const stale = Object.entries(secret?.data ?? {}).flatMap(([key, stored]) => {
     const template = credentials[key];
     if (typeof template !== "string" || key === "password") return [];
     return Buffer.from(withPassword(template, password)).toString("base64") === stored ? [] : key;
@@ -94,8 +79,9 @@ export function loginNote(plan: Plan, { name, credentials, env = [], envFrom = [
   return `envFrom cannot set ${env.map((variable) => variable.name).join(", ")}: to change these, set them in env`;
 }
 
-/** Empty: the provider fills it once, so no password passes through the function. */
-function loginOf(plan: Plan, { name, credentials, volumes = [] }: Workload): KubeObject[] {
+/** The login's Secret, with no data. The provider fills it once, so the password is never among the desired objects. */
+function loginOf(plan: Plan, workload: Workload): KubeObject[] {
+  const { name, credentials, volumes = [] } = workload;
   if (!credentials) return [];
   const template = JSON.stringify(credentials, Object.keys(credentials).sort());
   const metadata = {
@@ -103,8 +89,7 @@ function loginOf(plan: Plan, { name, credentials, volumes = [] }: Workload): Kub
     annotations: { [CREDENTIALS_TEMPLATE_ANNOTATION]: template },
   };
   // A login lasts as long as any data that it may open.
-  const opensLastingData =
-    volumes.some((volume) => outlastsEnvironment(plan, volume)) || hasFormerData(plan, name, volumes);
+  const opensLastingData = volumes.some((volume) => outlastsEnvironment(plan, volume)) || hasFormerData(plan, workload);
   return [plan.withReclaimPolicy({ ...SECRET, metadata, type: "Opaque" }, opensLastingData ? "Retain" : "Delete")];
 }
 

@@ -1,14 +1,14 @@
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import type { Pod } from "../../kube/resources.ts";
 import { containerProblems, type ContainerProblem } from "../../kube/workloads.ts";
-import { failed, quoted, waiting, type Standing } from "../item.ts";
 import { nodeHasJustJoined } from "../nodes.ts";
 import { conditionIf, POD } from "../objects.ts";
 import type { Plan } from "../plan.ts";
+import { failed, quoted, waiting, type Health } from "../report.ts";
 import { selectorOf } from "./companions.ts";
 
 /** The words are the same in every phase of a back-off, so that the Claim's status does not change with the pod's. */
-function containerFault({ kind, container, exit }: ContainerProblem, logs: string): Standing | undefined {
+function containerFault({ kind, container, exit }: ContainerProblem, logs: string): Health | undefined {
   const { name, image, restartCount = 0, state } = container;
   if (kind === "image") {
     const remedy = "check its name and tag, imagePullSecrets, and that the node reaches its registry";
@@ -34,7 +34,7 @@ function remedyFor(verdict: string): string {
   return "check its nodeSelector and tolerations, and the nodes of its scope";
 }
 
-function podFault(plan: Plan, pod: Pod, logs: string): Standing | undefined {
+function podFault(plan: Plan, pod: Pod, logs: string): Health | undefined {
   const unscheduled = conditionIf(pod, "PodScheduled", "False");
   if (unscheduled?.reason === "Unschedulable" && !nodeHasJustJoined(plan)) {
     const verdict = quoted(unscheduled.message?.replace(/ (no new claims to deallocate, )?preemption:.*/s, ""));
@@ -56,7 +56,7 @@ export const podsOf = (plan: Plan, name: string): Pod[] =>
     .filter(({ metadata }) => metadata.deletionTimestamp === undefined);
 
 /** Why an unready workload's pods do not run, which only the pods themselves say. */
-export function diagnose(plan: Plan, name: string): Standing | undefined {
+export function diagnose(plan: Plan, name: string): Health | undefined {
   const logs = `kubectl logs -n ${plan.namespace} -l ${WORKLOAD_LABEL}=${name}`;
   return podsOf(plan, name)
     .map((pod) => podFault(plan, pod, logs))

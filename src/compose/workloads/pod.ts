@@ -3,7 +3,8 @@ import { ENGINE_SCOPE } from "../../api/environment.ts";
 import { ENVIRONMENT_LABEL, scopeLabel } from "../../api/labels.ts";
 import { storageName } from "../../api/names.ts";
 import type { Toleration, Volume, WorkloadPort } from "../../api/workload.ts";
-import type { Scope } from "../scopes.ts";
+import { repeats } from "../objects.ts";
+import { requiredAffinity, type Scope } from "../scopes.ts";
 import { isJob, type Workload } from "./preset.ts";
 
 export interface PodContainer extends Partial<Container> {
@@ -11,15 +12,11 @@ export interface PodContainer extends Partial<Container> {
   restartPolicy?: string;
 }
 
-interface Projection {
-  sources?: { secret?: { name?: string } }[];
-}
-
 /** The parts of a pod's spec that composing and the policy read. A manifest's pod has the same ones. */
 export interface PodSpec {
   containers: PodContainer[];
   initContainers?: PodContainer[];
-  volumes?: (Volume & { projected?: Projection })[];
+  volumes?: (Volume & { projected?: { sources?: { secret?: { name?: string } }[] } })[];
   imagePullSecrets?: { name: string }[];
   nodeSelector?: Record<string, string>;
   tolerations?: Toleration[];
@@ -40,11 +37,8 @@ function containerPorts(ports: readonly WorkloadPort[] | undefined): PodContaine
     protocol,
   }));
   // Several Service ports may lead to one container port.
-  return entries?.filter(
-    (entry, index) =>
-      entries.findIndex((other) => other.containerPort === entry.containerPort && other.protocol === entry.protocol) ===
-      index,
-  );
+  const repeated = repeats(entries ?? [], ({ containerPort, protocol }) => `${containerPort}/${protocol}`);
+  return entries?.filter((entry) => !repeated.includes(entry));
 }
 
 export const PROBES = ["readinessProbe", "livenessProbe", "startupProbe"] as const;
@@ -92,7 +86,7 @@ export function podOf(workload: Workload): PodSpec {
 }
 
 /** With no time limit, so that a laptop's sleep or a host's reboot evicts nothing. */
-const STAY_PUT: Toleration[] = ["not-ready", "unreachable"].map((state) => ({
+const NEVER_EVICT: Toleration[] = ["not-ready", "unreachable"].map((state) => ({
   key: `node.kubernetes.io/${state}`,
   operator: "Exists",
   effect: "NoExecute",
@@ -106,8 +100,7 @@ export function offEngineNodes(scope: Scope): Scope {
     { key: ENVIRONMENT_LABEL, operator: "In", values: environments },
     { key: scopeLabel(ENGINE_SCOPE), operator: "DoesNotExist" },
   ];
-  const terms = { nodeSelectorTerms: [{ matchExpressions }] };
-  return { ...scope, affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: terms } } };
+  return { ...scope, affinity: requiredAffinity({ matchExpressions }) };
 }
 
 export function placed(pod: PodSpec, { status, affinity }: Scope): PodSpec {
@@ -116,7 +109,7 @@ export function placed(pod: PodSpec, { status, affinity }: Scope): PodSpec {
     ...pod,
     affinity,
     nodeSelector: status.nodeSelector ? { ...pod.nodeSelector, ...status.nodeSelector } : pod.nodeSelector,
-    tolerations: [...own, ...(status.tolerations ?? []), ...STAY_PUT],
+    tolerations: [...own, ...(status.tolerations ?? []), ...NEVER_EVICT],
   };
 }
 

@@ -2,14 +2,12 @@ import { portSchema } from "../../api/node-settings.ts";
 import { defaultPresets, type Policy } from "../../api/policy.ts";
 import type { Preset, ServerName } from "../../api/presets.ts";
 import type { WorkloadPort, WorkloadSpec } from "../../api/workload.ts";
-import { startsServer } from "../presets/command-line.ts";
-import { targetOf, withLogin } from "../presets/login.ts";
+import { expand, isSet, referencesIn, startsServer, valuesOf, type Env } from "../presets/command-line.ts";
 import { nats } from "../presets/nats.ts";
 import { postgres } from "../presets/postgres.ts";
 import { rabbitmq } from "../presets/rabbitmq.ts";
 import { redis } from "../presets/redis.ts";
-import type { Origin, Server } from "../presets/server.ts";
-import { expand, isSet, referencesIn, valuesOf, type Env } from "../presets/variables.ts";
+import { targetOf, withLogin, type Origin, type Server } from "../presets/server.ts";
 
 /** A workload with its preset merged in. */
 export interface Workload extends WorkloadSpec {

@@ -1,9 +1,12 @@
 import type { Manifest } from "../../api/environment.ts";
 import { digest, withDigest, WORKLOAD_LABEL } from "../../api/names.ts";
+import type { ObjectMeta } from "../../kube/client.ts";
+import type { Deployment, Job } from "../../kube/resources.ts";
+import { isRolledOut } from "../../kube/workloads.ts";
 import { lastApplied } from "../applied.ts";
-import { failed, progressing, quoted, READY, type Standing } from "../item.ts";
 import { conditionIf, DEPLOYMENT, isRecord, JOB, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
+import { failed, progressing, quoted, READY, type Health } from "../report.ts";
 import type { Scope } from "../scopes.ts";
 import type { Marks } from "../volumes/marks.ts";
 import type { Exclusion } from "../volumes/writers.ts";
@@ -20,12 +23,6 @@ interface PodTemplate {
   metadata?: { labels?: Record<string, string>; annotations?: Record<string, string> };
   spec: PodSpec;
 }
-
-type Deployment = KubeObject<
-  { replicas?: number; template?: PodTemplate },
-  { replicas?: number; updatedReplicas?: number; availableReplicas?: number }
->;
-type Job = KubeObject<{ suspend?: boolean; template?: PodTemplate }, { succeeded?: number }>;
 
 export interface Run {
   readonly workload: Workload;
@@ -53,7 +50,7 @@ export interface Runner {
   readonly available: number;
   readonly wanted: number;
   /** How it stands if it is let run. */
-  readonly standing: Standing;
+  readonly health: Health;
   build(start: boolean): KubeObject;
 }
 
@@ -83,24 +80,19 @@ function templateOf(plan: Plan, run: Run, checksum?: string): PodTemplate {
   };
 }
 
-function metadataOf(
-  plan: Plan,
-  name: string,
-  workload: Workload,
-  hash: string,
-  start: boolean,
-): KubeObject["metadata"] {
+function metadataOf(plan: Plan, name: string, workload: Workload, hash: string, start: boolean): ObjectMeta {
   const annotations = { [SPEC_HASH]: hash, [STARTED]: String(start) };
   return { ...plan.metadata(name, { [WORKLOAD_LABEL]: workload.name }), annotations };
 }
 
-const hasStarted = (object: KubeObject | undefined): boolean => object?.metadata.annotations?.[STARTED] === "true";
+const hasStarted = (object?: Deployment | Job): boolean => object?.metadata.annotations?.[STARTED] === "true";
 
-function rolloutOf(deployment: Deployment | undefined, hash: string, wanted: number): Standing {
+function rolloutOf(deployment: Deployment | undefined, hash: string, wanted: number): Health {
   if (deployment?.metadata.annotations?.[SPEC_HASH] !== hash || !hasStarted(deployment)) return progressing("Starting");
-  const { observedGeneration = 0, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = deployment.status ?? {};
-  if (observedGeneration < (deployment.metadata.generation ?? 0)) return progressing("Starting");
-  if (updatedReplicas === replicas && availableReplicas >= wanted) return READY;
+  if ((deployment.status?.observedGeneration ?? 0) < (deployment.metadata.generation ?? 0))
+    return progressing("Starting");
+  // Someone may have scaled it down by hand.
+  if (isRolledOut(deployment) && (deployment.spec?.replicas ?? 1) >= wanted) return READY;
   const error = conditionIf(deployment, "ReplicaFailure", "True") ?? conditionIf(deployment, "Progressing", "False");
   if (!error) return progressing("Waiting for its pods to be ready");
   // The generated name of a refused pod differs on every try.
@@ -133,7 +125,7 @@ function deploymentOf(plan: Plan, run: Run): Runner {
     started: hasStarted(observed),
     available: observed?.status?.availableReplicas ?? 0,
     wanted: scaled > 0 ? scaled : workload.replicas,
-    standing: rolloutOf(observed, hash, spec.replicas),
+    health: rolloutOf(observed, hash, spec.replicas),
     build: (start) => ({
       ...DEPLOYMENT,
       metadata: metadataOf(plan, workload.name, workload, hash, start),
@@ -142,7 +134,7 @@ function deploymentOf(plan: Plan, run: Run): Runner {
   };
 }
 
-function outcomeOf(job: Job | undefined): Standing | undefined {
+function outcomeOf(job: Job | undefined): Health | undefined {
   if (conditionIf(job, "Complete", "True")) return { state: "Complete" };
   const error = conditionIf(job, "Failed", "True");
   if (!job || !error) return undefined;
@@ -161,7 +153,7 @@ function jobOf(plan: Plan, run: Run): Runner {
     started: hasStarted(observed),
     available: observed?.status?.succeeded ?? 0,
     wanted: replicas,
-    standing: outcome ?? progressing("Running"),
+    health: outcome ?? progressing("Running"),
     build(start) {
       // A Job's pods cannot be changed. One that has finished stays so; any other starts again where its scope now is.
       if (observed && outcome) return lastApplied(observed);

@@ -1,18 +1,18 @@
 import type { Manifest } from "../../api/environment.ts";
 import { credentialsName } from "../../api/names.ts";
 import { isReady, type WorkloadStatus } from "../../api/status.ts";
-import { waiting, type Standing } from "../item.ts";
 import { sortedBy, sortedSet } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { fitToData } from "../presets/stored.ts";
+import { waiting, type Health } from "../report.ts";
 import type { Scope } from "../scopes.ts";
 import { withPossibleChanges } from "../volumes/claims.ts";
 import { marksOf } from "../volumes/marks.ts";
 import { exclusionOf, writersByFolder, writtenVolumes } from "../volumes/writers.ts";
 import { companionsOf, loginNote } from "./companions.ts";
-import { ConfigReader } from "./config.ts";
+import { configReader } from "./config.ts";
 import { diagnose } from "./diagnose.ts";
-import { configReferences, offEngineNodes, podOf } from "./pod.ts";
+import { offEngineNodes, podOf } from "./pod.ts";
 import type { Workload } from "./preset.ts";
 import { autoscales, runnerOf, type Run, type Runner } from "./runner.ts";
 
@@ -27,37 +27,37 @@ export interface WorkloadsInput {
 }
 
 /** What holds back the first start. Nothing ever takes a started workload away. */
-function firstStartGate(
+function firstStartBlocker(
   { workload, config, suspended, marks }: Run,
   runners: ReadonlyMap<string, Runner>,
-): Standing | undefined {
+): Health | undefined {
   if (suspended) return waiting("the environment to resume");
   const held = marks?.held();
   if (held) return held;
   const unready = sortedSet(workload.dependsOn).filter((name) => {
-    const standing = runners.get(name)?.standing;
-    return standing === undefined || !isReady(standing);
+    const health = runners.get(name)?.health;
+    return health === undefined || !isReady(health);
   });
   return unready.length > 0 ? waiting(unready.join(", ")) : config.awaited;
 }
 
-function standingOf(plan: Plan, run: Run, { standing, started }: Runner, gate: Standing | undefined): Standing {
-  if (standing.state === "Complete") return standing;
+function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: Health | undefined): Health {
+  if (health.state === "Complete") return health;
   if (run.suspended) return { state: "Suspended" };
-  if (gate) return gate;
-  if (isReady(standing)) return standing;
+  if (blocker) return blocker;
+  if (isReady(health)) return health;
   const lost = started ? run.marks?.missing() : undefined;
-  if (standing.reason === "JobFailed") return lost ?? standing;
+  if (health.reason === "JobFailed") return lost ?? health;
   const cause =
     run.scope.blocked ?? lost ?? run.config.missing ?? (started ? diagnose(plan, run.workload.name) : undefined);
-  return cause ?? standing;
+  return cause ?? health;
 }
 
 export function composeWorkloads(
   plan: Plan,
   { workloads, manifests, scopeOf, suspended, mayUseEngine, volumeCheckImage }: WorkloadsInput,
 ): WorkloadStatus[] {
-  const reader = new ConfigReader(plan, manifests, workloads);
+  const readConfig = configReader(plan, manifests, workloads);
   const written = new Map(workloads.map((workload) => [workload.name, writtenVolumes(workload, manifests)]));
   const writers = writersByFolder(written);
   const entries = sortedBy(workloads, ({ name }) => name).map((given) => {
@@ -70,7 +70,7 @@ export function composeWorkloads(
       suspended,
       autoscaled: manifests.some((manifest) => autoscales(manifest, workload.name)),
       scope: mayUseEngine ? scopeOf(workload.scope) : offEngineNodes(scopeOf(workload.scope)),
-      config: reader.read(configReferences(pod)),
+      config: readConfig(pod),
       exclusion: exclusionOf(workload, volumes, writers, plan.id),
       marks: marksOf(plan, workload, volumes, volumeCheckImage),
     };
@@ -80,16 +80,16 @@ export function composeWorkloads(
 
   return entries.map(({ run, runner, remember }) => {
     const { name, scope, ports, credentials } = run.workload;
-    const gate = runner.started || plan.world.assumeReady ? undefined : firstStartGate(run, runners);
-    const standing = standingOf(plan, run, runner, gate);
+    const blocker = runner.started || plan.world.assumeReady ? undefined : firstStartBlocker(run, runners);
+    const health = healthOf(plan, run, runner, blocker);
     const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));
     const objects = [...companions.map(({ object }) => object), ...(run.marks ? [run.marks.record] : [])];
-    const obstacle = plan.emit([runner.build(gate === undefined), ...objects].map(remember), isReady(standing));
-    const remark = isReady(standing) ? companions.find(({ remark }) => remark)?.remark : undefined;
+    const obstacle = plan.emit([runner.build(blocker === undefined), ...objects].map(remember), isReady(health));
+    const warning = isReady(health) ? companions.find(({ warning }) => warning)?.warning : undefined;
     return {
       name,
       message: loginNote(plan, run.workload),
-      ...(obstacle ?? { ...remark, ...standing }),
+      ...(obstacle ?? { ...warning, ...health }),
       scope,
       replicas: `${runner.available}/${runner.wanted}`,
       credentialsSecret: credentials && credentialsName(name),

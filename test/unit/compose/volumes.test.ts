@@ -90,6 +90,7 @@ describe("the record of a volume's mark", () => {
     const cluster = settled(withStorage({}, { podSecurityContext: { runAsNonRoot: true } }));
     expect(cluster.deployment("db").template.spec.initContainers).toMatchObject([
       { name: VOLUME_CHECK, securityContext: { runAsUser: 65534 } },
+      { name: "prepare-data" },
     ]);
   });
 });
