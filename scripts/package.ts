@@ -14,9 +14,9 @@ import {
   registry,
   withArtifactOptions,
 } from "../src/cli/install/commands.ts";
+import { effectivePolicy, readPolicy } from "../src/cli/install/preflight.ts";
 import { missingFrom, publish } from "../src/cli/install/publish.ts";
 import { ARTIFACTS, readRelease, reference } from "../src/cli/install/release.ts";
-import { effectivePolicy, readPolicy } from "../src/cli/install/settings.ts";
 import { packageRoot, runProgram, VERSION } from "../src/cli/program.ts";
 import { requireTools } from "../src/cli/tools.ts";
 

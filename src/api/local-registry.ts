@@ -1,6 +1,6 @@
 /** Pure: the registry that a cluster publishes as its own (KEP-1755), and how joined nodes pull from it. */
-import { parseDocument } from "yaml";
 import type { NodeConfig } from "./agent.ts";
+import { configFields } from "./config-yaml.ts";
 
 export const REGISTRY_HOSTING = { namespace: "kube-public", name: "local-registry-hosting" };
 export const REGISTRY_HOSTING_WATCH = {
@@ -29,9 +29,9 @@ const distinct = (values: (string | undefined)[]): string[] => [
 ];
 
 export function readLocalRegistry(configMap?: { data?: Record<string, string> }): LocalRegistry | undefined {
-  const document = parseDocument(configMap?.data?.["localRegistryHosting.v1"] ?? "", { logLevel: "silent" });
+  const document = configFields(configMap?.data?.["localRegistryHosting.v1"]);
   const [host, fromRuntime, fromPods] = ["host", "hostFromContainerRuntime", "hostFromClusterNetwork"].map((field) => {
-    const value = document.get(field);
+    const value = document?.[field];
     return typeof value === "string" && HOST_AND_PORT.test(value) && URL.canParse(`http://${value}`)
       ? value
       : undefined;

@@ -1,6 +1,7 @@
 /** The flags of the commands that have few. The others have a commands.ts in their own folder. */
 import { type Command, Option } from "commander";
 import {
+  type ChangeOptions,
   type ClusterOptions,
   destination,
   type Destination,
@@ -18,7 +19,26 @@ export interface StatusOptions extends ClusterOptions {
   readonly output?: "json" | "yaml" | "mermaid";
 }
 
-export function registerStatusCommand(program: Command): void {
+export interface LoadOptions extends ChangeOptions {
+  readonly env?: string;
+  readonly scope: string;
+  readonly remove?: boolean;
+  readonly pauseImage?: string;
+}
+
+export interface ResetOptions extends ChangeOptions {
+  readonly env?: string;
+  readonly yes?: boolean;
+}
+
+export interface WipeOptions extends SshOptions {
+  readonly node?: string;
+  readonly deleteData?: boolean;
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+}
+
+export function registerSmallCommands(program: Command): void {
   withClusterOptions(program.command("status"))
     .description("show what runs where, with the remedy beside each fault")
     .argument("[name]", "an environment (default: all in the namespace)")
@@ -28,27 +48,14 @@ export function registerStatusCommand(program: Command): void {
     .action(async (name: string | undefined, options: StatusOptions) => {
       await (await import("./status/status.ts")).status(name, options);
     });
-}
 
-export function registerForwardCommand(program: Command): void {
   withClusterOptions(program.command("forward"))
     .description("keep every localPort forwarded on 127.0.0.1, until interrupted")
     .argument("[name]", "an environment (default: all in the namespace)")
     .action(async (name: string | undefined, options: ClusterOptions) => {
       await (await import("./forward/forward.ts")).forward(name, options);
     });
-}
 
-export interface LoadOptions extends ClusterOptions {
-  readonly env?: string;
-  readonly scope: string;
-  readonly remove?: boolean;
-  readonly pauseImage?: string;
-  readonly dryRun?: boolean;
-  readonly timeout: number;
-}
-
-export function registerLoadCommand(program: Command): void {
   withClusterOptions(program.command("load"))
     .description("put images from this machine's Docker on a scope's nodes")
     .argument("<image...>", "a name and a tag, as in web:dev")
@@ -61,16 +68,7 @@ export function registerLoadCommand(program: Command): void {
     .action(async (images: string[], options: LoadOptions) => {
       await (await import("./load/load.ts")).load(images, options);
     });
-}
 
-export interface ResetOptions extends ClusterOptions {
-  readonly env?: string;
-  readonly yes?: boolean;
-  readonly dryRun?: boolean;
-  readonly timeout: number;
-}
-
-export function registerDataCommands(program: Command): void {
   const data = program.command("data").description("work with the stored data of workloads");
   withClusterOptions(data.command("reset"))
     .description("delete a workload's stored data, and start it empty")
@@ -82,16 +80,7 @@ export function registerDataCommands(program: Command): void {
     .action(async (workload: string, options: ResetOptions) => {
       await (await import("./data/reset.ts")).reset(workload, options);
     });
-}
 
-export interface WipeOptions extends SshOptions {
-  readonly node?: string;
-  readonly deleteData?: boolean;
-  readonly yes?: boolean;
-  readonly dryRun?: boolean;
-}
-
-export function registerWipeCommand(program: Command): void {
   const command = program
     .command("wipe")
     .description("clear a host whose cluster is gone")

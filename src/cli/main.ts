@@ -1,12 +1,6 @@
 #!/usr/bin/env node
 import { Command } from "commander";
-import {
-  registerDataCommands,
-  registerForwardCommand,
-  registerLoadCommand,
-  registerStatusCommand,
-  registerWipeCommand,
-} from "./commands.ts";
+import { registerSmallCommands } from "./commands.ts";
 import { registerInstallCommands } from "./install/commands.ts";
 import { registerNodeCommands } from "./node/commands.ts";
 import { registerOfflineCommands } from "./offline/commands.ts";
@@ -18,11 +12,7 @@ const program = new Command("kubectl devenv")
 
 // Each command imports what it needs when it runs, so that the others start quickly.
 registerNodeCommands(program);
-registerStatusCommand(program);
-registerForwardCommand(program);
-registerLoadCommand(program);
-registerDataCommands(program);
-registerWipeCommand(program);
+registerSmallCommands(program);
 registerOfflineCommands(program);
 registerInstallCommands(program);
 

@@ -7,7 +7,7 @@ export interface ClusterOptions {
   readonly namespace?: string;
 }
 
-/** Adds kubectl's flags for choosing a cluster and a namespace. `connect` in cluster.ts takes the result. */
+/** Adds kubectl's flags for choosing a cluster and a namespace. `withCluster` takes their values. */
 export const withClusterOptions = (
   command: Command,
   namespaceHelp = "the namespace (default: the context's)",
@@ -16,6 +16,13 @@ export const withClusterOptions = (
     .option("--kubeconfig <file>", "the kubeconfig file to use")
     .option("--context <name>", "the kubeconfig context to use")
     .option("-n, --namespace <name>", namespaceHelp);
+
+/** The flags of every command that changes the cluster. */
+export interface ChangeOptions extends ClusterOptions {
+  readonly dryRun?: boolean;
+  /** In milliseconds. */
+  readonly timeout: number;
+}
 
 export const dryRunOption = (): Option => new Option("--dry-run", "say what would change, and change nothing");
 

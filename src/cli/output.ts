@@ -3,7 +3,7 @@ import { DEFAULT_SCHEMA, dump, Type } from "js-yaml";
 import { Fault } from "../api/fault.ts";
 import { waitFor } from "../async/wait.ts";
 
-/** Progress goes to standard error, leaving standard output to results. */
+/** Prints a line of progress. */
 export const say = (line: string): void => void process.stderr.write(`${line}\n`);
 
 /** Polls until `pending` lists nothing, showing each new line once. Silent if there is nothing to wait for. */
@@ -28,15 +28,16 @@ export async function waitUntilNone(pending: () => Promise<string[]>, timeoutMs:
 
 const NUMBER = /^[-+]?(0[box][-+]?[\da-f_]+|[\d_]*(\.[\d_]*)?(e[-+]?[\d_]+)?)$/i;
 const DATE = /^\d{4}-\d\d?-\d/;
-/** Text is quoted if a type would claim it. Readers of YAML 1.1, as kubectl is, claim more than js-yaml: 1_000, 0X1F. */
+/** js-yaml quotes text that one of its types matches. This one adds what YAML 1.1 would read as a number or a date. */
 const OLDER_SCALAR = new Type("!older", {
   kind: "scalar",
   resolve: (text: string): boolean => NUMBER.test(text) || DATE.test(text),
 });
 const schema = DEFAULT_SCHEMA.extend({ implicit: [OLDER_SCALAR] });
 
-export const toYaml = (value: unknown): string =>
-  dump(value, { schema, noRefs: true, lineWidth: -1, quotingType: '"' });
+/** Collections from the depth `flowLevel` on are written on one line. */
+export const toYaml = (value: unknown, flowLevel = -1): string =>
+  dump(value, { schema, flowLevel, noRefs: true, lineWidth: -1, quotingType: '"' });
 
 export const serialize = (value: unknown, format: "json" | "yaml"): string =>
   format === "json" ? `${JSON.stringify(value, null, 2)}\n` : toYaml(value);
@@ -44,9 +45,9 @@ export const serialize = (value: unknown, format: "json" | "yaml"): string =>
 export const print = (value: unknown, format: "json" | "yaml"): void =>
   void process.stdout.write(serialize(value, format));
 
-/** Hosts and pods have a say in messages, and must have none over the terminal. */
+/** Removes control characters. Messages quote hosts and pods, which must not be able to drive the terminal. */
 export const printable = (text: string): string => text.replace(/\p{Cc}+/gu, " ");
 
-/** A result, which leaves standard output to `-o` if that was given. */
+/** Prints a line of the result: on standard output, or on standard error if `-o` needs that. */
 export const report = (line: string, output?: string): void =>
   output ? say(printable(line)) : void process.stdout.write(`${printable(line)}\n`);

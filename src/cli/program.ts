@@ -12,7 +12,7 @@ export function packageRoot(from = import.meta.dirname): string {
   return existsSync(join(from, "package.json")) || from === dirname(from) ? from : packageRoot(dirname(from));
 }
 
-/** A reader that has seen enough, such as `head`, is no failure. */
+/** EPIPE only means that the reader, such as `head`, has stopped reading. */
 const isFailure = (error: NodeJS.ErrnoException): boolean => error.code !== "EPIPE";
 
 function endOnOutputError(error: Error): never {
@@ -26,7 +26,7 @@ function endOnOutputError(error: Error): never {
 function watchOutput(): void {
   const { stdout, stderr } = process;
   stdout.on("error", endOnOutputError);
-  // Without its progress the work can still finish.
+  // The work can finish even if its progress cannot be shown.
   stderr.on("error", (error: Error) => {
     if (isFailure(error)) process.exitCode = 1;
   });

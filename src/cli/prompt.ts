@@ -25,7 +25,7 @@ export async function withPrompter<T>(work: (prompter: Prompter) => Promise<T>):
     }
     stderr.write(question);
     const { value } = await lines.next();
-    // A terminal gets its Ctrl-C back. A pipe's reader stays, because it may hold the next answers.
+    // Closing the reader lets Ctrl-C work again. A pipe's reader stays open, because it may have buffered the next answers.
     if (stdin.isTTY) reader?.close();
     if (hidden || !stdin.isTTY) stderr.write("\n");
     return value;

@@ -47,7 +47,7 @@ async function firstFailure(tool: Tool): Promise<Probe | undefined> {
   return undefined;
 }
 
-/** Refuses if one of `needed` is missing. The refusal also names the missing among `perhaps`, to save a second round. */
+/** Fails if one of `needed` is missing. It then also names those of `perhaps` that are, so one round installs them all. */
 export async function requireTools(needed: readonly Tool[], perhaps: readonly Tool[] = []): Promise<void> {
   const probe = async (tools: readonly Tool[]): Promise<Probe[]> =>
     (await Promise.all(tools.map(firstFailure))).filter((failure) => failure !== undefined);
@@ -73,7 +73,7 @@ export async function runTool(
   throw new Fault({
     reason: "ToolFailed",
     problem: `Cannot ${purpose}: ${tool} failed`,
-    remedy: "mend what it reports above, and run the command again",
+    remedy: "fix what it reports above, and run the command again",
     cause: result,
   });
 }

@@ -7,7 +7,7 @@ export const commandReasons = {
   },
   ToolFailed: {
     meaning: "Docker, Helm or the Crossplane CLI failed. The end of its output is shown.",
-    remedy: "Mend what it reports and run the command again. Without a route to the internet, use the mirror flags.",
+    remedy: "Fix what it reports and run the command again. Without a route to the internet, use the mirror flags.",
   },
   BuildMissing: {
     meaning: "A file that goes into an image or a package is not there.",
@@ -44,7 +44,7 @@ export const commandReasons = {
   },
   InstallTimedOut: {
     meaning: "`install` or `uninstall` gave up waiting. The message says for what.",
-    remedy: "Mend the cause and run the command again, with a longer `--timeout` if need be. It resumes.",
+    remedy: "Fix the cause and run the command again, with a longer `--timeout` if need be. It resumes.",
   },
   StillInUse: {
     meaning: "`uninstall` found environments or NodeJoins. Without the provider, their hosts would never be cleaned.",
@@ -52,6 +52,6 @@ export const commandReasons = {
   },
   GatewayCleanupFailed: {
     meaning: "The pod that removes the gateway's link, rules and key from a home node failed.",
-    remedy: "Read that pod's log, mend the cause and run `uninstall` again.",
+    remedy: "Read that pod's log, fix the cause and run `uninstall` again.",
   },
 } satisfies ReasonTable;

@@ -23,6 +23,6 @@ export const loadReasons = {
   },
   LoadFailed: {
     meaning: "The helper pod of `load` did not start, the transfer broke off, or containerd refused the image.",
-    remedy: "Mend what the message names, such as a full disk, and run the command again.",
+    remedy: "Fix what the message names, such as a full disk, and run the command again.",
   },
 } satisfies ReasonTable;

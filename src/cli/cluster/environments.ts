@@ -1,18 +1,49 @@
-/** Finds environments in a cluster: Claims, and XRs that have none. */
+/** Connects to a cluster, and finds its environments: Claims, and XRs that have no Claim. */
+import { EDIT_ROLE, VIEW_ROLE } from "../../api/access.ts";
 import { CLAIM_KIND, type EnvironmentSpec, type NodeSpec } from "../../api/environment.ts";
-import { Fault } from "../../api/fault.ts";
+import { Fault, messageOf } from "../../api/fault.ts";
 import { environmentId } from "../../api/names.ts";
 import type { NodeJoinObservation, NodeJoinParameters } from "../../api/node-join.ts";
 import type { EnvironmentStatus } from "../../api/status.ts";
 import { hasCode, type Key, type Kube, type KubeObject, type Resource } from "../../kube/client.ts";
+import { type Connection, connectKube } from "../../kube/connect.ts";
 import { OWN_KINDS } from "../../kube/own-kinds.ts";
 import { EVENTS, type KubeEvent, type StatusCondition } from "../../kube/resources.ts";
+import type { ClusterOptions } from "../options.ts";
 import { ignoring, qualifiedName } from "./kinds.ts";
+
+export interface Cluster {
+  readonly kube: Connection;
+  /** From `--namespace`, or else the context's. */
+  readonly namespace: string;
+  /** The API server's, such as v1.34.3. */
+  readonly version: string;
+}
+
+/** Runs a command against the cluster that the flags choose, once it is known to answer. */
+export async function withCluster<T>(options: ClusterOptions, command: (cluster: Cluster) => Promise<T>): Promise<T> {
+  const kube = connectKube({ kubeconfig: options.kubeconfig, context: options.context });
+  try {
+    const { gitVersion } = (await kube.request("GET", "/version").catch((cause: unknown) => {
+      const problem = `Cannot use the cluster of context ${kube.context} at ${kube.server} (${messageOf(cause)})`;
+      const remedy = "check `kubectl get nodes`, or choose another cluster with --context";
+      throw new Fault({ reason: "ClusterUnreachable", problem, remedy, cause });
+    })) as { gitVersion: string };
+    return await command({ kube, namespace: options.namespace ?? kube.namespace, version: gitVersion });
+  } catch (cause) {
+    // RBAC, quotas and admission policies all answer 403 Forbidden. Only the message tells them apart.
+    if (!hasCode(cause, 403) || !cause.message.includes('resource "devenvironments"')) throw cause;
+    const remedy = `ask an administrator to bind the ClusterRole ${EDIT_ROLE} to you, or ${VIEW_ROLE} for reading`;
+    throw new Fault({ reason: "ClaimsForbidden", problem: cause.message, remedy, cause });
+  } finally {
+    kube.close();
+  }
+}
 
 export type SshSpec = NonNullable<NodeSpec["ssh"]>;
 export type WrittenSsh = Omit<SshSpec, "jump"> & { jump?: Partial<SshSpec["jump"]> };
 
-/** As people write them, without the defaults. */
+/** A node as it is written in a Claim, without the defaults. */
 export type WrittenNode = Partial<Omit<NodeSpec, "ssh">> & { name: string; ssh?: WrittenSsh };
 export interface WrittenSpec extends Pick<EnvironmentSpec, "namespace"> {
   ssh?: WrittenSsh;
@@ -37,10 +68,10 @@ export const COMPOSITES: Resource<Environment> = OWN_KINDS.composites;
 export const resourceOf = ({ kind }: Environment): Resource<Environment> => (kind === CLAIM_KIND ? CLAIMS : COMPOSITES);
 export const namespaceOf = ({ metadata, spec }: Environment): string => metadata.namespace ?? spec?.namespace ?? "";
 
-/** For what a user whose rights end at a namespace can do without. */
+/** Undefined if RBAC forbids the call. For reads that a user with rights in only one namespace can do without. */
 export const unlessForbidden = <T>(call: Promise<T>): Promise<T | undefined> => call.catch(ignoring(403));
 
-/** In every namespace if none is given. */
+/** The Claims and unclaimed XRs of a namespace, or of every namespace if none is given. */
 export async function listEnvironments(kube: Kube, namespace?: string): Promise<Environment[]> {
   const lists = Promise.all([kube.list(CLAIMS, { namespace }), unlessForbidden(kube.list(COMPOSITES))]);
   const [claims, composites = []] = await lists.catch((cause: unknown) => {
@@ -64,7 +95,7 @@ export function notFound(all: readonly { metadata: Key }[], name: string | undef
   });
 }
 
-/** The one of that name, or with no name the only one. */
+/** The environment of that name, or the only one if no name is given. `where` is for the error. */
 export function choose<T extends { metadata: Key }>(all: readonly T[], name: string | undefined, where: string): T {
   const [first, second] = named(all, name);
   if (!first) throw notFound(all, name, where);
@@ -77,7 +108,11 @@ export function choose<T extends { metadata: Key }>(all: readonly T[], name: str
   });
 }
 
-/** Undefined if they may not be read. Those about a cluster-scoped object are kept in the default namespace. */
+/** The environment of that name in a namespace, or with no name the only one there. */
+export const findEnvironment = async (kube: Kube, namespace: string, name?: string): Promise<Environment> =>
+  choose(await listEnvironments(kube, namespace), name, `the namespace ${namespace}`);
+
+/** An object's Events, or undefined if RBAC forbids them. A cluster-scoped object's are in the default namespace. */
 export const eventsAbout = (kube: Kube, { metadata }: KubeObject): Promise<KubeEvent[] | undefined> =>
   unlessForbidden(
     kube.list(EVENTS, {

@@ -46,7 +46,6 @@ export const CRDS = resource<Definition>(
   "customresourcedefinitions",
 );
 export const XRDS = resource<Definition>(EXTENSIONS, "CompositeResourceDefinition", "compositeresourcedefinitions");
-const COMPOSITIONS = resource(EXTENSIONS, "Composition", "compositions");
 export const RUNTIME_CONFIGS = resource(`${PKG}/v1beta1`, "DeploymentRuntimeConfig", "deploymentruntimeconfigs");
 export const CONFIGURATIONS = resource<Package>(`${PKG}/v1`, "Configuration", "configurations");
 export const FUNCTIONS = resource<Package>(`${PKG}/v1`, "Function", "functions");

@@ -26,7 +26,7 @@ export interface ExecOptions {
   readonly signal: AbortSignal;
 }
 
-/** Runs a command in a pod's only container. The library's own would read all input into memory on a slow line. */
+/** Runs a command in a pod's only container. The library's `Exec` has no back pressure, so it would buffer all input. */
 export async function execInPod(
   config: KubeConfig,
   { namespace, name }: Key,
@@ -55,7 +55,7 @@ export async function execInPod(
     write: (chunk: Buffer, _encoding, done) => send(Buffer.concat([Buffer.of(StdinStream), chunk]), done),
     final: (done) => send(Buffer.of(CloseStream, StdinStream), done),
   }).on("error", () => undefined);
-  // Not the close alone: that may queue behind input that nobody reads.
+  // The status frame ends the wait too, because the close may be queued behind input that nobody reads.
   const ended = Promise.race([finished, once(link, "close", { signal }).then(() => undefined)]);
   const outcome = await Promise.race([ended, Promise.resolve(feed?.(stdin)).then(() => ended)]).finally(() => {
     link.terminate();
@@ -106,12 +106,12 @@ async function carry(
       link.send(Buffer.concat([DATA_CHANNEL, chunk]), done);
     },
   });
-  // Either side may hang up at any time, which is the client's to judge.
+  // Either side may hang up at any time. That is not an error of the forward.
   await pipeline(socket, upstream).catch(() => socket.destroy());
   link.close();
 }
 
-/** Listens on loopback and carries each connection to a pod's port. `target` is asked anew for each. */
+/** Listens on loopback and forwards each connection to a pod's port. `target` is called for every connection. */
 export async function forwardPort(
   config: KubeConfig,
   options: { target: () => Promise<PodPort>; localPort?: number; onError: (error: unknown) => void },

@@ -5,8 +5,7 @@ import { marksName, WORKLOAD_LABEL } from "../../api/names.ts";
 import { likelyName } from "../../api/validate.ts";
 import type { Kube, KubeObject } from "../../kube/client.ts";
 import { CONFIG_MAPS, PODS, resource, VOLUME_CLAIMS, type VolumeClaim } from "../../kube/resources.ts";
-import { withCluster } from "../cluster/connect.ts";
-import { choose, type Environment, listEnvironments } from "../cluster/environments.ts";
+import { choose, type Environment, listEnvironments, withCluster } from "../cluster/environments.ts";
 import { nameOf } from "../cluster/kinds.ts";
 import type { ResetOptions } from "../commands.ts";
 import { report, waitUntilNone } from "../output.ts";
@@ -16,7 +15,7 @@ const JOBS = resource("batch/v1", "Job", "jobs");
 
 const workloadsOf = ({ status }: Environment): string[] => status?.workloads?.map(({ name }) => name) ?? [];
 
-/** A workload's name is its Service's, so a namespace has at most one. */
+/** The environment that has the workload. Workloads are named after their Services, so a namespace has at most one. */
 function environmentOf(all: readonly Environment[], workload: string, namespace: string, name?: string): Environment {
   const where = `namespace ${namespace}`;
   const candidates = name === undefined && all.length > 0 ? all : [choose(all, name, where)];
@@ -51,13 +50,13 @@ export async function resetWorkload(
   }
   const own = { namespace, labelSelector: `${ENVIRONMENT_LABEL}=${status?.environment},${WORKLOAD_LABEL}=${workload}` };
   const claims = (await kube.list(VOLUME_CLAIMS, own)).filter((claim) => !isRetained(claim));
-  const doomed = new Set(claims.map(({ metadata }) => metadata.name));
+  const claimNames = new Set(claims.map(({ metadata }) => metadata.name));
   // Any pod that mounts a claim keeps it from being deleted.
   const pods = async (): Promise<KubeObject[]> =>
     (await kube.list(PODS, { namespace })).filter(
       ({ metadata, spec }) =>
         metadata.labels?.[WORKLOAD_LABEL] === workload ||
-        spec?.volumes?.some(({ persistentVolumeClaim: claim }) => claim && doomed.has(claim.claimName)),
+        spec?.volumes?.some(({ persistentVolumeClaim: claim }) => claim && claimNames.has(claim.claimName)),
     );
 
   for (const claim of claims) report(`delete   ${describe(claim)}`);

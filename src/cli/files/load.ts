@@ -74,11 +74,11 @@ const documentSchema = z.strictObject({
 const faultAt = (source: SourceObject, refusal: Refusal): Fault =>
   new Fault({ ...refusal, problem: `${source.locate(refusal.path)}: ${describeRefusal(refusal)}` });
 
-/** Either field may be the misspelt one. */
+/** Either of apiVersion and kind is enough, so that a typo in the other is reported and not skipped. */
 export const isEnvironment = ({ value }: SourceObject): boolean =>
   String(value.apiVersion).startsWith(GROUP) || /^x?devenvironment$/i.test(String(value.kind));
 
-/** An environment that is valid by itself. */
+/** An environment that has passed every check that needs no other environment. */
 interface Admitted extends LoadedEnvironment {
   readonly source: SourceObject;
 }
@@ -137,7 +137,7 @@ async function loadPolicy(file: string): Promise<unknown> {
   throw new Fault({ reason: "InvalidPolicy", problem: `${file} holds no policy`, remedy });
 }
 
-/** The environments among the objects at `paths`. Objects of other kinds are passed over. */
+/** The environments among the objects at `paths`. Objects of other kinds are skipped. */
 export async function load(paths: readonly string[], options: FileOptions): Promise<Loaded> {
   const { namespace = "default" } = options;
   const [badNamespace] = validate(dnsLabel, namespace).errors ?? [];

@@ -7,7 +7,7 @@ import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
 import { Fault, messageOf } from "../../api/fault.ts";
 import type { FieldPath } from "../../api/validate.ts";
 import { isRecord } from "../../compose/objects.ts";
-import { YamlLines } from "./yaml-tree.ts";
+import { YamlTree } from "./yaml-tree.ts";
 
 const BOOLEAN = /^([yYnN]|[yY]es|YES|[nN]o|NO|[oO]n|ON|[oO]ff|OFF|[tT]rue|TRUE|[fF]alse|FALSE)$/;
 const INTEGER = /^([-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/;
@@ -25,16 +25,19 @@ const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.extend({
     scalar("float", FLOAT, Number),
     scalar("merge", /^<<$/, String),
   ],
-  // Any other tag is passed over.
+  // Any other tag is skipped.
   explicit: (["scalar", "sequence", "mapping"] as const).map((kind) => new Type("", { kind, multi: true })),
 });
 
-/** Twice what the API server stores in one object. */
+/** Twice the size that etcd stores in one object. */
 const MAX_FILE_BYTES = 3 * 1024 * 1024;
 
 /** One object of a user's file. */
 export interface SourceObject {
   readonly value: Record<string, unknown>;
+  /** The index of its document in the file, and its path there, which is empty unless it is in a List. */
+  readonly document: number;
+  readonly root: FieldPath;
   /** `file:line` of a field, or of the nearest enclosing one that the file has. */
   locate(path: FieldPath): string;
 }
@@ -45,23 +48,17 @@ const badFile = (where: string, problem: string, remedy: string, cause?: unknown
 /** js-yaml's own limits are lower than what a file of our size may need. */
 const LIMITS = { maxDepth: 500, maxTotalMergeKeys: 1_000_000 };
 
-/** What comes along when YAML is copied from a web page gets no clear word from the parser. */
-function remedyFor(suspects: readonly string[]): string {
-  if (suspects.some((line) => line.includes("\u00a0"))) return "replace its no-break spaces with plain ones";
-  if (suspects.some((line) => line.startsWith("```")))
-    return "remove the Markdown fence, the lines that start with ```";
-  return "correct that line, or one next to it";
-}
-
-function parse(text: string, file: string, lines: YamlLines): unknown[] {
+export function parseTree(text: string, file: string): YamlTree {
+  const tree = new YamlTree();
   try {
-    return loadAll(text, null, { schema: KUBECTL_SCHEMA, listener: lines.listener, ...LIMITS });
+    loadAll(text, null, { schema: KUBECTL_SCHEMA, listener: tree.listener, ...LIMITS });
+    return tree;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const stoppedAt = error.mark.line + 1;
-    const line = error.reason.startsWith("tab ") ? stoppedAt : lines.blameFor(stoppedAt);
-    const suspects = text.split("\n", stoppedAt).slice(Math.max(line - 2, 0));
-    throw badFile(`${file}:${line}`, `not valid YAML: ${error.reason}`, remedyFor(suspects), error);
+    // js-yaml has no error codes. A tab is on the very line where it stops.
+    const line = error.reason.startsWith("tab ") ? stoppedAt : tree.blameFor(stoppedAt);
+    throw badFile(`${file}:${line}`, `not valid YAML: ${error.reason}`, "correct that line, or one next to it", error);
   }
 }
 
@@ -76,13 +73,12 @@ function expander(): (document: unknown) => unknown {
   return (document) => JSON.parse(JSON.stringify(document, count)) as unknown;
 }
 
-export function parseObjects(source: string, file: string): SourceObject[] {
-  const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-  const lines = new YamlLines(text);
+export function parseObjects(text: string, file: string): SourceObject[] {
+  const tree = parseTree(text, file);
   const expand = expander();
 
-  return parse(text, file, lines).flatMap((document, index) => {
-    const locate = (path: FieldPath): string => `${file}:${lines.lineOf(index, path)}`;
+  return tree.stream.parts.flatMap(({ value: written }, document) => {
+    const locate = (path: FieldPath): string => `${file}:${tree.lineOf(document, path)}`;
 
     function objectsIn(value: unknown, root: FieldPath): SourceObject[] {
       if (value === null) return [];
@@ -90,12 +86,12 @@ export function parseObjects(source: string, file: string): SourceObject[] {
       if (String(value.kind).endsWith("List") && Array.isArray(value.items)) {
         return value.items.flatMap((item, index) => objectsIn(item, [...root, "items", index]));
       }
-      return [{ value, locate: (path) => locate([...root, ...path]) }];
+      return [{ value, document, root, locate: (path) => locate([...root, ...path]) }];
     }
 
     let value: unknown;
     try {
-      value = expand(document);
+      value = expand(written);
     } catch (cause) {
       const problem = `its aliases cannot be expanded: ${messageOf(cause).split("\n", 1).join()}`;
       throw badFile(locate([]), problem, "use fewer of them, and no anchor inside itself", cause);

@@ -4,8 +4,14 @@ import { Fault, messageOf } from "../../api/fault.ts";
 import { waitFor } from "../../async/wait.ts";
 import type { Kube } from "../../kube/client.ts";
 import { SERVICES } from "../../kube/resources.ts";
-import { withCluster } from "../cluster/connect.ts";
-import { type Environment, listEnvironments, named, namespaceOf, notFound } from "../cluster/environments.ts";
+import {
+  type Environment,
+  listEnvironments,
+  named,
+  namespaceOf,
+  notFound,
+  withCluster,
+} from "../cluster/environments.ts";
 import { isServing, podsWith } from "../cluster/pods.ts";
 import { type Forward, forwardPort, type PodPort } from "../cluster/streams.ts";
 import type { ClusterOptions } from "../options.ts";
@@ -23,7 +29,7 @@ export interface Route {
 
 const describe = ({ workload, namespace, port }: Route): string => `${workload}.${namespace}:${port}`;
 
-/** From the status and not the spec, so that the ports of presets count. The first to ask for a port has it. */
+/** The ports to forward, read from the status so that presets' ports count. The first to ask for a local port gets it. */
 export function routesOf(environments: readonly Environment[]): { routes: Map<number, Route>; skipped: string[] } {
   const routes = new Map<number, Route>();
   const skipped: string[] = [];
@@ -57,16 +63,17 @@ export async function findPod(kube: Kube, route: Route, timeoutMs = POD_WAIT_MS)
   return found;
 }
 
-/** `route` is asked anew for each connection. */
+/** Opens a local port. `route` is called for every connection, because a Claim's edit may change it. */
 export type Listen = (route: () => Route) => Promise<Forward>;
 
+const LISTEN_ERRORS: Record<string, [why: string, remedy: string]> = {
+  EADDRINUSE: ["is in use", "stop the program that has it, or choose another localPort"],
+  EACCES: ["is not open to you", "choose a localPort above 1023"],
+};
+
 function cannotListen(route: Route, cause: unknown): Fault {
-  const known: Record<string, [string, string]> = {
-    EADDRINUSE: ["is in use", "stop the program that has it, or choose another localPort"],
-    EACCES: ["is not open to you", "choose a localPort above 1023"],
-  };
-  const other: [string, string] = [`cannot be opened (${messageOf(cause)})`, "choose another localPort"];
-  const [why, remedy] = known[(cause as NodeJS.ErrnoException).code ?? ""] ?? other;
+  const known = LISTEN_ERRORS[(cause as NodeJS.ErrnoException).code ?? ""];
+  const [why, remedy] = known ?? [`cannot be opened (${messageOf(cause)})`, "choose another localPort"];
   const problem = `Port ${route.localPort}, for ${describe(route)}, ${why}`;
   return new Fault({ reason: "LocalPortUnavailable", problem, remedy, cause });
 }
@@ -125,7 +132,7 @@ export async function forward(name: string | undefined, options: ClusterOptions)
     for (let first = true; ; first = false) {
       const { routes, skipped } = routesOf(named(all, name));
       const faults = await listeners.update(routes);
-      // A start that opens nothing is a failure. Otherwise the other ports are worth keeping.
+      // It is a failure only if no port opens at the start. Otherwise the command keeps the ports that work.
       const fatal = first && faults.length === routes.size ? faults.pop() : undefined;
       const idle = routes.size === 0 ? ["No workload has a localPort to forward. Waiting for one."] : [];
       const remarks = [...outage, ...skipped, ...idle, ...faults.map(({ message }) => message)];

@@ -18,7 +18,7 @@ import {
   SERVICE_ACCOUNTS,
 } from "../cluster/kinds.ts";
 
-/** Crossplane would name the account after the revision, and our binding would lapse with every upgrade. */
+/** A fixed ServiceAccount. Crossplane would name one after each revision, and an upgrade would break our binding. */
 export const PROVIDER_ACCOUNT = "provider-nodejoin";
 
 const READ = ["get", "list", "watch"];
@@ -137,7 +137,7 @@ const unlessAdministrator = (forbidden: string, message: string): object => ({
 
 const SPEC_CHANGED = "(oldObject == null || !has(oldObject.spec) || oldObject.spec != object.spec)";
 
-/** What must hold once the policy has opened Claims to the built-in roles. */
+/** The extra validations for a policy that opens Claims to the built-in `edit` or `view` role. */
 function* sharingRules({ access, nodes }: Policy): Iterable<object> {
   const trusted = [...new Set([...nodes.namespaces, ...nodes.engineNamespaces])];
   if (access.edit && trusted.length > 0) {
@@ -159,7 +159,7 @@ function* sharingRules({ access, nodes }: Policy): Iterable<object> {
   }
 }
 
-/** Crossplane's own fields on a Claim reach past its namespace and the policy, and the function never gets a say. */
+/** Guards Crossplane's own fields on a Claim. They can bypass its namespace and the policy before the function runs. */
 export function admissionObjects(policy: Policy): Manifest[] {
   const claims = { apiGroups: [GROUP], apiVersions: ["*"], resources: [CLAIMS.plural] };
   const spec = {

@@ -29,7 +29,7 @@ const markedOurs = (object: Manifest): Manifest => ({
   metadata: { ...object.metadata, labels: { ...object.metadata.labels, [MANAGED_BY_LABEL]: MANAGER } },
 });
 
-/** Without what controllers may change between two reads. */
+/** The object without its status and most of its metadata, which controllers may change between two reads. */
 function declared(object: KubeObject): object {
   const { metadata, status, ...fields } = object as Manifest;
   return { ...fields, labels: metadata.labels };

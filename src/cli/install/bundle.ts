@@ -53,7 +53,7 @@ const container = (image: string): object => ({
   volumeMounts: [{ name: stateVolume.name, mountPath: STATE_FOLDER }],
 });
 
-// A command, because a port would be the node's own. It is asked often only at the start.
+// The probe is a command, because a port on the host network could clash with one of the node's.
 const isReady = { exec: { command: ["test", "-e", GATEWAY_READY_FILE] }, timeoutSeconds: 10 };
 const probes = {
   startupProbe: { ...isReady, periodSeconds: 1, failureThreshold: 300 },
@@ -74,7 +74,7 @@ function gatewayObjects(image: string): Manifest[] {
     manifest(DAEMON_SETS, metadata, {
       spec: {
         selector: { matchLabels: { [APP_LABEL]: GATEWAY } },
-        // A pod that exits at once must not pass for a working one.
+        // This keeps a pod that exits at once from counting as available.
         minReadySeconds: 3,
         template: homePod(GATEWAY, {
           ...onTheNode,
@@ -122,9 +122,9 @@ export interface BundleInput {
 }
 
 export interface Bundle {
-  /** Needs only Crossplane. In the order to apply. */
+  /** The objects that need only Crossplane's own CRDs, in the order to apply them. */
   readonly objects: Manifest[];
-  /** Its kind comes with the provider. */
+  /** This can be applied only once the provider has installed its CRD. */
   readonly providerConfig: Manifest;
 }
 

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ProviderSettings } from "../../api/provider-config.ts";
 import {
-  type ClusterOptions,
+  type ChangeOptions,
   dryRunOption,
   imageReference,
   matching,
@@ -36,12 +36,7 @@ export interface ChartOptions {
   readonly crossplaneValues?: string[];
 }
 
-export interface UninstallOptions extends ClusterOptions {
-  readonly dryRun?: boolean;
-  readonly timeout: number;
-}
-
-export interface InstallOptions extends UninstallOptions, BuildOptions, HostOptions, ChartOptions {
+export interface InstallOptions extends ChangeOptions, BuildOptions, HostOptions, ChartOptions {
   readonly registry?: string;
   readonly registryImage?: string;
   readonly reset?: boolean;
@@ -63,7 +58,7 @@ export const registry = (value: string): string => checkedRegistry(value).replac
 
 const platform = matching(/^(linux\/)?(amd64|arm64)$/, "Choose from linux/amd64 and linux/arm64, separated by commas.");
 
-/** Its value is a list of architectures. */
+/** A flag whose value is parsed into a list of architectures. */
 export const platformOption = (flag: string, description: string): Option =>
   new Option(`${flag} <platforms>`, description).argParser((value: string, earlier: string[] | undefined) => [
     ...(earlier ?? []),
@@ -104,7 +99,7 @@ export const withArtifactOptions = (command: Command): Command =>
       ]),
     );
 
-/** Only what was given, so that defaults and users' own edits stay in force. */
+/** The ProviderConfig's fields whose flags were given. Its defaults and users' own edits stay in force. */
 export const providerSettingsOf = (options: HostOptions): Partial<ProviderSettings> =>
   withoutUndefined({
     pauseImage: options.pauseImage,
@@ -144,13 +139,10 @@ export function registerInstallCommands(program: Command): void {
       await (await import("./install.ts")).install(options);
     });
 
-  withClusterOptions(
-    program.command("uninstall").description("take back what install made"),
-    "accepted, and not needed",
-  )
+  withClusterOptions(program.command("uninstall").description("remove what install made"), "accepted, and not needed")
     .addOption(dryRunOption())
     .addOption(timeoutOption("5m"))
-    .action(async (options: UninstallOptions) => {
+    .action(async (options: ChangeOptions) => {
       await (await import("./uninstall.ts")).uninstall(options);
     });
 }

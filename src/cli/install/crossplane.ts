@@ -9,9 +9,9 @@ import { crdPending, workloadPending } from "./health.ts";
 
 export const RELEASE = "crossplane";
 const CHART_REPOSITORY = "https://charts.crossplane.io/stable";
-/** On the Deployments of a Crossplane that `install` made. Whoever upgrades it with values of their own takes it over. */
+/** Marks a Crossplane that `install` made. A Helm upgrade with other values removes it, and `uninstall` then leaves it. */
 const INSTALLED_LABEL = "devenv.crossplane.io/installed";
-/** About 50 workloads exhaust the default of 100, after which edits to a Claim wait. */
+/** Crossplane's default of 100 is used up by about 50 workloads, after which it delays edits to a Claim. */
 const CIRCUIT_BREAKER_BURST = 2000;
 
 export interface Crossplane {
@@ -22,7 +22,7 @@ export interface Crossplane {
   readonly deployment: Deployment;
 }
 
-/** Known by its command, since distributions choose their own names and labels. */
+/** Finds Crossplane by its container's arguments, because distributions choose their own names and labels. */
 export function crossplaneAmong(deployments: readonly Deployment[]): Crossplane | undefined {
   for (const deployment of deployments) {
     const core = deployment.spec?.template?.spec?.containers?.find(

@@ -28,7 +28,7 @@ import { GATEWAY } from "./bundle.ts";
 /** It has at least one pod, and all of them are current and available. */
 export function isRunning(workload: Deployment | DaemonSet): boolean {
   if (workload.kind !== DAEMON_SETS.kind) {
-    return (workload as Deployment).spec?.replicas !== 0 && isRolledOut(workload as Deployment);
+    return (workload as Deployment).spec?.replicas !== 0 && isRolledOut(workload);
   }
   const { metadata, status } = workload as DaemonSet;
   if (!status?.desiredNumberScheduled || status.observedGeneration !== metadata.generation) return false;

@@ -2,7 +2,7 @@ import { PROVIDER_GROUP } from "../../api/managed.ts";
 import type { Kube } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { DEPLOYMENTS, type Node, SERVICES } from "../../kube/resources.ts";
-import { type Cluster, withCluster } from "../cluster/connect.ts";
+import { type Cluster, withCluster } from "../cluster/environments.ts";
 import { type Manifest, PROVIDER_CONFIGS, PROVIDERS } from "../cluster/kinds.ts";
 import { say } from "../output.ts";
 import { packageRoot, VERSION } from "../program.ts";
@@ -20,11 +20,17 @@ import { crossplanePending, findCrossplane, installCrossplane } from "./crosspla
 import { bundlePending, crdPending } from "./health.ts";
 import {
   checkedHomeNodes,
+  effectivePolicy,
+  readPolicy,
+  recall,
+  type Remembered,
+  rememberedObject,
   requireAdmin,
   requireBuiltInRegistryToWork,
   requireNoConflict,
   requireNoSecretsInClaims,
   requireVersion,
+  withFlags,
 } from "./preflight.ts";
 import { fillBuiltInRegistry, fillRegistry } from "./publish.ts";
 import {
@@ -36,30 +42,29 @@ import {
   registryObjects,
 } from "./registry.ts";
 import { objectName, readRelease, type Release } from "./release.ts";
-import { effectivePolicy, readPolicy, recall, type Remembered, rememberedObject, withFlags } from "./settings.ts";
 
 interface Plan {
   readonly namespace: string;
   readonly needsCrossplane: boolean;
   readonly registry?: string;
   readonly release: Release;
-  /** What goes in before the images are built. */
-  readonly groundwork: Manifest[];
+  /** The objects to apply before the images are built. */
+  readonly prerequisites: Manifest[];
   bundle(registry: RegistryNames): Bundle;
 }
 
-/** Stands for the built-in registry until its Service has an address. */
+/** A placeholder for the built-in registry until its Service has an address. */
 const NO_ADDRESS_YET: RegistryNames = { forPods: `${REGISTRY}.invalid`, forNodes: "127.0.0.1" };
 
 async function builtInRegistry(kube: Kube, home: [Node, ...Node[]], remembered: Remembered): Promise<Manifest[]> {
   await requireBuiltInRegistryToWork(kube);
-  // It stays where its data is.
+  // The registry stays on the node that has its data.
   const earlier = (await kube.get(DEPLOYMENTS, REGISTRY_KEY))?.metadata.annotations?.[REGISTRY_NODE_ANNOTATION];
   const node = home.find(({ metadata }) => metadata.name === earlier) ?? home[0];
   return registryObjects(remembered.registryImage ?? DEFAULT_REGISTRY_IMAGE, node.metadata.name);
 }
 
-/** Looks, and refuses what would not work. Changes nothing. */
+/** Reads the cluster, and throws if the installation would not work. It changes nothing. */
 async function makePlan(
   { kube, version }: Cluster,
   options: InstallOptions,
@@ -71,7 +76,7 @@ async function makePlan(
 
   const crossplane = await findCrossplane(kube);
   requireVersion("Crossplane", crossplane?.version);
-  // Until a first run has got as far as the packages, another may mend the chart's values.
+  // Helm runs again until a first run has installed the provider, so that wrong chart values can be corrected.
   const unfinished = crossplane?.installedByUs && !(await kube.get(PROVIDERS, { name: objectName("provider") }));
   const needsCrossplane = !crossplane || !!unfinished;
   if (needsCrossplane) await requireTools(["helm"]);
@@ -89,14 +94,14 @@ async function makePlan(
     architectures: { function: atHome, provider: atHome, gateway: atHome, agent },
   });
 
-  const groundwork = [
+  const prerequisites = [
     rememberedObject(remembered),
     ...(remembered.registry ? [] : await builtInRegistry(kube, home, remembered)),
   ];
   const input = { namespace, tags: release.tags, settings: providerSettingsOf(options), policy: effective };
   const bundle = (registry: RegistryNames): Bundle => installBundle({ ...input, registry });
-  await requireNoConflict(kube, [...groundwork, ...bundle(NO_ADDRESS_YET).objects]);
-  return { namespace, needsCrossplane, registry: remembered.registry, release, groundwork, bundle };
+  await requireNoConflict(kube, [...prerequisites, ...bundle(NO_ADDRESS_YET).objects]);
+  return { namespace, needsCrossplane, registry: remembered.registry, release, prerequisites, bundle };
 }
 
 async function filledRegistry(kube: Connection, { registry, release }: Plan, writer: Writer): Promise<RegistryNames> {
@@ -109,10 +114,10 @@ async function filledRegistry(kube: Connection, { registry, release }: Plan, wri
   return service ? builtInRegistryNames(service) : NO_ADDRESS_YET;
 }
 
-async function carryOut({ kube }: Cluster, plan: Plan, options: InstallOptions): Promise<void> {
+async function execute({ kube }: Cluster, plan: Plan, options: InstallOptions): Promise<void> {
   const writer = new Writer(kube, options.dryRun, options.timeout);
   if (plan.needsCrossplane) await installCrossplane(writer, options, plan.namespace);
-  await writer.apply(plan.groundwork);
+  await writer.apply(plan.prerequisites);
   const { objects, providerConfig } = plan.bundle(await filledRegistry(kube, plan, writer));
   await writer.waitUntilNone(() => crossplanePending(kube));
   // Rights are taken away first and granted last, so that nobody new gets to use an earlier, looser policy.
@@ -137,5 +142,5 @@ async function carryOut({ kube }: Cluster, plan: Plan, options: InstallOptions):
 export async function install(options: InstallOptions): Promise<void> {
   const policy = await readPolicy(options.policy);
   await requireTools(["docker", "crossplane"], ["helm"]);
-  await withCluster(options, async (cluster) => carryOut(cluster, await makePlan(cluster, options, policy), options));
+  await withCluster(options, async (cluster) => execute(cluster, await makePlan(cluster, options, policy), options));
 }

@@ -1,14 +1,19 @@
+/** What `install` reads and checks before it changes anything: its remembered flags, the policy and the cluster. */
 import semver from "semver";
-import { parse } from "yaml";
+import * as z from "zod";
+import { configFields } from "../../api/config-yaml.ts";
 import { Fault } from "../../api/fault.ts";
 import { allowsPlainHttp } from "../../api/image-names.ts";
 import { JOINED_LABEL } from "../../api/labels.ts";
+import { type Policy, policySchema } from "../../api/policy.ts";
+import { formatPath, validate } from "../../api/validate.ts";
 import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
 import { CONFIG_MAPS, DAEMON_SETS, isReady, type Node, NODES, SERVICES } from "../../kube/resources.ts";
 import { unsupportedCluster } from "../../mesh/support.ts";
 import { CLAIMS } from "../cluster/environments.ts";
 import {
   listIfServed,
+  manifest,
   type Manifest,
   nameOf,
   type Package,
@@ -17,8 +22,54 @@ import {
   resourceOf,
 } from "../cluster/kinds.ts";
 import { SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import { load } from "../files/load.ts";
 import { isOurs } from "./apply.ts";
 import { ARTIFACTS, objectName, repository } from "./release.ts";
+
+/** Reads the file given with --policy, and checks it as `render` and `validate` do. */
+export async function readPolicy(file: string | undefined): Promise<object | undefined> {
+  if (file === undefined) return undefined;
+  return (await load([], { policy: file })).policy as object;
+}
+
+/** The policy with its defaults. It is validated again, because an earlier release may have stored it. */
+export function effectivePolicy(given: object = {}): Policy {
+  const { value, errors } = validate(policySchema, given);
+  if (!errors) return value;
+  throw new Fault({
+    reason: "InvalidPolicy",
+    problem: `In the installed policy, ${errors.map(({ path, problem }) => `${formatPath(path)} ${problem}`).join(", ")}`,
+    remedy: "pass a corrected one with --policy",
+  });
+}
+
+const KEY = { name: "devenv-install", namespace: SYSTEM_NAMESPACE };
+
+const rememberedSchema = z
+  .object({
+    registry: z.string(),
+    registryImage: z.string(),
+    baseImage: z.string(),
+    aptMirror: z.string(),
+    containerdSource: z.string(),
+    agentPlatform: z.array(z.string()),
+    policy: z.record(z.string(), z.unknown()),
+  })
+  .partial();
+
+/** The flags that later runs keep. Otherwise an upgrade that left out --policy would silently loosen the policy. */
+export type Remembered = z.infer<typeof rememberedSchema>;
+
+/** Merges the flags of this run over the remembered ones, and drops flags that are not to be remembered. */
+export const withFlags = (earlier: Remembered, flags: object): Remembered =>
+  rememberedSchema.parse({ ...earlier, ...flags });
+
+export async function recall(kube: Kube): Promise<Remembered> {
+  return rememberedSchema.parse(JSON.parse((await kube.get(CONFIG_MAPS, KEY))?.data?.flags ?? "{}"));
+}
+
+export const rememberedObject = (remembered: Remembered): Manifest =>
+  manifest(CONFIG_MAPS, KEY, { data: { flags: JSON.stringify(remembered, undefined, 2) } });
 
 const OLDEST = { Kubernetes: "1.30.0", Crossplane: "2.4.0" };
 
@@ -73,7 +124,7 @@ export async function requireBuiltInRegistryToWork(kube: Kube): Promise<void> {
     );
   }
   const proxy = await kube.get(CONFIG_MAPS, { name: "kube-proxy", namespace: SYSTEM_NAMESPACE });
-  const { mode } = (parse(proxy?.data?.["config.conf"] ?? "") ?? {}) as { mode?: string };
+  const { mode } = (configFields(proxy?.data?.["config.conf"]) ?? {}) as { mode?: string };
   if (mode && mode !== "iptables") {
     throw refuse(
       `In ${mode} mode kube-proxy has no node ports on loopback, where nodes would find the built-in registry`,
@@ -104,7 +155,7 @@ export async function requireNoConflict(kube: Kube, objects: readonly Manifest[]
   });
 }
 
-/** Before Claims are opened to `view`. Those written under an earlier policy may hold Secrets. */
+/** Checked before Claims are opened to `view`, because those written under an earlier policy may hold Secrets. */
 export async function requireNoSecretsInClaims(kube: Kube): Promise<void> {
   const claims = await listIfServed(kube, CLAIMS as Resource<KubeObject & { spec?: { manifests?: KubeObject[] } }>);
   const names = claims.filter(({ spec }) => spec?.manifests?.some(({ kind }) => kind === "Secret")).map(qualifiedName);

@@ -17,26 +17,21 @@ import { REGISTRY, REGISTRY_KEY, REGISTRY_WRITE_PORT } from "./registry.ts";
 import { type Artifact, ARTIFACTS, reference, type Release, repository } from "./release.ts";
 
 const LOOKUP_TIMEOUT_MS = 30_000;
+const MANIFEST_TYPES = ["oci.image.index.v1", "oci.image.manifest.v1", "docker.distribution.manifest.v2"].map(
+  (name) => `application/vnd.${name}+json`,
+);
 
 /** A failed look-up counts as absent: the push that follows reports what is wrong. */
 async function isPushed(image: string): Promise<boolean> {
   const { origin, hostname, pathname } = new URL(`http://${image}`);
   if (allowsPlainHttp(hostname)) {
-    const status = await fetch(`${origin}/v2${pathname.replace(":", "/manifests/")}`, {
-      method: "HEAD",
-      headers: {
-        accept:
-          "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json",
-        connection: "close",
-      },
-      signal: AbortSignal.timeout(LOOKUP_TIMEOUT_MS),
-    }).then(
-      (response) => response.status,
-      () => undefined,
-    );
+    const headers = { accept: MANIFEST_TYPES.join(", "), connection: "close" };
+    const request = { method: "HEAD", headers, signal: AbortSignal.timeout(LOOKUP_TIMEOUT_MS) };
+    const url = `${origin}/v2${pathname.replace(":", "/manifests/")}`;
+    const status = (await fetch(url, request).catch(() => undefined))?.status;
     if (status === 200 || status === 404) return status === 200;
   }
-  // Docker knows the user's logins.
+  // The registry may need a login, and Docker has the user's.
   return !(await execa("docker", ["manifest", "inspect", image], { reject: false, timeout: LOOKUP_TIMEOUT_MS })).failed;
 }
 
@@ -45,19 +40,15 @@ async function buildImage(release: Release, artifact: Artifact, architecture: st
   const purpose = `build the ${artifact} image for linux/${architecture}`;
   const file = join(folder, `${architecture}.tar`);
   say(`Building the ${artifact} image for linux/${architecture}`);
-  await runTool(
-    "docker",
-    [
-      ...["build", "--load", "--progress=plain", `--platform=linux/${architecture}`, `--tag=${name}`],
-      ...Object.entries(release.recipes[artifact].image?.buildArguments ?? {}).map(
-        ([key, value]) => `--build-arg=${key}=${value}`,
-      ),
-      `--file=${join(release.root, "package", artifact, "Dockerfile")}`,
-      release.root,
-    ],
-    // The Crossplane CLI reads archives of exactly one image.
-    { purpose, env: { DOCKER_BUILDKIT: "1", BUILDX_NO_DEFAULT_ATTESTATIONS: "1" } },
-  );
+  const buildArguments = Object.entries(release.recipes[artifact].image?.buildArguments ?? {});
+  const args = [
+    ...["build", "--load", "--progress=plain", `--platform=linux/${architecture}`, `--tag=${name}`],
+    ...buildArguments.map(([key, value]) => `--build-arg=${key}=${value}`),
+    `--file=${join(release.root, "package", artifact, "Dockerfile")}`,
+  ];
+  // Attestations would add a second image, and the Crossplane CLI reads only archives of one.
+  const env = { DOCKER_BUILDKIT: "1", BUILDX_NO_DEFAULT_ATTESTATIONS: "1" };
+  await runTool("docker", [...args, release.root], { purpose, env });
   await runTool("docker", ["save", `--output=${file}`, name], { purpose });
   await runTool("docker", ["image", "rm", name], { purpose });
   return file;

@@ -32,7 +32,7 @@ const server = (name: string, image: string, readOnly: boolean, env: Record<stri
     OTEL_TRACES_EXPORTER: "none",
     ...env,
   }).map(([key, value]) => ({ name: key, value })),
-  // The kubelet makes the folder root's. With no capability, root is merely its owner.
+  // The kubelet creates the folder as root. With all capabilities dropped, UID 0 gets only an owner's rights.
   securityContext: { ...CONFINED, runAsUser: 0 },
   resources: { requests: { cpu: "5m", memory: "16Mi" } },
   volumeMounts: [{ name: "data", mountPath: "/var/lib/registry", readOnly }],

@@ -2,11 +2,12 @@
 import { createHash } from "node:crypto";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { parseDocument } from "yaml";
 import { Fault, messageOf } from "../../api/fault.ts";
+import { parseObjects } from "../files/read.ts";
+import { toYaml } from "../output.ts";
 import { type BuildOptions, withoutUndefined } from "./commands.ts";
 
-/** The three packages, and the two images that are no package. */
+/** The three Crossplane packages, and the two plain images. */
 export const ARTIFACTS = ["function", "provider", "configuration", "gateway", "agent"] as const;
 export type Artifact = (typeof ARTIFACTS)[number];
 export type Tags = Readonly<Record<Artifact, string>>;
@@ -27,7 +28,7 @@ export const objectName = (artifact: Artifact): string => repository(artifact).r
 export const reference = (registry: string, artifact: Artifact, tags: Tags): string =>
   `${registry}/${repository(artifact)}:${tags[artifact]}`;
 
-/** All that decides what an artifact holds. */
+/** Every input of an artifact's build. */
 export interface Recipe {
   readonly image?: {
     readonly architectures: readonly string[];
@@ -59,11 +60,11 @@ function tagOf({ image, documents }: Recipe, version: string): string {
  */
 const withPolicy = (documents: readonly string[], policy: object): string[] =>
   documents.map((text) => {
-    // Crossplane reads YAML 1.1, where an unquoted `yes` is no string.
-    const document = parseDocument(text, { version: "1.1" });
-    if (document.get("kind") !== "Composition") return text;
-    document.setIn(["spec", "pipeline", 0, "input"], policy);
-    return document.toString();
+    const [{ value } = {}] = parseObjects(text, "the package");
+    if (value?.kind !== "Composition") return text;
+    const { pipeline } = value.spec as { pipeline: [{ input: object }] };
+    pipeline[0].input = policy;
+    return toYaml(value);
   });
 
 type Image = Exclude<Artifact, "configuration">;
@@ -81,7 +82,7 @@ export interface Release {
   readonly tags: Tags;
 }
 
-/** What each image's tag covers. Its Dockerfile must copy nothing else. */
+/** The files that each image's tag is computed from. Its Dockerfile must copy nothing else. */
 export const IMAGE_SOURCES: Record<Image, string[]> = {
   function: ["package/function/Dockerfile", "dist/function.js"],
   provider: ["package/provider/Dockerfile", "dist/provider.js", "dist/scripts"],

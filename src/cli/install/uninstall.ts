@@ -17,8 +17,7 @@ import {
   VOLUME_CLAIMS,
 } from "../../kube/resources.ts";
 import { GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
-import { withCluster } from "../cluster/connect.ts";
-import { CLAIMS, COMPOSITES, NODE_JOINS } from "../cluster/environments.ts";
+import { CLAIMS, COMPOSITES, NODE_JOINS, withCluster } from "../cluster/environments.ts";
 import {
   CRDS,
   type Definition,
@@ -33,12 +32,11 @@ import {
   SUPPORT_KINDS,
 } from "../cluster/kinds.ts";
 import { APP_LABEL, podsWith, podTrouble, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
-import type { ClusterOptions } from "../options.ts";
+import type { ChangeOptions, ClusterOptions } from "../options.ts";
 import { say } from "../output.ts";
 import { requireTools, runTool } from "../tools.ts";
 import { isOurs, OURS_SELECTOR, Writer } from "./apply.ts";
 import { cleanupPod, GATEWAY, GATEWAY_CLEANUP } from "./bundle.ts";
-import type { UninstallOptions } from "./commands.ts";
 import { findCrossplane, helmTarget, RELEASE } from "./crossplane.ts";
 import { isHome, requireAdmin } from "./preflight.ts";
 import { REGISTRY, REGISTRY_NODE_ANNOTATION } from "./registry.ts";
@@ -57,7 +55,7 @@ const coreDefinitions = async (kube: Kube): Promise<Definition[]> =>
 const kindOf = ({ spec }: Definition): Resource =>
   resource(`${spec.group}/${spec.versions.find(({ storage }) => storage)?.name}`, spec.names.kind, spec.names.plural);
 
-/** Objects of Crossplane's own kinds that somebody else made. What has an owner is judged by its owner. */
+/** The objects of Crossplane's kinds that somebody else made. Those that Crossplane's own objects own are not counted. */
 export async function otherUsesOfCrossplane(kube: Kube): Promise<string[]> {
   const objects = await Promise.all(
     (await coreDefinitions(kube)).map((definition) => listIfServed(kube, kindOf(definition))),
@@ -84,7 +82,7 @@ async function removeNamespaceIfEmpty(writer: Writer, namespace: string): Promis
   else await writer.delete(NAMESPACES, [object]);
 }
 
-/** Helm takes the release. The CRDs and the webhook, which Crossplane makes as it starts, are left to us. */
+/** Uninstalls the Helm release, and deletes the CRDs and the webhook, which Crossplane creates itself as it starts. */
 async function removeCrossplane(writer: Writer, options: ClusterOptions, namespace: string): Promise<void> {
   const { kube } = writer;
   const definitions = await coreDefinitions(kube);
@@ -95,7 +93,7 @@ async function removeCrossplane(writer: Writer, options: ClusterOptions, namespa
     });
     const pods = (): Promise<KubeObject[]> => podsWith(kube, namespace, { release: RELEASE });
     await writer.waitUntilNone(async () => (await pods()).map((pod) => `${nameOf(pod)} to stop`));
-    // With Crossplane gone, nothing else would release the few objects that it made for itself.
+    // With Crossplane gone, nothing else would remove the finalizers of the objects that it made for itself.
     for (const kind of definitions.map(kindOf)) {
       for (const { metadata } of await listIfServed(kube, kind)) {
         if (!metadata.finalizers?.length) continue;
@@ -151,7 +149,7 @@ async function cleanNode(writer: Writer, node: string, cleaner: Manifest): Promi
   });
 }
 
-/** The DaemonSet is only parked, so that a second run after a failure still finds its image. */
+/** The gateway's DaemonSet is scaled to no nodes and not deleted, so that a second run still finds its image. */
 async function cleanHomeNodes(writer: Writer, gateway: DaemonSet | undefined): Promise<void> {
   const { kube } = writer;
   const registry = (await ours(kube, DEPLOYMENTS)).find(({ metadata }) => metadata.name === REGISTRY);
@@ -172,7 +170,7 @@ async function cleanHomeNodes(writer: Writer, gateway: DaemonSet | undefined): P
   await writer.delete(PODS, await podsOf(GATEWAY_CLEANUP));
 }
 
-export async function takeBack(kube: Kube, context: string, options: UninstallOptions): Promise<void> {
+export async function removeInstallation(kube: Kube, context: string, options: ChangeOptions): Promise<void> {
   await requireAdmin(kube);
   await requireUnused(kube);
   const crossplane = await findCrossplane(kube);
@@ -182,7 +180,7 @@ export async function takeBack(kube: Kube, context: string, options: UninstallOp
 
   const writer = new Writer(kube, options.dryRun, options.timeout);
 
-  // Every ProviderConfig would go with its kind, and only a running provider releases one.
+  // ProviderConfigs go first, because only a running provider removes their finalizers.
   if ((await ours(kube, PROVIDERS)).length > 0)
     await writer.delete(PROVIDER_CONFIGS, await listIfServed(kube, PROVIDER_CONFIGS));
   for (const kind of PACKAGE_KINDS) await writer.delete(kind, await ours(kube, kind));
@@ -204,5 +202,5 @@ export async function takeBack(kube: Kube, context: string, options: UninstallOp
   else if (!writer.dryRun) say(`crossplane-devenv is uninstalled from ${context}.`);
 }
 
-export const uninstall = (options: UninstallOptions): Promise<void> =>
-  withCluster(options, ({ kube }) => takeBack(kube, kube.context, options));
+export const uninstall = (options: ChangeOptions): Promise<void> =>
+  withCluster(options, ({ kube }) => removeInstallation(kube, kube.context, options));

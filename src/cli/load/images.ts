@@ -20,16 +20,16 @@ interface Inspected {
 
 const unusable = (problem: string, remedy: string): Fault => new Fault({ reason: "ImageUnusable", problem, remedy });
 
-const dockerFault = (doing: string, { code, stderr }: { code?: string; stderr: string }): Fault =>
-  new Fault(
-    code === "ENOENT"
-      ? { reason: "ToolMissing", problem: "Docker is not on PATH", remedy: "install Docker" }
-      : {
-          reason: "ToolFailed",
-          problem: `Docker cannot ${doing}: ${stderr.trim() || "it gave no answer"}`,
-          remedy: "check that `docker images` works, and run the command again",
-        },
-  );
+function dockerFault(doing: string, { code, stderr }: { code?: string; stderr: string }): Fault {
+  if (code === "ENOENT")
+    return new Fault({ reason: "ToolMissing", problem: "Docker is not on PATH", remedy: "install Docker" });
+  const problem = `Docker cannot ${doing}: ${stderr.trim() || "it gave no answer"}`;
+  return new Fault({
+    reason: "ToolFailed",
+    problem,
+    remedy: "check that `docker images` works, and run the command again",
+  });
+}
 
 export function taggedName(given: string): string {
   const name = fullImageName(given);
@@ -84,7 +84,7 @@ export async function saveImages(names: readonly string[], to: Writable): Promis
   to.end();
 }
 
-/** Only its own. An image can stand in for any other on a node, so a borrower must not put one on a lender's. */
+/** The environment's own nodes in a scope. Borrowed nodes are left out: an image could replace one of their owner's. */
 export function nodesOf({ metadata, status }: Environment, scope: string, images: readonly string[]): NodeStatus[] {
   const nodes = status?.nodes?.filter(({ scopes }) => scopes?.includes(scope)) ?? [];
   if (nodes.length > 0) return nodes;

@@ -1,6 +1,6 @@
 /**
- * A pod that lends a node's own `ctr` and containerd socket to the API server. So an image takes the tunnel, whatever
- * that runs over, and the cluster's RBAC and admission decide who may send one.
+ * `load`: streams images through the API server to a helper pod that mounts the node's `ctr` and containerd socket.
+ * They therefore travel over the tunnel, and the cluster's RBAC and admission decide who may send one.
  */
 import { randomBytes } from "node:crypto";
 import type { Writable } from "node:stream";
@@ -12,15 +12,14 @@ import { waitFor } from "../../async/wait.ts";
 import { hasCode, type Key, type Kube } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { PODS, referenceTo } from "../../kube/resources.ts";
-import { withCluster } from "../cluster/connect.ts";
 import {
-  choose,
   type Environment,
-  listEnvironments,
+  findEnvironment,
   namespaceOf,
   NODE_JOINS,
   resourceOf,
   unlessForbidden,
+  withCluster,
 } from "../cluster/environments.ts";
 import { manifest, type Manifest, PROVIDER_CONFIGS } from "../cluster/kinds.ts";
 import { APP_LABEL, CONFINED, podTrouble } from "../cluster/pods.ts";
@@ -31,14 +30,14 @@ import { caveats, checkImage, nodesOf, requireReady, saveImages, taggedName } fr
 
 const APP = "devenv-load";
 const SIZE = { cpu: "1", memory: "128Mi" };
-const LENT = [
+const HOST_PATHS = [
   { name: "ctr", path: "/usr/local/bin/ctr", type: "File" },
   { name: "socket", path: CONTAINERD_SOCKET, type: "Socket" },
 ];
 
 const CTR_IMAGES = ["/node/ctr", "--address=/node/socket", "--namespace=k8s.io", "images"];
 
-/** The one image that a node is sure to have. Someone who may not read the ProviderConfig gets the default. */
+/** The node's sandbox image, the one image that it is sure to have. The default if RBAC hides the ProviderConfig. */
 async function pauseImageOf(kube: Kube, { nodeName = "" }: NodeStatus): Promise<string> {
   const join = await unlessForbidden(kube.get(NODE_JOINS, { name: nodeName }));
   const name = join?.spec?.providerConfigRef?.name ?? "default";
@@ -46,7 +45,7 @@ async function pauseImageOf(kube: Kube, { nodeName = "" }: NodeStatus): Promise<
   return providerConfigSpecSchema.parse(config?.spec ?? {}).pauseImage;
 }
 
-/** Should the command be killed, the pod stops at its deadline and goes with the environment. */
+/** If the command is killed, the pod stops at its deadline, and is garbage-collected with the environment. */
 function helperPod(environment: Environment, node: NodeStatus, image: string, lifeMs: number): Manifest {
   const metadata = {
     name: `${APP}-${randomBytes(4).toString("hex")}`,
@@ -66,14 +65,14 @@ function helperPod(environment: Environment, node: NodeStatus, image: string, li
         name: "ctr",
         image,
         imagePullPolicy: "IfNotPresent",
-        // The socket is root's.
+        // Only root may open containerd's socket.
         securityContext: { ...CONFINED, runAsUser: 0 },
         // A quota may ask for limits. With no request, it fits on a full node.
         resources: { limits: SIZE, requests: { cpu: "0", memory: "0" } },
-        volumeMounts: LENT.map(({ name }) => ({ name, mountPath: `/node/${name}`, readOnly: true })),
+        volumeMounts: HOST_PATHS.map(({ name }) => ({ name, mountPath: `/node/${name}`, readOnly: true })),
       },
     ],
-    volumes: LENT.map(({ name, ...hostPath }) => ({ name, hostPath })),
+    volumes: HOST_PATHS.map(({ name, ...hostPath }) => ({ name, hostPath })),
   };
   return manifest(PODS, metadata, { spec });
 }
@@ -90,7 +89,7 @@ async function createHelper(kube: Kube, pod: Manifest): Promise<void> {
   });
 }
 
-/** A node that has just died is still Ready on its Claim for a while, so that is read again too. */
+/** Whether the pod runs yet. It checks the node again too, because one that has just died stays Ready for a while. */
 async function helperRuns(kube: Kube, key: Key, environment: Environment, node: string): Promise<boolean> {
   const pod = await kube.get(PODS, key);
   if (pod?.status?.phase === "Running") return true;
@@ -106,7 +105,7 @@ async function helperRuns(kube: Kube, key: Key, environment: Environment, node: 
   });
 }
 
-/** The kubelet's garbage collection spares it. No registry could bring it back. */
+/** Keeps the kubelet from garbage-collecting the image, which no registry could supply again. */
 const PINNED = "--label=io.cri-containerd.pinned=pinned";
 
 interface Transfer {
@@ -144,46 +143,33 @@ async function onNode({ kube, environment, images, options, interrupted }: Trans
   }
 }
 
-/** One node's failure does not hold up the others. Gives the names of the Nodes that are done. */
-async function onEachNode(
-  job: Transfer,
-  nodes: readonly NodeStatus[],
-): Promise<{ done: string[]; failures: string[] }> {
-  const { images, options } = job;
-  const outcome = { done: [] as string[], failures: [] as string[] };
-  const result = options.remove ? `Removed ${images.join(", ")} from` : `Loaded ${images.join(", ")} on`;
-  await Promise.all(
-    nodes.map(async (node) => {
-      try {
-        requireReady(node, node.name);
-        if (!options.dryRun) await onNode(job, node);
-        report(`${result} ${node.name}${options.dryRun ? " (dry run)" : ""}.`);
-        outcome.done.push(node.nodeName ?? "");
-      } catch (error) {
-        outcome.failures.push(printable(messageOf(error)));
-      }
-    }),
-  );
-  return outcome;
-}
-
 export async function load(given: readonly string[], options: LoadOptions): Promise<void> {
   const images = [...new Set(given.map(taggedName))];
   await withCluster(options, async ({ kube, namespace }) => {
-    const environment = choose(await listEnvironments(kube, namespace), options.env, `the namespace ${namespace}`);
+    const environment = await findEnvironment(kube, namespace, options.env);
     const nodes = nodesOf(environment, options.scope, given);
     if (!options.remove) for (const image of given) await checkImage(image, nodes);
 
     const interruption = new AbortController();
     for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort());
-    const job = { kube, environment, images, options, interrupted: interruption.signal };
-    const { done, failures } = await onEachNode(job, nodes);
+    const transfer = { kube, environment, images, options, interrupted: interruption.signal };
+    const result = options.remove ? `Removed ${images.join(", ")} from` : `Loaded ${images.join(", ")} on`;
+    const done: string[] = [];
+    const failures = new Set<string>();
+    async function serve(node: NodeStatus): Promise<void> {
+      requireReady(node, node.name);
+      if (!options.dryRun) await onNode(transfer, node);
+      report(`${result} ${node.name}${options.dryRun ? " (dry run)" : ""}.`);
+      done.push(node.nodeName ?? "");
+    }
+    // One node's failure does not stop the others.
+    await Promise.all(nodes.map((node) => serve(node).catch((error) => failures.add(printable(messageOf(error))))));
 
     if (!options.remove && done.length > 0) {
       const pods = await kube.list(PODS, { namespace: namespaceOf(environment) });
       const there = pods.filter(({ spec }) => done.includes(spec?.nodeName ?? ""));
       images.flatMap((image) => caveats(image, there)).forEach(say);
     }
-    if (failures.length > 0) throw new Error([...new Set(failures)].join("\nerror: "));
+    if (failures.size > 0) throw new Error([...failures].join("\nerror: "));
   });
 }

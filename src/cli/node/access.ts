@@ -1,6 +1,6 @@
 /** Gives the cluster a login on a host: a key that the user names, or else the environment's own key. */
 import { once } from "node:events";
-import type { Readable, Writable } from "node:stream";
+import type { Readable } from "node:stream";
 import { Fault } from "../../api/fault.ts";
 import { authorizedLine } from "../../host/environment-key.ts";
 import { type Credentials, hasPassword, type Hop, type Login } from "../../host/login.ts";
@@ -8,8 +8,7 @@ import { commandLine, preamble, scriptOutput } from "../../host/script-call.ts";
 import { lastWords, scriptText, SshShell } from "../../host/shell.ts";
 import { say } from "../output.ts";
 import type { Prompter } from "../prompt.ts";
-import type { SshRoute } from "../ssh/config.ts";
-import { askPasswords, bare, readIdentity } from "../ssh/credentials.ts";
+import { askPasswords, bare, readIdentity, type SshRoute } from "../ssh/config.ts";
 import { acceptsUnseen, confirmedKeys, dialBehindJump, OpenSsh, SSH_FAILED } from "../ssh/openssh.ts";
 import type { AddOptions } from "./commands.ts";
 
@@ -18,14 +17,14 @@ const KEPT_CHARACTERS = 64 * 1024;
 export interface KeyOffer {
   /** The fingerprint of the host that has the key. */
   readonly hostKey: string;
-  /** Returns once the host has kept the key, or taken it out again. */
-  end(verdict: "keep" | "withdraw"): Promise<void>;
+  /** Tells the waiting script to keep the key or to remove it again, and waits for it to finish. */
+  end(decision: "keep" | "withdraw"): Promise<void>;
 }
 
-/** Its errors come with its output, apart from what `ssh` says. */
+/** The script's errors go to standard output, because standard error is left to `ssh` itself. */
 const script = (): string => `exec 2>&1\n${scriptText("authorized-key")}`;
 
-/** Undefined once the key is there. If the script ends before that, gives what it printed. */
+/** Resolves with undefined once the key has been added, or with the script's output if it ends before that. */
 function awaitKey(stdout: Readable): Promise<string | undefined> {
   let printed = "";
   return new Promise((resolve) => {
@@ -48,19 +47,16 @@ const notInstalled = ({ user, host }: Pick<Login, "user" | "host">, why: string)
 const whyFrom = (printed: string): string =>
   printed.trim() ? lastWords({ code: 1, stdout: "", stderr: printed }) : "the account runs no commands";
 
-const answer = (stdin: Writable, verdict: string): void => void stdin.end(`${verdict}\n`);
-
 async function offerBySsh(
   route: SshRoute,
   line: string,
   { confirm, timeoutMs }: { confirm: boolean; timeoutMs: number },
 ): Promise<KeyOffer> {
-  const ssh = await OpenSsh.prepare(route, { confirm });
-  try {
+  return OpenSsh.use(route, { confirm }, async (ssh) => {
     const child = ssh.start({ command: commandLine("none") }, { timeoutMs });
     const exited = once(child, "exit") as Promise<[number | null]>;
-    const end = async (verdict: string): Promise<void> => {
-      answer(child.stdin, verdict);
+    const end = async (decision: string): Promise<void> => {
+      child.stdin.end(`${decision}\n`);
       await exited;
     };
     child.stdin.write(preamble(script(), ["add", line]));
@@ -71,20 +67,18 @@ async function offerBySsh(
     const [code] = await exited;
     if (code === SSH_FAILED || code === null) throw await ssh.fault();
     throw notInstalled(route, printed === undefined ? "ssh does not say which host key it accepted" : whyFrom(printed));
-  } finally {
-    await ssh.close();
-  }
+  });
 }
 
-/** For a password that was given to us, since `ssh` takes one only from its terminal. */
+/** Adds the key with our own SSH client, because `ssh` reads a password only from its terminal. */
 async function offerByPassword(route: SshRoute, line: string, login: Login): Promise<KeyOffer> {
   let hostKey = "";
   const shell = await SshShell.open(login, (_hop, key) => (hostKey = key), dialBehindJump(route));
   const channel = await shell.stream(script(), ["add", line], { asLoginUser: true });
   channel.stderr.resume();
   const closed = new Promise((resolve) => channel.on("close", resolve));
-  const end = async (verdict: string): Promise<void> => {
-    answer(channel, verdict);
+  const end = async (decision: string): Promise<void> => {
+    channel.end(`${decision}\n`);
     await closed;
     shell.close();
   };
@@ -96,20 +90,25 @@ async function offerByPassword(route: SshRoute, line: string, login: Login): Pro
 
 export interface EnvironmentKey {
   readonly privateKey: string;
-  /** No host can have it yet. */
+  /** It has just been generated, so no host has it yet. */
   readonly isNew: boolean;
 }
 
-/** What the Claim already says of a hop. */
+/** What the Claim and its Secret already hold for a host or a jump host. */
 export interface Earlier {
   readonly hostKeys?: readonly string[];
   readonly sudoPassword?: string;
 }
 
+const withSudo = (hop: Hop, sudoPassword?: string): Hop => ({
+  ...hop,
+  credentials: { ...hop.credentials, sudoPassword },
+});
+
 const failedWith = (error: unknown, ...reasons: Fault["reason"][]): error is Fault =>
   error instanceof Fault && reasons.includes(error.reason);
 
-/** Each method gives the hop as the provider is to use it. In a dry run none dials. */
+/** Each method returns the login that the provider is to use. In a dry run, none connects to a host. */
 export class Access {
   readonly #offers: KeyOffer[] = [];
 
@@ -128,7 +127,7 @@ export class Access {
     return { ...bare(route), hostKeys, source, credentials: { ...credentials, ...passwords } };
   }
 
-  /** The jump host with the host's key, if it takes that. */
+  /** A login to the jump host with the host's private key. Undefined if the jump host refuses that key. */
   async jumpByKeyOf(
     { credentials: { privateKey, passphrase }, source }: Hop,
     jump: SshRoute,
@@ -136,11 +135,7 @@ export class Access {
     if (this.options.dryRun) return undefined;
     const hostKeys = jump.strictness === "yes" ? await confirmedKeys(jump) : jump.hostKeys;
     const hop = { ...bare(jump), hostKeys, source, credentials: { privateKey, passphrase } };
-    return (await this.#takes(hop)) ? hop : undefined;
-  }
-
-  jumpByEnvironmentKey(jump: SshRoute, key: EnvironmentKey, earlier: Earlier): Promise<Hop> {
-    return this.#authorize(jump, key, earlier, {});
+    return (await this.#canLogIn(hop)) ? hop : undefined;
   }
 
   /** A password logs in once, and is kept only if sudo asks for it or the host takes no key. */
@@ -149,14 +144,10 @@ export class Access {
     const confirmed = askPassword && !dryRun ? { ...route, hostKeys: await confirmedKeys(route) } : route;
     const asked = await askPasswords(route, this.options, this.prompter);
     const passwords = { sudoPassword: earlier.sudoPassword, ...asked };
-    const withSudo = (hop: Hop, sudoPassword?: string): Hop => ({
-      ...hop,
-      credentials: { ...hop.credentials, sudoPassword },
-    });
 
     let hop: Hop;
     try {
-      hop = withSudo(await this.#authorize(confirmed, key, earlier, passwords, jump), passwords.sudoPassword);
+      hop = withSudo(await this.byEnvironmentKey(confirmed, key, earlier, passwords, jump), passwords.sudoPassword);
     } catch (error) {
       if (!failedWith(error, "KeyNotInstalled") || !asked.password) throw error;
       say(`${error.problem}. The node logs in with the password instead.`);
@@ -179,21 +170,22 @@ export class Access {
 
   /** Keys that were put on hosts during `work` stay only if it succeeds. */
   async around<T>(work: () => Promise<T>): Promise<T> {
-    let verdict: "keep" | "withdraw" = "withdraw";
+    let decision: "keep" | "withdraw" = "withdraw";
     try {
       const result = await work();
-      verdict = "keep";
+      decision = "keep";
       return result;
     } finally {
-      await Promise.all(this.#offers.splice(0).map((offer) => offer.end(verdict)));
+      await Promise.all(this.#offers.splice(0).map((offer) => offer.end(decision)));
     }
   }
 
-  async #authorize(
+  /** Adds the key to the authorized_keys of a host or a jump host, unless it works there already. */
+  async byEnvironmentKey(
     route: SshRoute,
     key: EnvironmentKey,
     earlier: Earlier,
-    passwords: Credentials,
+    passwords: Credentials = {},
     jump?: Hop,
   ): Promise<Hop> {
     const { dryRun, timeout } = this.options;
@@ -206,7 +198,7 @@ export class Access {
       say(`The environment's key would be added to ${where}, unless it is there.`);
       return known;
     }
-    if (!key.isNew && known.hostKeys.length > 0 && (await this.#takes(known, jump))) return known;
+    if (!key.isNew && known.hostKeys.length > 0 && (await this.#canLogIn(known, jump))) return known;
 
     say(`Adding the environment's key to ${where}.`);
     const { password } = passwords;
@@ -215,7 +207,7 @@ export class Access {
       : await offerBySsh(route, line, { confirm: hasPassword(passwords), timeoutMs: timeout });
     this.#offers.push(offer);
     const authorized = { ...hop, hostKeys: listed?.includes(offer.hostKey) ? listed : [offer.hostKey] };
-    if (await this.#takes(authorized, jump)) return authorized;
+    if (await this.#canLogIn(authorized, jump)) return authorized;
     await this.#offers.pop()?.end("withdraw");
     throw notInstalled(hop, "the SSH server does not accept it from ~/.ssh/authorized_keys");
   }
@@ -224,8 +216,8 @@ export class Access {
     return { ...hop, jump, allowedRanges: this.allowedRanges };
   }
 
-  /** Logs in as the provider will. */
-  async #takes(hop: Hop, jump?: Hop): Promise<boolean> {
+  /** Tries the login with the SSH client that the provider uses. */
+  async #canLogIn(hop: Hop, jump?: Hop): Promise<boolean> {
     try {
       (await SshShell.open(this.#login(hop, jump))).close();
       return true;

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import {
-  type ClusterOptions,
+  type ChangeOptions,
   destination,
   type Destination,
   dryRunOption,
@@ -10,13 +10,11 @@ import {
   withSshOptions,
 } from "../options.ts";
 
-export interface EditOptions extends ClusterOptions {
+export interface EditOptions extends ChangeOptions {
   readonly env?: string;
   readonly filename?: string;
-  readonly dryRun?: boolean;
   readonly output?: "json" | "yaml";
   readonly wait: boolean;
-  readonly timeout: number;
 }
 
 export interface AddOptions extends EditOptions, SshOptions {

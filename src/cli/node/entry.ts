@@ -49,7 +49,7 @@ export function checkNewName(name: string): void {
 
 const listed = (keys: readonly string[]): string[] | undefined => (keys.length > 0 ? [...keys] : undefined);
 
-/** Keeps what an earlier entry of that name says beside the login, and repeats nothing that `spec.ssh` says. */
+/** The entry to write. It keeps an existing entry's other fields, and leaves out what `spec.ssh` already says. */
 export function nodeEntry(
   spec: WrittenSpec,
   name: string,
@@ -110,7 +110,7 @@ export function nodeEntry(
 
 const describeHop = ({ user, host, port }: SshHop): string => `${user}@${joinHostPort(host, port)}`;
 
-/** `asksSsh` is for a host that `ssh` has yet to log in to. */
+/** The lines that tell the user how the node logs in. `asksSsh` means that their own `ssh` will check the host key. */
 export function describeRoute(route: SshRoute, { ssh }: WrittenNode, spec: WrittenSpec, asksSsh = false): string[] {
   const outlook = asksSsh ? "the key that ssh accepts will be listed" : "the first key that it shows will be trusted";
   const listedKeys = ssh?.hostKeys ?? spec.ssh?.hostKeys;

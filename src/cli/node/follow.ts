@@ -37,7 +37,7 @@ const STEPS: Partial<Record<JoinStep, string>> = {
   Leaving: "Draining the node and cleaning the host",
 };
 
-/** Waiting does not mend these. Any other fault is shown, and waited out. */
+/** Faults that only the user can fix, and that end the wait. Any other fault is shown, and the wait goes on. */
 const NEEDS_THE_USER: readonly string[] = [
   "SshKeyUnusable",
   "AuthenticationFailed",
@@ -62,7 +62,7 @@ const NEEDS_THE_USER: readonly string[] = [
 ] satisfies Reason[];
 
 /** A fault that the cluster reported, whose message has its remedy already. */
-class Reported extends Error {
+class ReportedFault extends Error {
   constructor(
     readonly reason: string | undefined,
     message: string,
@@ -75,26 +75,26 @@ export const joinNameOf = (environment: Environment, node: string): string => no
 
 export interface Followed {
   readonly kube: Kube;
-  /** As it was written. */
+  /** The environment as our edit left it. */
   readonly environment: Environment;
   readonly node: string;
-  /** As it was before the edit. */
+  /** The NodeJoin as it was before the edit. */
   readonly join?: NodeJoin;
   readonly timeoutMs: number;
 }
 
-interface Round {
+interface Observation {
   readonly environment: Environment;
   readonly join?: NodeJoin;
-  /** Whether a status that has not moved since the edit can be believed. */
+  /** Whether enough time has passed since the edit to trust a status that has not changed. */
   readonly settled: boolean;
   readonly show: (line: string | undefined) => void;
 }
 
 const occurrence = ({ metadata, count }: KubeEvent): string => `${metadata.name} ${count}`;
 
-/** Polls until `judge` gives a result. */
-async function follow<T>(followed: Followed, goal: string, judge: (round: Round) => T | undefined): Promise<T> {
+/** Polls until `check` gives a result. */
+async function follow<T>(followed: Followed, goal: string, check: (round: Observation) => T | undefined): Promise<T> {
   const { kube, environment: written, node, timeoutMs } = followed;
   const started = Date.now();
   const shown = new Set<string>();
@@ -120,14 +120,14 @@ async function follow<T>(followed: Followed, goal: string, judge: (round: Round)
       if (event.type === "Warning" && !earlier.has(occurrence(event))) show(`${event.reason}: ${event.message}`);
     }
     const settled = Date.now() - started >= SETTLE_MS;
-    const result = judge({ environment: environment ?? { ...written, spec: {}, status: {} }, join, settled, show });
+    const result = check({ environment: environment ?? { ...written, spec: {}, status: {} }, join, settled, show });
     if (result !== undefined) return result;
 
     // Nothing is applied while the spec is refused.
     const accepted = conditionOf(environment, SPEC_CONDITION);
-    const isNews = settled || accepted?.message !== conditionOf(written, SPEC_CONDITION)?.message;
-    if (accepted?.status === "False" && accepted.reason !== "Progressing" && isNews) {
-      throw new Reported(accepted.reason, `The Claim was changed, but is not applied. ${accepted.message}`);
+    const isCurrent = settled || accepted?.message !== conditionOf(written, SPEC_CONDITION)?.message;
+    if (accepted?.status === "False" && accepted.reason !== "Progressing" && isCurrent) {
+      throw new ReportedFault(accepted.reason, `The Claim was changed, but is not applied. ${accepted.message}`);
     }
     return undefined;
   }
@@ -145,7 +145,7 @@ function faultOf(join: NodeJoin): StatusCondition | undefined {
   return healthy?.status === "False" ? healthy : undefined;
 }
 
-/** Reads the NodeJoin where it may, since the Claim's status trails it, and otherwise the Claim. */
+/** Waits until the node is Ready. It reads the NodeJoin if RBAC allows, because the Claim's status lags behind it. */
 export function followJoin(followed: Followed, changed: boolean): Promise<NodeJoinObservation> {
   const { node, environment: written } = followed;
   const statusIn = ({ status }: Environment): NodeStatus | undefined =>
@@ -166,8 +166,8 @@ export function followJoin(followed: Followed, changed: boolean): Promise<NodeJo
     const fault = join ? faultOf(join) : inClaim?.reason ? inClaim : undefined;
     show(seen?.step ? STEPS[seen.step] : "Waiting for Crossplane");
     if (fault && NEEDS_THE_USER.includes(fault.reason ?? "")) {
-      const outlook = `The node stays in the Claim and joins once that is mended; \`node remove ${node}\` takes it out.`;
-      throw new Reported(fault.reason, `${fault.message} ${outlook}`);
+      const outlook = `The node stays in the Claim and joins once that is fixed; \`node remove ${node}\` takes it out.`;
+      throw new ReportedFault(fault.reason, `${fault.message} ${outlook}`);
     }
     if (fault) show(`${fault.reason}: ${fault.message}`);
     return !fault && (join ? isReady(join) : inClaim?.state === "Ready") ? (seen ?? {}) : undefined;
@@ -175,7 +175,7 @@ export function followJoin(followed: Followed, changed: boolean): Promise<NodeJo
 }
 
 export interface Left {
-  /** The provider's word on each volume that stays. Undefined if its Events may not be read. */
+  /** The provider's message about each volume that is kept. Undefined if RBAC forbids reading its Events. */
   readonly kept?: string[];
   readonly keyIsLeft?: boolean;
 }
@@ -188,7 +188,7 @@ export async function followLeave(followed: Followed & { join: NodeJoin }): Prom
   });
   const events = await eventsAbout(followed.kube, followed.join);
   const abandoned = events?.find(({ reason }) => reason === "HostAbandoned");
-  if (abandoned) throw new Reported(abandoned.reason, `The node has left the cluster. ${abandoned.message}`);
+  if (abandoned) throw new ReportedFault(abandoned.reason, `The node has left the cluster. ${abandoned.message}`);
   return {
     kept: events?.filter(({ reason }) => reason === "DataRetained").map(({ message }) => printable(message)),
     keyIsLeft: events?.some(({ reason }) => reason === "KeyLeftBehind"),

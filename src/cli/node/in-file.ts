@@ -10,7 +10,7 @@ import { readRoute } from "../ssh/config.ts";
 import { ClaimFile, withEnvironment } from "./claim-file.ts";
 import type { AddOptions, EditOptions } from "./commands.ts";
 import { describeRoute, loginIn, nodeEntry, nodeIn, noSuchNode, secretsOf } from "./entry.ts";
-import { secretName } from "./secrets.ts";
+import { secretName } from "./login.ts";
 
 /** A lock is held for one write, so one of this age was left by a command that was killed. */
 const STALE_MS = 30_000;
@@ -39,7 +39,7 @@ function writeThroughLock(target: string, lock: string, before: string | undefin
   }
 }
 
-/** False if the file no longer holds `before`, which is undefined for a new one. Its mode and links to it stay. */
+/** Keeps the file's mode and symbolic links to it. False if it no longer holds `before` (undefined for a new file). */
 async function replaceFile(file: string, before: string | undefined, text: string): Promise<boolean> {
   const target = fs.existsSync(file) ? fs.realpathSync(file) : file;
   const lock = `${target}.devenv-lock`;
@@ -68,7 +68,7 @@ async function readText(file: string): Promise<string> {
     const problem = `${file} is not a file that can be edited`;
     throw new Fault({ reason: "InvalidFile", problem, remedy: "give -f the file that holds the Claim" });
   }
-  // This refuses what is too large or is not text. The text itself is then read with its BOM, which is to be kept.
+  // `readObjects` refuses a file that is too large or is not UTF-8.
   await readObjects(file);
   return fs.readFileSync(file, "utf8");
 }
@@ -81,7 +81,7 @@ interface Edit {
   readonly notes?: readonly string[];
 }
 
-/** Works the edit out again for as long as somebody else changes the file first. */
+/** Edits the file, and starts again if somebody else has changed it in the meantime. */
 async function editFile(
   file: string,
   options: EditOptions,

@@ -2,32 +2,39 @@
 import { isDeepStrictEqual } from "node:util";
 import { Fault } from "../../api/fault.ts";
 import { hasCode, type Kube } from "../../kube/client.ts";
-import { withCluster } from "../cluster/connect.ts";
 import {
   choose,
   CLAIMS,
   type Environment,
+  findEnvironment,
   idOf,
   listEnvironments,
   NODE_JOINS,
   type NodeJoin,
   resourceOf,
   unlessForbidden,
+  withCluster,
   type WrittenNode,
   type WrittenSpec,
 } from "../cluster/environments.ts";
 import { nameOf } from "../cluster/kinds.ts";
 import { print, report, say, waitUntilNone } from "../output.ts";
 import { type Prompter, withPrompter } from "../prompt.ts";
-import { readRoute, type SshRoute } from "../ssh/config.ts";
-import { rethrowLocally } from "../ssh/credentials.ts";
+import { readRoute, rethrowLocally, type SshRoute } from "../ssh/config.ts";
 import { Access } from "./access.ts";
 import type { AddOptions, EditOptions } from "./commands.ts";
 import { checkNewName, describeRoute, loginIn, nodeEntry, nodeIn, noSuchNode, secretsOf, withNode } from "./entry.ts";
 import { followJoin, followLeave, joinNameOf, type Left } from "./follow.ts";
 import { addToFile, removeFromFile } from "./in-file.ts";
-import { arrangeLogin, type NodeLogin, type Place, type Source, takeKeyBack } from "./login.ts";
-import { pruneSecrets, SecretPlan } from "./secrets.ts";
+import {
+  arrangeLogin,
+  type NodeLogin,
+  pruneSecrets,
+  revokeKey,
+  SecretPlan,
+  type Source,
+  type Target,
+} from "./login.ts";
 
 const FIELD_MANAGER = "kubectl-devenv";
 const MAX_ATTEMPTS = 10;
@@ -61,7 +68,7 @@ function announce(environment: Environment, verb: string, { output, dryRun }: Ed
   if (output) print({ ...environment, metadata }, output);
 }
 
-async function openOrDraft({ kube, namespace }: Place, name: string | undefined): Promise<Environment> {
+async function openOrDraft({ kube, namespace }: Target, name: string | undefined): Promise<Environment> {
   const all = await listEnvironments(kube, namespace);
   if (name !== undefined && !all.some(({ metadata }) => metadata.name === name)) {
     checkNewName(name);
@@ -73,9 +80,9 @@ async function openOrDraft({ kube, namespace }: Place, name: string | undefined)
   throw new Fault({ reason: "EnvironmentDeleting", problem, remedy: "wait until it is gone, and add the node again" });
 }
 
-/** A node that is leaving takes the environment's key off its hosts, unless the new node's NodeJoin exists by then. */
-async function awaitLeavers(
-  { kube }: Place,
+/** Waits for nodes that are leaving the same hosts, because they would remove the key that we are about to add. */
+async function waitForLeavingNodes(
+  { kube }: Target,
   environment: Environment,
   route: SshRoute,
   timeoutMs: number,
@@ -103,16 +110,16 @@ interface Outcome {
 
 /** Writes the Secrets and the node's entry, or in a dry run only describes them. */
 async function writeNode(
-  place: Place,
+  target: Target,
   environment: Environment,
   { node, login, options }: { node: string; login: NodeLogin; options: AddOptions },
   attempt = 1,
 ): Promise<Outcome> {
-  const { kube, namespace } = place;
+  const { kube, namespace } = target;
   const { spec = {}, metadata } = environment;
   const plan = new SecretPlan(kube, namespace, metadata.name, secretsOf(spec));
   async function nameOf(source: Source): Promise<string> {
-    if ("hop" in source) return plan.place(source.hop, source.preferred);
+    if ("hop" in source) return plan.secretFor(source.hop, source.preferred);
     plan.notes.add(`Using the Secret ${namespace}/${source.given} as it is.`);
     return source.given;
   }
@@ -129,18 +136,23 @@ async function writeNode(
   } catch (error) {
     // Another `node add` took the Secret's name first.
     if (!hasCode(error, 409) || attempt === MAX_ATTEMPTS) throw error;
-    return writeNode(place, environment, { node, login, options }, attempt + 1);
+    return writeNode(target, environment, { node, login, options }, attempt + 1);
   }
 }
 
-export async function addToCluster(place: Place, node: string, options: AddOptions, prompter: Prompter): Promise<void> {
-  const { kube, namespace } = place;
-  const environment = await openOrDraft(place, options.env);
+export async function addToCluster(
+  target: Target,
+  node: string,
+  options: AddOptions,
+  prompter: Prompter,
+): Promise<void> {
+  const { kube, namespace } = target;
+  const environment = await openOrDraft(target, options.env);
   const { spec = {}, metadata } = environment;
   const joinName = joinNameOf(environment, node);
   const inherited = loginIn(spec, node);
   const route = await readRoute(options.host, options, inherited);
-  // Mistakes come out before anything is asked.
+  // Validate the entry now, so that a mistake is reported before any prompt.
   nodeEntry(spec, node, route, { host: options.secret ?? metadata.name }, options);
   const join = await unlessForbidden(kube.get(NODE_JOINS, { name: joinName }));
   if (join?.metadata.deletionTimestamp) {
@@ -148,12 +160,12 @@ export async function addToCluster(place: Place, node: string, options: AddOptio
     throw new Fault({ reason: "NodeLeaving", problem, remedy: `wait for it with \`node remove ${node}\`` });
   }
 
-  if (!options.dryRun && !options.secret) await awaitLeavers(place, environment, route, options.timeout);
+  if (!options.dryRun && !options.secret) await waitForLeavingNodes(target, environment, route, options.timeout);
 
-  const access = new Access(options, prompter, place.allowedRanges ?? []);
+  const access = new Access(options, prompter, target.allowedRanges ?? []);
   const { written, changed } = await access.around(async () => {
-    const login = await arrangeLogin(place, environment, { node, route, options }, access).catch(rethrowLocally);
-    return writeNode(place, environment, { node, login, options });
+    const login = await arrangeLogin(target, environment, { node, route, options }, access).catch(rethrowLocally);
+    return writeNode(target, environment, { node, login, options });
   });
   announce(written, metadata.uid ? (changed ? "configured" : "unchanged") : "created", options);
   if (options.dryRun || !options.wait) return;
@@ -164,15 +176,15 @@ export async function addToCluster(place: Place, node: string, options: AddOptio
   report(`node/${joinName} is Ready (address ${address}, over ${path}, host key ${hostKey})`, options.output);
 }
 
-export async function removeFromCluster(place: Place, node: string, options: EditOptions): Promise<void> {
-  const { kube, namespace } = place;
-  const environment = choose(await listEnvironments(kube, namespace), options.env, `the namespace ${namespace}`);
+export async function removeFromCluster(target: Target, node: string, options: EditOptions): Promise<void> {
+  const { kube, namespace } = target;
+  const environment = await findEnvironment(kube, namespace, options.env);
   const { spec = {}, metadata } = environment;
   const entry = nodeIn(spec, node);
   const name = joinNameOf(environment, node);
   const readable = await unlessForbidden(kube.get(NODE_JOINS, { name }).then((join) => ({ join })));
   const join = readable?.join;
-  // With the entry gone and the NodeJoin still there, an earlier run's wait is taken up again.
+  // If only the NodeJoin is left, this resumes the wait of an earlier run.
   if (!entry && !join) throw noSuchNode(node, metadata.name, spec);
 
   const { reclaimPolicy = "Retain", host = "its host" } = join?.spec?.forProvider ?? entry ?? {};
@@ -182,15 +194,15 @@ export async function removeFromCluster(place: Place, node: string, options: Edi
   const written = options.dryRun ? preview(environment, edit) : await writeNodes(kube, environment, edit);
   announce(written, entry ? "configured" : "unchanged", options);
   if (options.dryRun) return;
-  // The provider takes the environment's key off a host, but only if it has a NodeJoin and gets there.
+  // The provider removes the key only for a node that has a NodeJoin. Otherwise we must.
   const seen = readable ? join?.status?.atProvider : environment.status?.nodes?.find((each) => each.name === node);
-  if (!join && !seen?.step) await takeKeyBack(place, spec, node);
+  if (!join && !seen?.step) await revokeKey(target, spec, node);
   if (!options.wait) return;
   if (!readable) return say("You may not read NodeJoins, so the leave is not followed. Its faults show in `status`.");
 
   const followed = { kube, environment: written, node, timeoutMs: options.timeout };
   const { kept, keyIsLeft }: Left = join ? await followLeave({ ...followed, join }) : {};
-  if (keyIsLeft || (join && !seen?.hostKey)) await takeKeyBack(place, spec, node);
+  if (keyIsLeft || (join && !seen?.hostKey)) await revokeKey(target, spec, node);
   const login = join?.spec?.forProvider.ssh;
   const secrets = [login?.secretRef.name, login?.jump?.secretRef.name].filter((secret) => secret !== undefined);
   await pruneSecrets(kube, namespace, [...secrets, ...secretsOf({ nodes: entry && [entry] })]);

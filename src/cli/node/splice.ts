@@ -1,139 +1,137 @@
-/** Pure: edits of YAML text that leave every other character as it is. */
+/** Pure: changes values in YAML text, and leaves every other character as it is. */
 import { isDeepStrictEqual } from "node:util";
-import { Document, isMap, isNode, isScalar, isSeq, type Node, type Pair, type YAMLMap, type YAMLSeq } from "yaml";
-import { isRecord } from "../../compose/objects.ts";
+import { type FieldPath, withoutNulls } from "../../api/validate.ts";
+import { parseTree } from "../files/read.ts";
+import type { YamlField, YamlNode, YamlTree } from "../files/yaml-tree.ts";
+import { toYaml } from "../output.ts";
 
-// Quoted wherever kubectl, which reads YAML 1.1, would see a boolean or a number.
-const STYLE = { lineWidth: 0, flowCollectionPadding: false, verifyAliasOrder: false } as const;
-const documentOf = (value: unknown): Document => new Document(value, { compat: "yaml-1.1" });
+/** Far more than one node's entry needs. It ends an edit that makes no progress. */
+const MAX_EDITS = 100;
+/** Blanks, comments, anchors and tags. */
+const BEFORE_VALUE = /(?:\s+|#.*|[&!]\S*)*/y;
 
-const startOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
-const pairOf = (map: YAMLMap, name: string): Pair | undefined =>
-  map.items.find(({ key }) => isScalar(key) && key.value === name);
+/** The API server drops a field that has no value, so such a field makes no difference. */
+export const isSame = (a: unknown, b: unknown): boolean =>
+  isDeepStrictEqual(withoutNulls(a ?? null), withoutNulls(b ?? null));
 
-/** Where the last character of a node's own text is, before any comment or blank line. */
-function endOf(node: unknown): number {
-  if (isSeq(node) && !node.flow) return endOf(node.items.at(-1));
-  if (isMap(node) && !node.flow) return Math.max(endOf(node.items.at(-1)?.value), endOf(node.items.at(-1)?.key));
-  return isNode(node) ? (node.range?.[1] ?? 0) : 0;
-}
+const hasMaps = (value: unknown): boolean => value instanceof Object && (!Array.isArray(value) || value.some(hasMaps));
 
-export class Splicer {
-  readonly #newline: string;
-
+class Splicer {
   constructor(
     private readonly text: string,
-    /** Whether the document is JSON, and has to stay so. */
-    private readonly json: boolean,
-  ) {
-    this.#newline = text.includes("\r\n") ? "\r\n" : "\n";
-  }
+    private readonly tree: YamlTree,
+    private readonly root: YamlNode,
+  ) {}
 
-  /** Appends to the list at `path` under `map`, making whatever is missing of that path. */
-  append(map: YAMLMap, [name = "", ...rest]: readonly string[], item: object): string {
-    const pair = pairOf(map, name);
-    const value = pair?.value;
-    if (isMap(value) && value.items.length > 0) return this.append(value, rest, item);
-    if (isSeq(value) && value.items.length > 0) return this.#appendItem(value, item);
-
-    const wanted = rest.reduceRight<unknown>((inner, key) => ({ [key]: inner }), [item]);
-    const indent = this.#column(startOf(map.items[0]?.key));
-    if (!pair) {
-      if (!map.flow) return this.#linesAfter(endOf(map), this.#block({ [name]: wanted }), indent);
-      const end = endOf(map.items.at(-1)?.value);
-      return this.#replace(end, end, `, ${this.#flow({ [name]: wanted }).slice(1, -1)}`);
+  /** The text with the first difference between a map or list and `wanted` removed. `key` is the collection's own. */
+  edit(collection: YamlNode, wanted: object, key?: YamlNode): string {
+    const had = collection.value as object;
+    const name = Object.keys({ ...had, ...wanted }).find(
+      (at) => !isSame(Reflect.get(had, at), Reflect.get(wanted, at)),
+    );
+    const value: unknown = Reflect.get(wanted, name ?? "");
+    const fields = this.tree.fieldsOf(collection);
+    const field = fields.find((each) => each.name === name);
+    if (!field) return this.#append(collection, fields.at(-1), Array.isArray(had) ? [value] : { [name ?? ""]: value });
+    if (value === undefined || (Array.isArray(had) && had.length > (wanted as unknown[]).length)) {
+      return this.#remove(collection, fields, field, key);
     }
-    if (map.flow) return this.#replace(startOf(value), endOf(value), this.#flow(wanted));
-    // The value is empty: nothing, null, [] or {}.
-    const colon = this.text.indexOf(":", endOf(pair.key)) + 1;
-    const emptied = startOf(value) === endOf(value) ? this.text : this.#replace(colon, endOf(value), "");
-    return new Splicer(emptied, this.json).#linesAfter(colon, this.#block(wanted), indent + 2);
-  }
+    const { node } = field;
+    if (node.parts.length > 0 && value instanceof Object) return this.edit(node, value, field.key);
 
-  /** Rewrites one map, keeping the comments of the fields that stay. */
-  update(map: YAMLMap, value: Record<string, unknown>): string {
-    const [start, end] = [startOf(map), endOf(map)];
-    if (this.json) return this.#replace(start, end, JSON.stringify(value));
-    const document = documentOf(null);
-    const copy = map.clone() as YAMLMap;
-    const assign = (target: YAMLMap, fields: Record<string, unknown>): void => {
-      for (const key of Object.keys(target.toJSON() as object)) if (!(key in fields)) target.delete(key);
-      for (const [key, field] of Object.entries(fields)) {
-        const before = target.get(key, true) as Node | undefined;
-        if (isMap(before) && isRecord(field)) assign(before, field);
-        else if (!isDeepStrictEqual(before?.toJSON(), field)) {
-          const after = document.createNode(field, { flow: Array.isArray(field) || target.flow });
-          target.set(key, Object.assign(after, { comment: before?.comment }));
-        }
-      }
-    };
-    assign(copy, value);
-    // These lie outside the range that is replaced.
-    document.contents = Object.assign(copy, {
-      comment: null,
-      commentBefore: null,
-      spaceBefore: false,
-      anchor: undefined,
-    });
-    const lines = document.toString(STYLE).trimEnd().split("\n");
-    const through = map.flow ? end : this.#lineEnd(end);
-    return this.#replace(start, through, lines.join(this.#newline + " ".repeat(this.#column(start))));
-  }
-
-  /** Removes an item of the list `name`. In a block list its own lines go, and comments above them stay. */
-  remove(map: YAMLMap, name: string, index: number): string {
-    const pair = pairOf(map, name);
-    const list = pair?.value;
-    if (!isSeq(list)) return this.text;
-    const [previous, item, next] = [list.items[index - 1], list.items[index], list.items[index + 1]];
-    if (list.flow) {
-      const comma = /^\s*,[ \t]*/.exec(this.text.slice(endOf(item)))?.[0];
-      if (comma === undefined && previous && !next) {
-        const between = this.text.slice(endOf(previous), startOf(item)).replace(",", "");
-        return this.#replace(endOf(previous), endOf(item), between.trim() ? between : "");
-      }
-      return this.#replace(startOf(item), endOf(item) + (comma?.length ?? 0), "");
+    // What is written there is a scalar, an alias, or empty.
+    const [start, end] = [this.#start(node.from), this.#end(field)];
+    if (field.key && hasMaps(value) && !this.#isFlow(collection)) {
+      const lineEnd = this.#lineEnd(end);
+      const rest = this.text.slice(end, lineEnd) + this.#lines(toYaml(value), this.#column(collection) + 2);
+      return this.#replace(this.#afterColon(field.key), lineEnd, rest);
     }
-    const dash = this.text.slice(0, startOf(item)).search(/\r?\n *-(\s[^\n]*?|\s*(#[^\n]*\s*)*)$/);
-    const without = this.#replace(dash, this.#lineEnd(endOf(item)), "");
-    const colon = this.text.indexOf(":", endOf(pair?.key)) + 1;
-    return list.items.length > 1 ? without : `${without.slice(0, colon)} []${without.slice(colon)}`;
+    return start < end
+      ? this.#replace(start, end, this.#inline([value]))
+      : this.#replace(end, end, ` ${this.#inline([value])}`);
   }
 
-  #appendItem(list: YAMLSeq, item: object): string {
-    const last = list.items.at(-1);
-    if (list.flow) return this.#replace(endOf(last), endOf(last), `, ${this.#flow(item)}`);
-    const lines = isMap(last) && last.flow ? `- ${this.#flow(item)}` : this.#block([item]);
-    return this.#linesAfter(endOf(last), lines, this.#column(startOf(list)));
+  /** Adds the one entry or item of `added`, in the style of the last one. */
+  #append(collection: YamlNode, last: YamlField | undefined, added: object): string {
+    const end = last ? this.#end(last) : 0;
+    if (this.#isFlow(collection)) return this.#replace(end, end, `, ${this.#inline(added)}`);
+    const oneLine = Array.isArray(added) ? last && this.#isFlow(last.node) : !Object.values(added).some(hasMaps);
+    const at = this.#lineEnd(end);
+    return this.#replace(at, at, this.#lines(toYaml(added, oneLine ? 1 : -1), this.#column(collection)));
   }
 
-  #flow(value: unknown): string {
-    if (this.json) return JSON.stringify(value);
-    return documentOf(value)
-      .toString({ ...STYLE, collectionStyle: "flow" })
-      .trim();
+  /** In a block collection the field's own lines go, and the comments above them stay. */
+  #remove(collection: YamlNode, fields: YamlField[], field: YamlField, key?: YamlNode): string {
+    const [previous, end] = [fields[fields.indexOf(field) - 1], this.#end(field)];
+    if (this.#isFlow(collection)) {
+      const start = (field.key ?? field.node).from;
+      const comma = /^\s*,[ \t]*/.exec(this.text.slice(end))?.[0];
+      if (comma !== undefined || !previous) return this.#replace(start, end + (comma?.length ?? 0), "");
+      const between = this.text.slice(this.#end(previous), start).replace(",", "");
+      return this.#replace(this.#end(previous), end, between.trim() ? between : "");
+    }
+    const start = this.#start(previous ? this.#end(previous) : collection.from);
+    const without = this.#replace(this.text.slice(0, start).search(/(\r\n?|\n) *$/), this.#lineEnd(end), "");
+    if (fields.length > 1 || !key || !Array.isArray(collection.value)) return without;
+    return `${without.slice(0, this.#afterColon(key))} []${without.slice(this.#afterColon(key))}`;
   }
 
-  #block = (value: unknown): string => documentOf(value).toString(STYLE).trimEnd();
-
-  #column(offset: number): number {
-    const before = this.text.slice(this.text.lastIndexOf("\n", offset - 1) + 1, offset);
-    return before.replace("\uFEFF", "").length;
+  /** The offset of the first character of a value, at or after `offset`. */
+  #start(offset: number): number {
+    BEFORE_VALUE.lastIndex = offset;
+    return offset + (BEFORE_VALUE.exec(this.text)?.[0].length ?? 0);
   }
 
-  /** A block scalar's range takes in its last line break, so the search starts one character early. */
-  #lineEnd(offset: number): number {
-    const end = this.text.indexOf("\n", offset - 1);
-    return end < 0 ? this.text.length : end - Number(this.text[end - 1] === "\r");
+  /** The offset after a field's last character, before any comment or blank line. */
+  #end({ key, node }: YamlField): number {
+    if (key && this.#start(node.from) >= Math.min(node.to, this.text.length)) return this.#afterColon(key);
+    const last = this.#isFlow(node) ? undefined : this.tree.fieldsOf(node).at(-1);
+    return last ? this.#end(last) : this.text.slice(0, node.to).trimEnd().length;
   }
 
-  #linesAfter(offset: number, block: string, indent: number): string {
-    const at = this.#lineEnd(offset);
-    const lines = block.split("\n").map((line) => this.#newline + " ".repeat(indent) + line);
-    return this.#replace(at, at, lines.join(""));
+  #afterColon = (key: YamlNode): number => this.text.indexOf(":", key.to) + 1;
+  #isFlow = (node: YamlNode): boolean => /[[{]/.test(this.text.charAt(this.#start(node.from)));
+  #lineEnd = (offset: number): number => offset + this.text.slice(offset).search(/[\r\n]|$/);
+  #replace = (start: number, end: number, text: string): string =>
+    this.text.slice(0, start) + text + this.text.slice(end);
+
+  #column(node: YamlNode): number {
+    const start = this.#start(node.from);
+    return start - 1 - Math.max(this.text.lastIndexOf("\n", start), this.text.lastIndexOf("\r", start));
   }
 
-  #replace(start: number, end: number, inserted: string): string {
-    return this.text.slice(0, start) + inserted + this.text.slice(end);
+  /** The contents of a flow collection, without its brackets. A document that is JSON stays JSON. */
+  #inline(value: object): string {
+    return (this.#isFlow(this.root) ? JSON.stringify(value) : toYaml(value, 0).trim()).slice(1, -1);
   }
+
+  /** A block of YAML to insert at the end of a line. */
+  #lines(block: string, indent: number): string {
+    return `\n${block.trimEnd()}`.replaceAll("\n", lineEndingOf(this.text) + " ".repeat(indent));
+  }
+}
+
+export const lineEndingOf = (text: string): string => /\r\n?|\n/.exec(text)?.[0] ?? "\n";
+
+/** A copy of `value` that has `leaf` at `path`. */
+export function withLeaf(value: unknown, [step, ...rest]: FieldPath, leaf: object): object {
+  if (step === undefined) return leaf;
+  const inner = withLeaf(Reflect.get(value ?? {}, step), rest, leaf);
+  if (typeof step === "number") return ((value ?? []) as unknown[]).toSpliced(step, 1, inner);
+  return { ...(value as object), [step]: inner };
+}
+
+/** Edits a document until it has `leaf` at `path`. An anchor can carry that further, so the caller checks the result. */
+export function splice(original: string, document: number, path: FieldPath, leaf: object): string {
+  // The parser's offsets count from after a byte-order mark.
+  const mark = original.startsWith("\uFEFF") ? "\uFEFF" : "";
+  let text = original.slice(mark.length);
+  for (let edits = 0; edits < MAX_EDITS; edits++) {
+    const tree = parseTree(text, "the edited file");
+    const root = tree.stream.parts[document];
+    const wanted = withLeaf(root?.value, path, leaf);
+    if (!root || isSame(root.value, wanted)) break;
+    text = new Splicer(text, tree, root).edit(root, wanted);
+  }
+  return mark + text;
 }

@@ -43,7 +43,7 @@ export interface OfflineOptions extends FileOptions {
 
 const MAX_FAULTS_SHOWN = 50;
 
-/** Prints every mistake, and says whether there was none. */
+/** Prints the mistakes in the files. True if there are none. */
 function isClean(...inputs: Loaded[]): boolean {
   const faults = inputs.flatMap((loaded) => loaded.faults);
   for (const { message } of faults.slice(0, MAX_FAULTS_SHOWN)) process.stderr.write(`error: ${message}\n`);

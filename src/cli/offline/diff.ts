@@ -33,7 +33,7 @@ export interface Change {
   readonly warning?: string;
 }
 
-/** Follows from the other changes, and would only repeat them. */
+/** This annotation changes with every other field, so it is left out of the diff. */
 const DERIVED = "devenv.crossplane.io/spec-hash";
 
 function fieldChanges(from: unknown, to: unknown, path: FieldPath): FieldChange[] {
@@ -50,7 +50,7 @@ function fieldChanges(from: unknown, to: unknown, path: FieldPath): FieldChange[
 }
 
 /** What becomes of an object in the cluster, once all that has left the spec is taken into account. */
-interface Fate {
+interface Retention {
   /** It outlives the environment. */
   readonly kept: boolean;
   /** It stays even if it has left the spec. */
@@ -59,9 +59,9 @@ interface Fate {
 }
 
 /** `objects` are those of the new spec, and those that have left. */
-function fatesOf(objects: readonly KubeObject[], wanted: ReadonlySet<KubeObject>): Map<KubeObject, Fate> {
+function retentionsOf(objects: readonly KubeObject[], wanted: ReadonlySet<KubeObject>): Map<KubeObject, Retention> {
   const environments = groupedBy(objects.filter(canBeNeeded), ({ metadata }) => metadata.labels?.[ENVIRONMENT_LABEL]);
-  const fates = new Map<KubeObject, Fate>();
+  const retentions = new Map<KubeObject, Retention>();
   for (const group of environments.values()) {
     const members = group.map((object) => memberOf(object, wanted.has(object)));
     const { kept, inUse, users } = retentionOf(members);
@@ -77,13 +77,13 @@ function fatesOf(objects: readonly KubeObject[], wanted: ReadonlySet<KubeObject>
         !stays(member) && unknown && "If it is a Claim or an XR, it is kept unless a reclaim policy says Delete.",
       ];
       const note = notes.filter(Boolean).join(" ") || undefined;
-      fates.set(object, { kept: kept.has(member), stays: stays(member), note });
+      retentions.set(object, { kept: kept.has(member), stays: stays(member), note });
     }
   }
-  return fates;
+  return retentions;
 }
 
-/** Without the record of what needs it, which follows from the other changes. */
+/** The object without the annotations that list its dependents, which only repeat other changes. */
 function comparable(object: KubeObject, kept = false): KubeObject {
   const { labels, annotations: all } = object.metadata;
   const { [NEEDED_BY_ANNOTATION]: neededBy, [KEPT_FOR_ANNOTATION]: keptFor, ...others } = all ?? {};
@@ -100,14 +100,14 @@ function changeOf(
   object: string,
   before: KubeObject | undefined,
   after: KubeObject | undefined,
-  fates: ReadonlyMap<KubeObject, Fate>,
+  retentions: ReadonlyMap<KubeObject, Retention>,
 ): Change[] {
   if (!before) return [{ action: "add", object }];
   if (!after) {
-    const { stays = isLasting(before), note } = fates.get(before) ?? {};
+    const { stays = isLasting(before), note } = retentions.get(before) ?? {};
     return [{ action: stays ? "retain" : "remove", object, note }];
   }
-  const fields = fieldChanges(comparable(before), comparable(after, fates.get(after)?.kept), []);
+  const fields = fieldChanges(comparable(before), comparable(after, retentions.get(after)?.kept), []);
   if (fields.length === 0) return [];
   const mask = (value: unknown): string | undefined => (value === undefined ? undefined : "***");
   const isSecret = (path: string): boolean => after.kind === "Secret" && /^(data|stringData)\b/.test(path);
@@ -130,9 +130,9 @@ const byName = (objects: readonly KubeObject[]): Map<string, KubeObject> =>
 export function diff(oldObjects: readonly KubeObject[], newObjects: readonly KubeObject[]): Change[] {
   const [before, after] = [byName(oldObjects), byName(newObjects)];
   const leaving = [...before].filter(([name]) => !after.has(name)).map(([, object]) => object);
-  const fates = fatesOf([...after.values(), ...leaving], new Set(after.values()));
+  const retentions = retentionsOf([...after.values(), ...leaving], new Set(after.values()));
   return sortedSet([...before.keys(), ...after.keys()]).flatMap((name) =>
-    changeOf(name, before.get(name), after.get(name), fates).map((change) => {
+    changeOf(name, before.get(name), after.get(name), retentions).map((change) => {
       const old = before.get(name);
       return { ...change, warning: old && dataWarning(old, after.get(name), oldObjects) };
     }),
@@ -196,7 +196,7 @@ function ofNode(before: NodeJoin, after: NodeJoin | undefined, objects: readonly
     : `${data} stays on ${host}, and cannot be used without the node.`;
 }
 
-/** `objects` are all that there were before. */
+/** What a change means for stored data, which its fields alone do not show. `objects` are those of the old spec. */
 function dataWarning(
   before: KubeObject,
   after: KubeObject | undefined,

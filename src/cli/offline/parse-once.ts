@@ -1,4 +1,4 @@
-// zod compiles each object's schema on first use, which pays only in a program that parses many. Load this before any.
+// zod compiles each schema on first use, which only slows a run that parses once. Import this before any schema.
 import * as z from "zod";
 
 z.config({ jitless: true });

@@ -1,12 +1,16 @@
-/** The user's SSH settings for a host, as OpenSSH itself reads them. Nothing here dials. */
+/** The user's SSH settings for a host, as OpenSSH reads them, and the credentials that flags give. Nothing here dials. */
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { homedir, hostname } from "node:os";
 import { execa } from "execa";
-import { Fault } from "../../api/fault.ts";
-import { hostKeyRule, knownKeys } from "../../host/host-keys.ts";
+import { Fault, messageOf } from "../../api/fault.ts";
+import type { Reason } from "../../api/reasons.ts";
+import { fingerprint, hostKeyRule, knownKeys } from "../../host/host-keys.ts";
+import type { Credentials, Hop } from "../../host/login.ts";
+import { parsePrivateKey } from "../../host/private-key.ts";
 import { joinHostPort } from "../../mesh/ranges.ts";
 import { destination, type Destination, type SshOptions } from "../options.ts";
+import type { Prompter } from "../prompt.ts";
 
 const SSH_TIMEOUT_MS = 30_000;
 
@@ -92,7 +96,7 @@ async function readHop(to: Destination, options: SshOptions, inherited?: Inherit
   }
 
   const keysChosen = options.identity !== undefined || isSet("identityfile");
-  // A user and a port belong with the key that they were written for.
+  // The Claim's user and port go with the Claim's key, so they do not apply if the user chose another key.
   const fallback = keysChosen ? undefined : inherited;
   const host = settings("hostname").join();
   const user = to.user ?? (fallback && !isSet("user") ? fallback.user : settings("user").join());
@@ -107,7 +111,7 @@ async function readHop(to: Destination, options: SshOptions, inherited?: Inherit
   const lists = [...settings("userknownhostsfile"), ...settings("globalknownhostsfile")];
   const knownHosts = paths(lists.flatMap((list) => list.split(/ (?=[~/%]|\w:)/)));
   const listed = options.hostKey ?? (await trustedKeys(knownHosts, alias ?? host, alias ? 22 : port));
-  // As fingerprints, and refused now if one is no key.
+  // Turns each into a fingerprint, and throws if one is not a key.
   const hostKeys = hostKeyRule({ host, port, user, hostKeys: listed, credentials: {}, source: "" }).expected;
   const hop: SshHop = {
     ...{ host, user, port, keysChosen, hostKeys, name: to.name },
@@ -139,4 +143,67 @@ export async function withJump(
   const { host, user = route.user, port = 22 } = named;
   const [jump] = await readHop({ name: host, user, port }, { sshConfig });
   return { ...route, jump, sshFlags: [...route.sshFlags, "-J", `${user}@${joinHostPort(host, port)}`] };
+}
+
+/** A hop with no credentials yet. */
+export const bare = ({ host, user, port, hostKeys }: SshHop): Hop => ({
+  host,
+  user,
+  port,
+  hostKeys,
+  credentials: {},
+  source: "your answer",
+});
+
+/** The remedies of src/host speak of a Claim and its Secret. These are for a login from this machine. */
+const LOCAL_REMEDIES: Partial<Record<Reason, string>> = {
+  AuthenticationFailed: "choose the user with --user, and the key with --identity or a password with --ask-password",
+  ConnectionRefused: "start the SSH server, or give its port with --port",
+  ConnectionLost: "run the command again",
+  HostNotFound: "correct the name, or use the host's address",
+  HostKeyMismatch: "if the host's key really changed, correct known_hosts or pass --host-key",
+  SudoNeedsPassword: "give it with --ask-sudo-password",
+};
+
+export function rethrowLocally(error: unknown): never {
+  const remedy = error instanceof Fault ? LOCAL_REMEDIES[error.reason] : undefined;
+  if (!(error instanceof Fault) || !remedy) throw error;
+  const problem = error.problem.replace(" from inside the cluster", "");
+  throw new Fault({ reason: error.reason, problem, remedy, cause: error });
+}
+
+/** A key file, whose passphrase is asked for if it has one. `source` names the file and the key's fingerprint. */
+export async function readIdentity(file: string, prompter: Prompter): Promise<Pick<Hop, "credentials" | "source">> {
+  const privateKey = await readFile(file, "utf8").catch((cause: unknown) => {
+    const problem = `Cannot read the key ${file} (${messageOf(cause)})`;
+    throw new Fault({ reason: "SshKeyMissing", problem, remedy: "name a private key's file", cause });
+  });
+  const open = (passphrase?: string): Pick<Hop, "credentials" | "source"> => ({
+    credentials: { privateKey, passphrase },
+    source: `${file} (${fingerprint(parsePrivateKey(privateKey, passphrase, file).getPublicSSH())})`,
+  });
+  try {
+    return open();
+  } catch (error) {
+    if (!(error instanceof Fault) || !error.problem.endsWith("has a passphrase")) throw error;
+  }
+  const passphrase = await prompter.secret(`the passphrase of ${file}`);
+  try {
+    return open(passphrase);
+  } catch (cause) {
+    const problem = `The key in ${file} does not open with that passphrase`;
+    throw new Fault({ reason: "SshKeyUnusable", problem, remedy: "run the command again with the right one", cause });
+  }
+}
+
+export async function askPasswords(
+  { user, host }: SshHop,
+  options: SshOptions,
+  prompter: Prompter,
+): Promise<Credentials> {
+  const ask = (what: string): Promise<string> => prompter.secret(`${what} of ${user} on ${host}`);
+  return {
+    ...(options.askPassword && { password: await ask("the password") }),
+    ...(options.askSudoPassword && { sudoPassword: await ask("the sudo password") }),
+  };
 }

@@ -13,8 +13,7 @@ import { commandLine, type Elevation, preamble, scriptOutput } from "../../host/
 import { cannotStart, lastWords, scriptText, type Shell } from "../../host/shell.ts";
 import { joinHostPort } from "../../mesh/ranges.ts";
 import { printable } from "../output.ts";
-import type { SshHop, SshRoute } from "./config.ts";
-import { bare } from "./credentials.ts";
+import { bare, type SshHop, type SshRoute } from "./config.ts";
 
 /** The exit code with which `ssh` reports a failure of its own. */
 export const SSH_FAILED = 255;
@@ -22,7 +21,7 @@ const COMMAND_TIMEOUT_MS = 60_000;
 
 type Settings = Record<string, string>;
 
-/** Nothing that the user set up for interactive sessions runs, and the host is lent nothing. */
+/** Turns off what the user set up for interactive sessions, and all forwarding to the host. */
 const ALWAYS: Settings = {
   RemoteCommand: "none",
   PermitLocalCommand: "no",
@@ -50,8 +49,8 @@ export class OpenSsh {
     private readonly settings: Settings,
   ) {}
 
-  /** With `confirm`, an unknown host key is put to the user, even where their settings accept any. */
-  static async prepare(route: SshRoute, { confirm = false } = {}): Promise<OpenSsh> {
+  /** Runs `work` with an `ssh` for this route. With `confirm`, the user is always asked about an unknown host key. */
+  static async use<T>(route: SshRoute, { confirm = false }, work: (ssh: OpenSsh) => Promise<T>): Promise<T> {
     const givenKey = route.hostKeysGiven && (await fetchHostKey(bare(route), dialBehindJump(route)));
     const folder = await mkdtemp(join(tmpdir(), "devenv-"));
     // Behind a jump host the limit would also count the time spent at that host's prompts.
@@ -73,7 +72,8 @@ export class OpenSsh {
         Object.assign(settings, { PasswordAuthentication: "no", KbdInteractiveAuthentication: "no" });
       }
     }
-    return new OpenSsh(route, folder, settings);
+    const ssh = new OpenSsh(route, folder, settings);
+    return work(ssh).finally(() => ssh.close());
   }
 
   /** What `ssh` has to say, such as a request to touch a token, goes to the terminal. */
@@ -167,7 +167,7 @@ export class OpenSsh {
     return { host: login.host, run };
   }
 
-  async close(): Promise<void> {
+  private async close(): Promise<void> {
     if (this.settings.ControlMaster) await execa("ssh", ["-O", "exit", ...this.arguments()], { reject: false });
     await rm(this.folder, { recursive: true, force: true });
   }
@@ -185,31 +185,24 @@ export class OpenSsh {
 /** Reaches the host through the user's own login on its jump host. Undefined if it has none. */
 export function dialBehindJump({ jump, host, port }: SshRoute): Dial | undefined {
   if (!jump) return undefined;
-  return async () => {
-    const ssh = await OpenSsh.prepare(jump);
-    try {
+  return () =>
+    OpenSsh.use(jump, {}, async (ssh) => {
       const child = ssh.start({ forwardTo: joinHostPort(host, port) });
       // The host speaks first, once the user is through the jump host's prompts.
       await once(child.stdout, "readable");
       if (child.stdout.readableLength === 0) throw await ssh.fault();
       const socket = Duplex.from({ readable: child.stdout, writable: child.stdin });
       return { socket: socket.on("close", () => child.kill()) };
-    } finally {
-      await ssh.close();
-    }
-  };
+    });
 }
 
 /** The host's keys. If known_hosts lists none, `ssh` asks the user or checks a certificate, and does not log in. */
 export async function confirmedKeys(route: SshRoute): Promise<readonly string[]> {
   if (route.hostKeys.length > 0) return route.hostKeys;
-  const ssh = await OpenSsh.prepare(route, { confirm: true });
-  try {
+  return OpenSsh.use(route, { confirm: true }, async (ssh) => {
     await ssh.connect({ PreferredAuthentications: "none" });
     const key = await ssh.acceptedKey();
     if (!key) throw await ssh.fault();
     return [key];
-  } finally {
-    await ssh.close();
-  }
+  });
 }

@@ -7,7 +7,6 @@ import { ENVIRONMENT_LABEL } from "../../api/labels.ts";
 import { isReady, type ItemStatus } from "../../api/status.ts";
 import type { Kube } from "../../kube/client.ts";
 import { PODS } from "../../kube/resources.ts";
-import { withCluster } from "../cluster/connect.ts";
 import {
   type Environment,
   eventsAbout,
@@ -17,6 +16,7 @@ import {
   namespaceOf,
   notFound,
   unlessForbidden,
+  withCluster,
 } from "../cluster/environments.ts";
 import type { StatusOptions } from "../commands.ts";
 import { say, serialize } from "../output.ts";

@@ -37,7 +37,7 @@ export function withRemedy({ reason = "", message = "" }: Partial<Warning>): str
   return !entry || message.includes("To fix: ") ? message : `${message.replace(/\.$/, "")}. To fix: ${entry.remedy}`;
 }
 
-/** The function also posts what it puts in the status, which alone knows whether that still holds. */
+/** Whether an Event repeats something from the status. Only the status shows whether that is still true. */
 const echoesStatus = ({ reason, message }: KubeEvent): boolean =>
   reason in claimReasons || /^(Node|Lender|Engine|Package|Manifest|Workload) \S+: /.test(message);
 
@@ -55,7 +55,7 @@ function warningsOf(environment: Environment, events: readonly KubeEvent[], now:
       message,
       lastSeen: lastTimestamp ?? metadata.creationTimestamp ?? "",
     }))
-    // What remains on a host is said only once.
+    // HostAbandoned is posted only once, so it is shown whatever its age.
     .filter(({ reason, lastSeen }) => reason === "HostAbandoned" || now - Date.parse(lastSeen) < WARNING_MS)
     .sort((a, b) => b.lastSeen.localeCompare(a.lastSeen));
 

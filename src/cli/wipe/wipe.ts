@@ -9,8 +9,7 @@ import type { WipeOptions } from "../commands.ts";
 import type { Destination } from "../options.ts";
 import { report, say } from "../output.ts";
 import { type Prompter, withPrompter } from "../prompt.ts";
-import { readRoute, type SshRoute } from "../ssh/config.ts";
-import { askPasswords, bare, readIdentity, rethrowLocally } from "../ssh/credentials.ts";
+import { askPasswords, bare, readIdentity, readRoute, rethrowLocally, type SshRoute } from "../ssh/config.ts";
 import { confirmedKeys, dialBehindJump, OpenSsh } from "../ssh/openssh.ts";
 
 export interface Remnant {
@@ -44,8 +43,11 @@ export const parseKeys = (listing: string): AuthorizedKey[] =>
 const describeKey = ({ user, environment }: AuthorizedKey, host: string): string =>
   `key of ${environment} (authorized_keys of ${user} on ${host})`;
 
+/** The value of a node label without the id of its cluster. */
+const nodeOf = (owner: string): string => owner.replace(/-[^-]+$/, "");
+
 function isNodeOf(owner: string, environment: string): boolean {
-  const name = owner.replace(/-[^-]+$/, "");
+  const name = nodeOf(owner);
   return name === nodeName(name.split(".", 1).join(), environment);
 }
 
@@ -66,9 +68,9 @@ export function keysToRemove(
 
 const ownersOf = (remains: readonly Remnant[]): string[] => [...new Set(remains.flatMap(({ owner }) => owner ?? []))];
 
-/** By the label's whole value, by the Node's name, or by the name in the Claim. */
+/** Finds the node that --node names: by its label's whole value, by the Node's name, or by its name in the Claim. */
 function ownerNamed(owners: readonly string[], node: string, host: string): string {
-  const namesOf = (owner: string): unknown[] => [owner, owner.replace(/-[^-]+$/, ""), owner.split(".")[0]];
+  const namesOf = (owner: string): unknown[] => [owner, nodeOf(owner), owner.split(".")[0]];
   const fitting = owners.filter((owner) => namesOf(owner).includes(node));
   if (fitting.length === 1) return fitting.join();
   const choices = (fitting.length > 0 ? fitting : owners).join(", ");
@@ -99,7 +101,7 @@ function describeRemnant({ kind, name, state }: Remnant): string {
   return `${kind} ${name}${remark ? ` (${remark})` : ""}`;
 }
 
-async function survey(shell: Shell, ...flags: string[]): Promise<string> {
+async function listHost(shell: Shell, ...flags: string[]): Promise<string> {
   const result = await shell.run("wipe", [NODE_LABEL, ...flags]);
   if (result.code === 0) return result.stdout;
   throw new Fault({
@@ -109,7 +111,7 @@ async function survey(shell: Shell, ...flags: string[]): Promise<string> {
   });
 }
 
-/** As the key's own user, who need not be the one that is logged in. */
+/** Removes a key as the user whose authorized_keys has it, who need not be the one that is logged in. */
 function removeUsersKey(root: Shell, { user, line }: AuthorizedKey): Promise<void> {
   const run: Shell["run"] = (script, args) => root.run("as-user", [user, ...args], { input: scriptText(script) });
   return removeKey({ host: root.host, run }, line);
@@ -123,7 +125,7 @@ export interface JumpHost {
 
 export async function wipeHost(shell: Shell, options: WipeOptions, prompter: Prompter, jump?: JumpHost): Promise<void> {
   const { host } = shell;
-  const listing = await survey(shell);
+  const listing = await listHost(shell);
   const remains = parseRemains(listing);
   const { remove, keep } = planWipe(remains, host, options);
   const keys = keysToRemove(parseKeys(listing), remains, host, options);
@@ -146,7 +148,7 @@ export async function wipeHost(shell: Shell, options: WipeOptions, prompter: Pro
     const node = new Host(shell, { label: `${NODE_LABEL}=${owner}`, container: "" });
     await node.removeAgent(options.deleteData ? "Delete" : "Retain");
   }
-  const left = parseRemains(await survey(shell, "--remove-images"));
+  const left = parseRemains(await listHost(shell, "--remove-images"));
   // The host's list is what tells a second run which keys to take off the jump host, so it goes last.
   if (onJump.length > 0) await jump?.removeKeys(onJump.map(({ line }) => line));
   for (const key of keys) await removeUsersKey(shell, key);
@@ -155,7 +157,7 @@ export async function wipeHost(shell: Shell, options: WipeOptions, prompter: Pro
   for (const remnant of stays) report(`stays   ${describeRemnant(remnant)}`);
 }
 
-/** Nothing remembers a host key from one wipe to the next, so one that is not known is always put to the user. */
+/** Logs in to the host. `wipe` stores no host keys, so the user is always asked about an unknown one. */
 async function withShell(
   route: SshRoute,
   options: WipeOptions,
@@ -171,12 +173,7 @@ async function withShell(
     return work(shell).finally(() => shell.close());
   }
   const { sudoPassword } = await askPasswords(route, options, prompter);
-  const ssh = await OpenSsh.prepare(route, { confirm: true });
-  try {
-    await work(await ssh.shell(sudoPassword));
-  } finally {
-    await ssh.close();
-  }
+  await OpenSsh.use(route, { confirm: true }, async (ssh) => work(await ssh.shell(sudoPassword)));
 }
 
 const jumpHost = (jump: SshRoute, prompter: Prompter): JumpHost => ({

@@ -1,7 +1,7 @@
 /** Pure: what a joining node needs to know, read from the objects that kubeadm and k3s leave in kube-system. */
 import { isIP } from "node:net";
-import { parseDocument } from "yaml";
 import type { NodeConfig } from "../../api/agent.ts";
+import { configFields } from "../../api/config-yaml.ts";
 import { readLocalRegistry, type LocalRegistry } from "../../api/local-registry.ts";
 import type { KubeObject } from "../../kube/client.ts";
 import type { ConfigMap, Node, Service } from "../../kube/resources.ts";
@@ -50,7 +50,7 @@ function homeSearches(resolvConf: string, domain: string): string[] | undefined 
 export function readClusterFacts(sources: Sources): ClusterFacts {
   const { configMapValue, apiSlice, dnsService, registryHosting, resolvConf = "", previous } = sources;
   const read = <Name extends keyof Documents>(name: string, key: string): Documents[Name] | null =>
-    parseDocument(configMapValue(name, key) ?? "", { logLevel: "silent" }).toJS() as Documents[Name] | null;
+    configFields(configMapValue(name, key));
   const kubeadm = read<"kubeadm">("kubeadm-config", "ClusterConfiguration");
   const kubelet = read<"kubelet">("kubelet-config", "kubelet");
   const proxy = read<"proxy">("kube-proxy", "config.conf");

@@ -1,6 +1,8 @@
 import { chmodSync, existsSync, utimesSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { stringify } from "yaml";
 import { load } from "../../../src/cli/files/load.ts";
 import { ClaimFile, withEnvironment } from "../../../src/cli/node/claim-file.ts";
 import { addToFile, removeFromFile } from "../../../src/cli/node/in-file.ts";
@@ -66,6 +68,40 @@ it.each([
   expect(open(HEAD + before).without("b")).toBe(HEAD + after);
 });
 
+it("changes, adds and removes the fields of a node where they are written", () => {
+  const before =
+    "    - name: b\n      cpu:   1 # c\n      memory:\n      scopes:\n      - x # s\n      ssh: {user: u, port: 2}\n";
+  const after =
+    "    - name: b\n      cpu:   500m # c\n      memory: 1Gi\n      scopes:\n      - x # s\n      - z\n      ssh: {user: u}\n";
+  const entry = { name: "b", cpu: "500m", memory: "1Gi", scopes: ["x", "z"], ssh: { user: "u" } };
+  expect(open(`${HEAD}spec:\n  nodes:\n${before}`).with(entry)).toBe(`${HEAD}spec:\n  nodes:\n${after}`);
+});
+
+it("makes any change to a node, in any layout", () => {
+  const word = fc.constantFrom("a", "on", "1", "x, y", "SHA256:a+/", "a #b", "two\nlines\n");
+  const words = fc.array(word, { maxLength: 3 });
+  const ssh = fc.record({ user: word, hostKeys: words, jump: fc.record({ host: word }) }, { requiredKeys: ["user"] });
+  const node = (name: string) =>
+    fc
+      .record({ name: fc.constant(name), cpu: word, scopes: words, ssh }, { requiredKeys: ["name"] })
+      .map((entry) => JSON.parse(JSON.stringify(entry)));
+  const layouts = fc.constantFrom(
+    (value: unknown) => stringify(value, { version: "1.1" }),
+    (value: unknown) => stringify(value, { version: "1.1", indent: 4, indentSeq: false }),
+    (value: unknown) => stringify(value, { version: "1.1" }).replace(/^( *)(name|cpu|user):/gm, "$1# c\n\n$1$2:"),
+    (value: unknown) => stringify(value, { version: "1.1", collectionStyle: "flow", lineWidth: 30 }),
+    (value: unknown) => JSON.stringify(value, null, 2),
+  );
+  const property = fc.property(node("a"), node("b"), node("b"), node("c"), layouts, (a, before, after, c, write) => {
+    const file = open(write({ ...open(HEAD).object, spec: { nodes: [a, before] } }));
+    expect(open(file.with(after)).spec.nodes).toEqual([a, after]);
+    expect(open(file.with(c)).spec.nodes).toEqual([a, before, c]);
+    expect(open(file.without("a")).spec.nodes).toEqual([before]);
+    expect(open(file.without("b")).spec.nodes).toEqual([a]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
 it("keeps JSON JSON, in a List too", () => {
   const claim = { apiVersion: "devenv.crossplane.io/v1alpha1", kind: "DevEnvironment", metadata: { name: "dev" } };
   const edited = open(JSON.stringify({ kind: "List", items: [{ kind: "Secret" }, claim] }, null, 2)).with(b);
@@ -74,6 +110,11 @@ it("keeps JSON JSON, in a List too", () => {
 
 it.each([
   ["add to a list that an anchor shares", "spec:\n  nodes: &n [{name: a}]\nx: *n\n", (file: ClaimFile) => file.with(b)],
+  [
+    "change a node that another inherits from",
+    "spec:\n  nodes:\n    - &a {name: a, cpu: 500m}\n    - {<<: *a, name: c}\n",
+    (file: ClaimFile) => file.with({ name: "a", cpu: "750m" }),
+  ],
   [
     "remove an anchor in use",
     "spec:\n  nodes:\n    - &a {name: a}\n    - {<<: *a, name: c}\n",

@@ -18,3 +18,8 @@ it("has no command's folder imported by another command, or by a shared part", (
     );
   expect(crossings).toEqual([]);
 });
+
+it("has one YAML parser in the product", () => {
+  const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));
+  expect(files.filter((file) => readFileSync(join("src", file), "utf8").includes('from "yaml"'))).toEqual([]);
+});

@@ -2,8 +2,7 @@ import { spawnSync } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { describe, expect, it, vi } from "vitest";
 import { destination } from "../../../src/cli/options.ts";
-import { readRoute } from "../../../src/cli/ssh/config.ts";
-import { readIdentity } from "../../../src/cli/ssh/credentials.ts";
+import { readIdentity, readRoute } from "../../../src/cli/ssh/config.ts";
 import { fingerprint } from "../../../src/host/host-keys.ts";
 import { answering, privateKey, useScratch } from "./support.ts";
 

@@ -3,8 +3,7 @@ import { policySchema } from "../../../src/api/policy.ts";
 import { validate } from "../../../src/api/validate.ts";
 import { CLAIMS } from "../../../src/cli/cluster/environments.ts";
 import { extendsBuiltInRole } from "../../../src/cli/install/access.ts";
-import { requireNoSecretsInClaims } from "../../../src/cli/install/preflight.ts";
-import { effectivePolicy, readPolicy } from "../../../src/cli/install/settings.ts";
+import { effectivePolicy, readPolicy, requireNoSecretsInClaims } from "../../../src/cli/install/preflight.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { bundleFor } from "./fixtures.ts";
 

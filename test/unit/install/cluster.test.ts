@@ -17,14 +17,16 @@ import { crossplaneAmong, helmInstall } from "../../../src/cli/install/crossplan
 import { isRunning, packagePending } from "../../../src/cli/install/health.ts";
 import {
   checkedHomeNodes,
+  recall,
+  rememberedObject,
   requireAdmin,
   requireBuiltInRegistryToWork,
   requireNoConflict,
   requireVersion,
+  withFlags,
 } from "../../../src/cli/install/preflight.ts";
 import { registryObjects } from "../../../src/cli/install/registry.ts";
-import { recall, rememberedObject, withFlags } from "../../../src/cli/install/settings.ts";
-import { otherUsesOfCrossplane, takeBack } from "../../../src/cli/install/uninstall.ts";
+import { otherUsesOfCrossplane, removeInstallation } from "../../../src/cli/install/uninstall.ts";
 import { CONFIG_MAPS, NODES, PODS, resource, SERVICES } from "../../../src/kube/resources.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { bundleFor } from "./fixtures.ts";
@@ -215,7 +217,7 @@ describe("waiting", () => {
 });
 
 describe("uninstall", () => {
-  const uninstall = (dryRun = false) => takeBack(kube, "test", { timeout: 30_000, dryRun });
+  const uninstall = (dryRun = false) => removeInstallation(kube, "test", { timeout: 30_000, dryRun });
   const left = () =>
     [...PACKAGE_KINDS, ...SUPPORT_KINDS, PODS].flatMap((kind) => kube.all(kind)).map(({ metadata }) => metadata.name);
   const changes = () => kube.writes.filter(({ verb }) => verb !== "request");

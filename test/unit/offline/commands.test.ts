@@ -119,9 +119,9 @@ describe("YAML as people save it", () => {
       "claim.yaml:16: spec.workloads[1].dependsOn[0] names dbb",
     ],
     ["a repeated key", `${CLEAN}      image: api:2\n`, "claim.yaml:16: not valid YAML"],
-    ["a no-break space", CLEAN.replace("apiVersion: ", "apiVersion:\u00a0"), "no-break spaces"],
-    ["a Markdown fence", "```yaml\n" + CLEAN + "```\n", "remove the Markdown fence"],
-    ["the end of a Markdown fence", CLEAN + "```\n", "remove the Markdown fence"],
+    ["a no-break space", CLEAN.replace("apiVersion: ", "apiVersion:\u00a0"), "claim.yaml:1: not valid YAML"],
+    ["a Markdown fence", "```yaml\n" + CLEAN + "```\n", "claim.yaml:1: not valid YAML"],
+    ["the end of a Markdown fence", CLEAN + "```\n", "claim.yaml:16: not valid YAML"],
     ["a tab", CLEAN.replace("  name: shop", "\tname: shop"), "claim.yaml:4: not valid YAML"],
     ["a lost colon", CLEAN.replace("image: ", "image "), "claim.yaml:13: not valid YAML"],
     [
