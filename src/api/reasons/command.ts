@@ -43,7 +43,7 @@ export const commandReasons = {
     remedy: "Remove that object, or keep managing the installation by the means that made it.",
   },
   InstallTimedOut: {
-    meaning: "`install` or `uninstall` gave up waiting. The message says for what.",
+    meaning: "`install` or `uninstall` timed out. The message says what it was waiting for.",
     remedy: "Fix the cause and run the command again, with a longer `--timeout` if need be. It resumes.",
   },
   StillInUse: {

@@ -22,7 +22,7 @@ export const nodeCommandReasons = {
     remedy: "Choose another name, or run `node remove` first.",
   },
   NodeLeaving: {
-    meaning: "A node of that name is still being handed back.",
+    meaning: "A node of that name is still being drained and removed from its host.",
     remedy: "Wait for it with `node remove`, and add it again.",
   },
   NodeTimedOut: {

@@ -10,7 +10,7 @@ import { type Connection, connectKube } from "../../kube/connect.ts";
 import { OWN_KINDS } from "../../kube/own-kinds.ts";
 import { EVENTS, type KubeEvent, type StatusCondition } from "../../kube/resources.ts";
 import type { ClusterOptions } from "../options.ts";
-import { ignoring, qualifiedName } from "./kinds.ts";
+import { qualifiedName } from "./kinds.ts";
 
 export interface Cluster {
   readonly kube: Connection;
@@ -69,7 +69,8 @@ export const resourceOf = ({ kind }: Environment): Resource<Environment> => (kin
 export const namespaceOf = ({ metadata, spec }: Environment): string => metadata.namespace ?? spec?.namespace ?? "";
 
 /** Undefined if RBAC forbids the call. For reads that a user with rights in only one namespace can do without. */
-export const unlessForbidden = <T>(call: Promise<T>): Promise<T | undefined> => call.catch(ignoring(403));
+export const unlessForbidden = <T>(call: Promise<T>): Promise<T | undefined> =>
+  call.catch((error: unknown) => (hasCode(error, 403) ? undefined : Promise.reject(error as Error)));
 
 /** The Claims and unclaimed XRs of a namespace, or of every namespace if none is given. */
 export async function listEnvironments(kube: Kube, namespace?: string): Promise<Environment[]> {
@@ -123,3 +124,6 @@ export const eventsAbout = (kube: Kube, { metadata }: KubeObject): Promise<KubeE
 
 export const idOf = (environment: Environment): string =>
   environmentId(environment.metadata.name, namespaceOf(environment));
+
+/** What a command that keeps polling says when a read fails. */
+export const cannotRead = (error: unknown): string => `Cannot read the cluster, and trying again: ${messageOf(error)}`;

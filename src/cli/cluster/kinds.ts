@@ -1,6 +1,14 @@
 /** The kinds that commands read and write, and helpers for objects of any kind. */
 import { GROUP } from "../../api/environment.ts";
-import { hasCode, type Key, type Kube, type KubeObject, type Resource, type Selection } from "../../kube/client.ts";
+import { PROVIDER_API_VERSION } from "../../api/managed.ts";
+import {
+  ignoreNotFound,
+  type Key,
+  type Kube,
+  type KubeObject,
+  type Resource,
+  type Selection,
+} from "../../kube/client.ts";
 import { OWN_KINDS } from "../../kube/own-kinds.ts";
 import {
   CONFIG_MAPS,
@@ -40,6 +48,7 @@ export const ADMISSION_BINDINGS = resource(
   "ValidatingAdmissionPolicyBinding",
   "validatingadmissionpolicybindings",
 );
+export const WEBHOOKS = resource(ADMISSION, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations");
 export const CRDS = resource<Definition>(
   "apiextensions.k8s.io/v1",
   "CustomResourceDefinition",
@@ -51,6 +60,7 @@ export const CONFIGURATIONS = resource<Package>(`${PKG}/v1`, "Configuration", "c
 export const FUNCTIONS = resource<Package>(`${PKG}/v1`, "Function", "functions");
 export const PROVIDERS = resource<Package>(`${PKG}/v1`, "Provider", "providers");
 export const PROVIDER_CONFIGS: Resource = OWN_KINDS.providerConfigs;
+export const PLACEMENTS = resource(PROVIDER_API_VERSION, "EnginePlacement", "engineplacements");
 export const XRD_NAME = `xdevenvironments.${GROUP}`;
 
 export const PACKAGE_KINDS = [CONFIGURATIONS, FUNCTIONS, PROVIDERS];
@@ -88,19 +98,12 @@ export const manifest = (
 /** As kubectl prints it: `clusterrole/name`. */
 export const nameOf = ({ kind, metadata }: KubeObject): string => `${kind.toLowerCase()}/${metadata.name}`;
 
-/** A handler for `catch` that ignores one HTTP status. */
-export const ignoring =
-  (code: number) =>
-  (error: unknown): undefined => {
-    if (!hasCode(error, code)) throw error;
-  };
-
 /** A kind that the cluster does not serve has no objects. */
 export const listIfServed = async <T extends KubeObject>(
   kube: Kube,
   kind: Resource<T>,
   only?: Selection,
-): Promise<T[]> => (await kube.list(kind, only).catch(ignoring(404))) ?? [];
+): Promise<T[]> => (await kube.list(kind, only).catch(ignoreNotFound)) ?? [];
 
 /** `namespace/name`, or the name alone for a cluster-scoped object. */
 export const qualifiedName = ({ metadata }: { metadata: Key }): string =>

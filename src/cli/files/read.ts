@@ -48,6 +48,9 @@ const badFile = (where: string, problem: string, remedy: string, cause?: unknown
 /** js-yaml's own limits are lower than what a file of our size may need. */
 const LIMITS = { maxDepth: 500, maxTotalMergeKeys: 1_000_000 };
 
+const SYNTAX_REMEDY =
+  "correct that line or one next to it; in pasted text, remove the Markdown fence and no-break spaces";
+
 export function parseTree(text: string, file: string): YamlTree {
   const tree = new YamlTree();
   try {
@@ -58,7 +61,7 @@ export function parseTree(text: string, file: string): YamlTree {
     const stoppedAt = error.mark.line + 1;
     // js-yaml has no error codes. A tab is on the very line where it stops.
     const line = error.reason.startsWith("tab ") ? stoppedAt : tree.blameFor(stoppedAt);
-    throw badFile(`${file}:${line}`, `not valid YAML: ${error.reason}`, "correct that line, or one next to it", error);
+    throw badFile(`${file}:${line}`, `not valid YAML: ${error.reason}`, SYNTAX_REMEDY, error);
   }
 }
 

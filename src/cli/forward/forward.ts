@@ -5,6 +5,7 @@ import { waitFor } from "../../async/wait.ts";
 import type { Kube } from "../../kube/client.ts";
 import { SERVICES } from "../../kube/resources.ts";
 import {
+  cannotRead,
   type Environment,
   listEnvironments,
   named,
@@ -145,7 +146,7 @@ export async function forward(name: string | undefined, options: ClusterOptions)
         all = await listEnvironments(kube, namespace);
         outage = [];
       } catch (error) {
-        outage = [`Cannot read the cluster, and trying again: ${messageOf(error)}`];
+        outage = [cannotRead(error)];
       }
     }
   });

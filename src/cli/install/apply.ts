@@ -1,10 +1,9 @@
 /** The writes of `install` and `uninstall`. */
 import { isDeepStrictEqual } from "node:util";
-import type { Key, Kube, KubeObject, Resource } from "../../kube/client.ts";
+import { ignoreNotFound, type Key, type Kube, type KubeObject, type Resource } from "../../kube/client.ts";
 import { COMPOSITES } from "../cluster/environments.ts";
 import {
   FUNCTIONS,
-  ignoring,
   listIfServed,
   type Manifest,
   nameOf,
@@ -134,6 +133,6 @@ const RECONCILE_REQUEST = "crossplane.io/reconcile-requested-at";
 export async function recompose(kube: Kube, now: Date): Promise<void> {
   const patch = { metadata: { annotations: { [RECONCILE_REQUEST]: now.toISOString() } } };
   for (const { metadata } of await listIfServed(kube, COMPOSITES)) {
-    await kube.patch(COMPOSITES, metadata, patch).catch(ignoring(404));
+    await kube.patch(COMPOSITES, metadata, patch).catch(ignoreNotFound);
   }
 }

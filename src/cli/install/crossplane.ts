@@ -1,11 +1,10 @@
 import type { Kube } from "../../kube/client.ts";
 import { type Deployment, DEPLOYMENTS, NAMESPACES } from "../../kube/resources.ts";
-import { manifest, PACKAGE_KINDS, RUNTIME_CONFIGS } from "../cluster/kinds.ts";
+import { manifest } from "../cluster/kinds.ts";
 import type { ClusterOptions } from "../options.ts";
 import { runTool } from "../tools.ts";
 import type { Writer } from "./apply.ts";
 import { type ChartOptions, DEFAULT_CROSSPLANE_VERSION, type InstallOptions } from "./commands.ts";
-import { crdPending, workloadPending } from "./health.ts";
 
 export const RELEASE = "crossplane";
 const CHART_REPOSITORY = "https://charts.crossplane.io/stable";
@@ -78,11 +77,4 @@ export async function installCrossplane(writer: Writer, options: InstallOptions,
   writer.report(`Installing Crossplane in namespace ${namespace}`);
   const { args, input } = helmInstall(options, namespace);
   if (!writer.dryRun) await runTool("helm", args, { purpose: "install Crossplane", input });
-}
-
-export async function crossplanePending(kube: Kube): Promise<string[]> {
-  const pod = await workloadPending(kube, "Crossplane", (await findCrossplane(kube))?.deployment);
-  if (pod.length > 0) return pod;
-  const kinds = [...PACKAGE_KINDS, RUNTIME_CONFIGS];
-  return (await Promise.all(kinds.map(({ plural }) => crdPending(kube, `${plural}.pkg.crossplane.io`)))).flat();
 }

@@ -19,11 +19,13 @@ import {
   nameOf,
   type Package,
   PACKAGE_KINDS,
+  RUNTIME_CONFIGS,
   XRD_NAME,
   XRDS,
 } from "../cluster/kinds.ts";
 import { APP_LABEL, podsWith, podTrouble, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 import { GATEWAY } from "./bundle.ts";
+import { findCrossplane } from "./crossplane.ts";
 
 /** It has at least one pod, and all of them are current and available. */
 export function isRunning(workload: Deployment | DaemonSet): boolean {
@@ -90,4 +92,11 @@ export async function bundlePending(kube: Kube, namespace: string, objects: read
     ...conditionsPending(await kube.get(XRDS, { name: XRD_NAME }), ["Established", "Offered"], `xrd/${XRD_NAME}`),
     ...(await crdPending(kube, `${CLAIMS.plural}.${GROUP}`)),
   ];
+}
+
+export async function crossplanePending(kube: Kube): Promise<string[]> {
+  const pod = await workloadPending(kube, "Crossplane", (await findCrossplane(kube))?.deployment);
+  if (pod.length > 0) return pod;
+  const kinds = [...PACKAGE_KINDS, RUNTIME_CONFIGS];
+  return (await Promise.all(kinds.map(({ plural }) => crdPending(kube, `${plural}.pkg.crossplane.io`)))).flat();
 }

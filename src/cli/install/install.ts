@@ -9,15 +9,24 @@ import { packageRoot, VERSION } from "../program.ts";
 import { requireTools } from "../tools.ts";
 import { extendsBuiltInRole } from "./access.ts";
 import { recompose, rollOut, Writer } from "./apply.ts";
-import { type Bundle, installBundle } from "./bundle.ts";
+import {
+  builtInRegistryNames,
+  type Bundle,
+  installBundle,
+  REGISTRY,
+  REGISTRY_KEY,
+  REGISTRY_NODE_ANNOTATION,
+  type RegistryNames,
+  registryObjects,
+} from "./bundle.ts";
 import {
   DEFAULT_CROSSPLANE_NAMESPACE,
   DEFAULT_REGISTRY_IMAGE,
   type InstallOptions,
   providerSettingsOf,
 } from "./commands.ts";
-import { crossplanePending, findCrossplane, installCrossplane } from "./crossplane.ts";
-import { bundlePending, crdPending } from "./health.ts";
+import { findCrossplane, installCrossplane } from "./crossplane.ts";
+import { bundlePending, crdPending, crossplanePending } from "./health.ts";
 import {
   checkedHomeNodes,
   effectivePolicy,
@@ -33,14 +42,6 @@ import {
   withFlags,
 } from "./preflight.ts";
 import { fillBuiltInRegistry, fillRegistry } from "./publish.ts";
-import {
-  builtInRegistryNames,
-  REGISTRY,
-  REGISTRY_KEY,
-  REGISTRY_NODE_ANNOTATION,
-  type RegistryNames,
-  registryObjects,
-} from "./registry.ts";
 import { objectName, readRelease, type Release } from "./release.ts";
 
 interface Plan {

@@ -12,8 +12,8 @@ import { forwardPort, type PodPort } from "../cluster/streams.ts";
 import { say } from "../output.ts";
 import { runTool } from "../tools.ts";
 import type { Writer } from "./apply.ts";
+import { REGISTRY, REGISTRY_KEY, REGISTRY_WRITE_PORT } from "./bundle.ts";
 import { workloadPending } from "./health.ts";
-import { REGISTRY, REGISTRY_KEY, REGISTRY_WRITE_PORT } from "./registry.ts";
 import { type Artifact, ARTIFACTS, reference, type Release, repository } from "./release.ts";
 
 const LOOKUP_TIMEOUT_MS = 30_000;

@@ -1,7 +1,7 @@
 /** `uninstall`: removes what `install` made, and Crossplane too if `install` made it and nothing else uses it. */
 import { Fault } from "../../api/fault.ts";
-import { LEASE_NAME, PROVIDER_API_VERSION } from "../../api/managed.ts";
-import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
+import { LEASE_NAME } from "../../api/managed.ts";
+import { ignoreNotFound, type Kube, type KubeObject, type Resource } from "../../kube/client.ts";
 import {
   CONFIG_MAPS,
   DAEMON_SETS,
@@ -21,32 +21,27 @@ import { CLAIMS, COMPOSITES, NODE_JOINS, withCluster } from "../cluster/environm
 import {
   CRDS,
   type Definition,
-  ignoring,
   listIfServed,
   type Manifest,
   nameOf,
   PACKAGE_KINDS,
+  PLACEMENTS,
   PROVIDER_CONFIGS,
   PROVIDERS,
   qualifiedName,
   SUPPORT_KINDS,
+  WEBHOOKS,
 } from "../cluster/kinds.ts";
 import { APP_LABEL, podsWith, podTrouble, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 import type { ChangeOptions, ClusterOptions } from "../options.ts";
 import { say } from "../output.ts";
 import { requireTools, runTool } from "../tools.ts";
 import { isOurs, OURS_SELECTOR, Writer } from "./apply.ts";
-import { cleanupPod, GATEWAY, GATEWAY_CLEANUP } from "./bundle.ts";
+import { cleanupPod, GATEWAY, GATEWAY_CLEANUP, REGISTRY, REGISTRY_NODE_ANNOTATION } from "./bundle.ts";
 import { findCrossplane, helmTarget, RELEASE } from "./crossplane.ts";
 import { isHome, requireAdmin } from "./preflight.ts";
-import { REGISTRY, REGISTRY_NODE_ANNOTATION } from "./registry.ts";
 
 const CORE_GROUPS = ["apiextensions", "pkg", "ops", "protection"].map((name) => `${name}.crossplane.io`);
-const WEBHOOKS = resource(
-  "admissionregistration.k8s.io/v1",
-  "ValidatingWebhookConfiguration",
-  "validatingwebhookconfigurations",
-);
 const MADE_BY_CORE = ["lock/lock", "deploymentruntimeconfig/default", "managedresourceactivationpolicy/default"];
 
 const coreDefinitions = async (kube: Kube): Promise<Definition[]> =>
@@ -97,7 +92,7 @@ async function removeCrossplane(writer: Writer, options: ClusterOptions, namespa
     for (const kind of definitions.map(kindOf)) {
       for (const { metadata } of await listIfServed(kube, kind)) {
         if (!metadata.finalizers?.length) continue;
-        await kube.patch(kind, metadata, { metadata: { finalizers: null } }).catch(ignoring(404));
+        await kube.patch(kind, metadata, { metadata: { finalizers: null } }).catch(ignoreNotFound);
       }
     }
   }
@@ -108,12 +103,7 @@ async function removeCrossplane(writer: Writer, options: ClusterOptions, namespa
 
 const NO_NODE = { "devenv.crossplane.io/uninstalling": "true" };
 
-const USER_KINDS = [
-  CLAIMS,
-  COMPOSITES,
-  NODE_JOINS,
-  resource(PROVIDER_API_VERSION, "EnginePlacement", "engineplacements"),
-];
+const USER_KINDS = [CLAIMS, COMPOSITES, NODE_JOINS, PLACEMENTS];
 
 const ours = <T extends KubeObject>(kube: Kube, kind: Resource<T>): Promise<T[]> =>
   listIfServed(kube, kind, { labelSelector: OURS_SELECTOR });

@@ -2,12 +2,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { styleText } from "node:util";
 import { ENGINE_SCOPE } from "../../api/environment.ts";
-import { messageOf } from "../../api/fault.ts";
 import { ENVIRONMENT_LABEL } from "../../api/labels.ts";
 import { isReady, type ItemStatus } from "../../api/status.ts";
 import type { Kube } from "../../kube/client.ts";
 import { PODS } from "../../kube/resources.ts";
 import {
+  cannotRead,
   type Environment,
   eventsAbout,
   idOf,
@@ -20,8 +20,7 @@ import {
 } from "../cluster/environments.ts";
 import type { StatusOptions } from "../commands.ts";
 import { say, serialize } from "../output.ts";
-import { type PlacedWorkload, summarize, type Summary } from "./summary.ts";
-import { tree } from "./tree.ts";
+import { type PlacedWorkload, summarize, type Summary, tree } from "./summary.ts";
 
 const HOME = "home";
 const UNPLACED = "unplaced";
@@ -124,7 +123,7 @@ export async function status(name: string | undefined, options: StatusOptions): 
       await list()
         .then(show)
         .catch((error: unknown) => {
-          const failure = `Cannot read the cluster, and trying again: ${messageOf(error)}`;
+          const failure = cannotRead(error);
           if (failure !== last) say(failure);
           last = failure;
         });

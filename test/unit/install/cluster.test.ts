@@ -13,6 +13,7 @@ import {
 } from "../../../src/cli/cluster/kinds.ts";
 import { podTrouble } from "../../../src/cli/cluster/pods.ts";
 import { Writer } from "../../../src/cli/install/apply.ts";
+import { registryObjects } from "../../../src/cli/install/bundle.ts";
 import { crossplaneAmong, helmInstall } from "../../../src/cli/install/crossplane.ts";
 import { isRunning, packagePending } from "../../../src/cli/install/health.ts";
 import {
@@ -25,7 +26,6 @@ import {
   requireVersion,
   withFlags,
 } from "../../../src/cli/install/preflight.ts";
-import { registryObjects } from "../../../src/cli/install/registry.ts";
 import { otherUsesOfCrossplane, removeInstallation } from "../../../src/cli/install/uninstall.ts";
 import { CONFIG_MAPS, NODES, PODS, resource, SERVICES } from "../../../src/kube/resources.ts";
 import { MemoryKube } from "../support/memory-kube.ts";

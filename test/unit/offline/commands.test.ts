@@ -122,6 +122,7 @@ describe("YAML as people save it", () => {
     ["a no-break space", CLEAN.replace("apiVersion: ", "apiVersion:\u00a0"), "claim.yaml:1: not valid YAML"],
     ["a Markdown fence", "```yaml\n" + CLEAN + "```\n", "claim.yaml:1: not valid YAML"],
     ["the end of a Markdown fence", CLEAN + "```\n", "claim.yaml:16: not valid YAML"],
+    ["pasted text", "```yaml\n" + CLEAN, "remove the Markdown fence and no-break spaces"],
     ["a tab", CLEAN.replace("  name: shop", "\tname: shop"), "claim.yaml:4: not valid YAML"],
     ["a lost colon", CLEAN.replace("image: ", "image "), "claim.yaml:13: not valid YAML"],
     [
