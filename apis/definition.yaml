@@ -295,7 +295,7 @@ spec:
                             - key
                             - effect
                       mounts:
-                        description: Folders of the host to show inside the node.
+                        description: Folders of the host to mount inside the node.
                         type: array
                         maxItems: 32
                         items:
@@ -783,7 +783,7 @@ spec:
                         type: object
                         properties:
                           requests:
-                            description: What the container is promised.
+                            description: What is reserved for the container.
                             type: object
                             additionalProperties:
                               x-kubernetes-preserve-unknown-fields: true
@@ -1220,7 +1220,7 @@ spec:
                               description: Whether the container may only read it.
                               type: boolean
                             recursiveReadOnly:
-                              description: Read-only below, too.
+                              description: Whether mounts below it are read-only too.
                               type: string
                               enum:
                                 - Disabled
@@ -1233,7 +1233,7 @@ spec:
                               description: Like `subPath`, with `$(VAR)` expanded.
                               type: string
                             mountPropagation:
-                              description: How mounts spread.
+                              description: How mounts propagate to and from the node.
                               type: string
                               enum:
                                 - None
@@ -1326,7 +1326,7 @@ spec:
                                   type: integer
                                   minimum: 0
                                 items:
-                                  description: The keys to show. All by default.
+                                  description: The keys to mount. All by default.
                                   type: array
                                   items:
                                     type: object
@@ -1363,7 +1363,7 @@ spec:
                                   type: integer
                                   minimum: 0
                                 items:
-                                  description: The keys to show. All by default.
+                                  description: The keys to mount. All by default.
                                   type: array
                                   items:
                                     type: object
@@ -1625,7 +1625,7 @@ spec:
                               type: object
                               properties:
                                 requests:
-                                  description: What the container is promised.
+                                  description: What is reserved for the container.
                                   type: object
                                   additionalProperties:
                                     x-kubernetes-preserve-unknown-fields: true
@@ -2062,7 +2062,7 @@ spec:
                                     description: Whether the container may only read it.
                                     type: boolean
                                   recursiveReadOnly:
-                                    description: Read-only below, too.
+                                    description: Whether mounts below it are read-only too.
                                     type: string
                                     enum:
                                       - Disabled
@@ -2075,7 +2075,7 @@ spec:
                                     description: Like `subPath`, with `$(VAR)` expanded.
                                     type: string
                                   mountPropagation:
-                                    description: How mounts spread.
+                                    description: How mounts propagate to and from the node.
                                     type: string
                                     enum:
                                       - None
@@ -2262,7 +2262,7 @@ spec:
                               type: object
                               properties:
                                 requests:
-                                  description: What the container is promised.
+                                  description: What is reserved for the container.
                                   type: object
                                   additionalProperties:
                                     x-kubernetes-preserve-unknown-fields: true
@@ -2699,7 +2699,7 @@ spec:
                                     description: Whether the container may only read it.
                                     type: boolean
                                   recursiveReadOnly:
-                                    description: Read-only below, too.
+                                    description: Whether mounts below it are read-only too.
                                     type: string
                                     enum:
                                       - Disabled
@@ -2712,7 +2712,7 @@ spec:
                                     description: Like `subPath`, with `$(VAR)` expanded.
                                     type: string
                                   mountPropagation:
-                                    description: How mounts spread.
+                                    description: How mounts propagate to and from the node.
                                     type: string
                                     enum:
                                       - None
@@ -2877,7 +2877,7 @@ spec:
                           maxLength: 63
                           pattern: ^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$
                       tolerations:
-                        description: Further taints to bear.
+                        description: Further taints to tolerate.
                         type: array
                         items:
                           type: object
@@ -2902,7 +2902,7 @@ spec:
                                 - PreferNoSchedule
                                 - NoExecute
                             tolerationSeconds:
-                              description: How long a `NoExecute` taint is borne.
+                              description: How long a `NoExecute` taint is tolerated.
                               type: integer
                       terminationGracePeriodSeconds:
                         description: How long a pod has to stop.
@@ -2972,7 +2972,7 @@ spec:
                       - metadata
                     x-kubernetes-preserve-unknown-fields: true
                 reclaimPolicy:
-                  description: What becomes of volumes and managed resources that do not say, once removed. `Retain` by default.
+                  description: Whether removed volumes and managed resources are kept, unless they have a policy of their own. `Retain` by default.
                   type: string
                   enum:
                     - Retain
@@ -3001,7 +3001,7 @@ spec:
                 - rule: "!has(self.nodes) || (has(self.ssh) && has(self.ssh.secretName)) || self.nodes.all(n, has(n.ssh) && has(n.ssh.secretName))"
                   message: set ssh.secretName, in the spec or on every node, to the Secret that holds the SSH key
             status:
-              description: How the environment stands.
+              description: The state of the environment.
               type: object
               properties:
                 environment:
@@ -3011,7 +3011,7 @@ spec:
                   description: The namespace of its objects.
                   type: string
                 reason:
-                  description: Why it is not ready, as a stable word.
+                  description: Why it is not ready, as a CamelCase reason.
                   type: string
                 message:
                   description: The first thing that keeps it from being ready.
@@ -3048,7 +3048,7 @@ spec:
                         description: Its name.
                         type: string
                       state:
-                        description: How it stands. `Ready`, `Complete` and `Suspended` count as ready.
+                        description: Its state. `Ready`, `Complete` and `Suspended` count as ready.
                         type: string
                         enum:
                           - Ready
@@ -3059,7 +3059,7 @@ spec:
                           - Failed
                           - Refused
                       reason:
-                        description: What is wrong with it, as a stable word.
+                        description: What is wrong with it, as a CamelCase reason.
                         type: string
                       message:
                         description: What is wrong and how to fix it, or what it waits for.
@@ -3118,7 +3118,7 @@ spec:
                         description: Its name.
                         type: string
                       state:
-                        description: How it stands. `Ready`, `Complete` and `Suspended` count as ready.
+                        description: Its state. `Ready`, `Complete` and `Suspended` count as ready.
                         type: string
                         enum:
                           - Ready
@@ -3129,7 +3129,7 @@ spec:
                           - Failed
                           - Refused
                       reason:
-                        description: What is wrong with it, as a stable word.
+                        description: What is wrong with it, as a CamelCase reason.
                         type: string
                       message:
                         description: What is wrong and how to fix it, or what it waits for.
@@ -3153,7 +3153,7 @@ spec:
                           - Home
                           - Nodes
                       message:
-                        description: Says that it runs at home although the environment has nodes.
+                        description: Set if the scope runs at home although the environment has nodes.
                         type: string
                       environments:
                         description: The environments whose nodes serve it.
@@ -3191,7 +3191,7 @@ spec:
                                 - PreferNoSchedule
                                 - NoExecute
                             tolerationSeconds:
-                              description: How long a `NoExecute` taint is borne.
+                              description: How long a `NoExecute` taint is tolerated.
                               type: integer
                     required:
                       - name
@@ -3204,7 +3204,7 @@ spec:
                       description: Its name.
                       type: string
                     state:
-                      description: How it stands. `Ready`, `Complete` and `Suspended` count as ready.
+                      description: Its state. `Ready`, `Complete` and `Suspended` count as ready.
                       type: string
                       enum:
                         - Ready
@@ -3215,7 +3215,7 @@ spec:
                         - Failed
                         - Refused
                     reason:
-                      description: What is wrong with it, as a stable word.
+                      description: What is wrong with it, as a CamelCase reason.
                       type: string
                     message:
                       description: What is wrong and how to fix it, or what it waits for.
@@ -3243,7 +3243,7 @@ spec:
                         description: Its name.
                         type: string
                       state:
-                        description: How it stands. `Ready`, `Complete` and `Suspended` count as ready.
+                        description: Its state. `Ready`, `Complete` and `Suspended` count as ready.
                         type: string
                         enum:
                           - Ready
@@ -3254,7 +3254,7 @@ spec:
                           - Failed
                           - Refused
                       reason:
-                        description: What is wrong with it, as a stable word.
+                        description: What is wrong with it, as a CamelCase reason.
                         type: string
                       message:
                         description: What is wrong and how to fix it, or what it waits for.
@@ -3281,7 +3281,7 @@ spec:
                         description: Its name.
                         type: string
                       state:
-                        description: How it stands. `Ready`, `Complete` and `Suspended` count as ready.
+                        description: Its state. `Ready`, `Complete` and `Suspended` count as ready.
                         type: string
                         enum:
                           - Ready
@@ -3292,7 +3292,7 @@ spec:
                           - Failed
                           - Refused
                       reason:
-                        description: What is wrong with it, as a stable word.
+                        description: What is wrong with it, as a CamelCase reason.
                         type: string
                       message:
                         description: What is wrong and how to fix it, or what it waits for.
@@ -3310,7 +3310,7 @@ spec:
                         description: Its name.
                         type: string
                       state:
-                        description: How it stands. `Ready`, `Complete` and `Suspended` count as ready.
+                        description: Its state. `Ready`, `Complete` and `Suspended` count as ready.
                         type: string
                         enum:
                           - Ready
@@ -3321,7 +3321,7 @@ spec:
                           - Failed
                           - Refused
                       reason:
-                        description: What is wrong with it, as a stable word.
+                        description: What is wrong with it, as a CamelCase reason.
                         type: string
                       message:
                         description: What is wrong and how to fix it, or what it waits for.
@@ -3336,7 +3336,7 @@ spec:
                         description: The Secret that holds its generated login.
                         type: string
                       endpoints:
-                        description: Where it answers.
+                        description: The addresses of its Service.
                         type: array
                         items:
                           type: object

@@ -7,7 +7,7 @@ import { fieldOf, openApiSchema, type JsonSchema } from "./schema.ts";
 
 const NOTICE = "<!-- Generated from src/api by `npm run generate`. -->";
 
-/** Fields whose insides are Kubernetes' own, or are listed elsewhere on the page. */
+/** Fields whose subfields are Kubernetes' own, or are listed elsewhere on the page. */
 const NOT_EXPANDED = new Set([
   ...["env", "envFrom", "resources", "readinessProbe", "livenessProbe", "startupProbe", "securityContext"],
   ...["volumeMounts", "podSecurityContext", "tolerations", "configMap", "secret", "emptyDir", "hostPath"],
@@ -40,7 +40,7 @@ export const referencePage = (): string =>
   page(
     "# Field reference",
     "Probes, `env`, `resources`, security contexts, tolerations and volume sources are Kubernetes' own fields; " +
-      "`kubectl explain devenvironment.spec.workloads` lists their insides. `initContainers` and `sidecars` take a " +
+      "`kubectl explain devenvironment.spec.workloads` lists their subfields. `initContainers` and `sidecars` take a " +
       "workload's container fields, from `image` to `volumeMounts`, and a `name`. For completion in an editor, " +
       "point it at [apis/devenvironment.schema.json](../apis/devenvironment.schema.json).",
     section("DevEnvironment spec", openApiSchema(environmentSpecSchema)),

@@ -26,7 +26,7 @@ const sharedFields = {
     .describe("The SELinux context."),
 };
 
-export const securityContextSchema = z.strictObject({
+const securityContextSchema = z.strictObject({
   ...sharedFields,
   privileged: flag("Run with every privilege of the node."),
   allowPrivilegeEscalation: flag("Whether a process may gain more privileges than its parent."),
@@ -142,17 +142,23 @@ const volumeMount = z.strictObject({
   name: dnsLabel.describe("The name of one of the workload's volumes."),
   mountPath: z.string().min(1).describe("Where the container sees it."),
   readOnly: flag("Whether the container may only read it."),
-  recursiveReadOnly: z.enum(["Disabled", "IfPossible", "Enabled"]).optional().describe("Read-only below, too."),
+  recursiveReadOnly: z
+    .enum(["Disabled", "IfPossible", "Enabled"])
+    .optional()
+    .describe("Whether mounts below it are read-only too."),
   subPath: text("Mount only this path of the volume."),
   subPathExpr: text("Like `subPath`, with `$(VAR)` expanded."),
-  mountPropagation: z.enum(["None", "HostToContainer", "Bidirectional"]).optional().describe("How mounts spread."),
+  mountPropagation: z
+    .enum(["None", "HostToContainer", "Bidirectional"])
+    .optional()
+    .describe("How mounts propagate to and from the node."),
 });
 
 const amounts = z.record(z.string(), quantity).optional();
 
 export const imageSchema = matching(/^\S+$/, 512, "use an image reference with no spaces, such as nginx:1.27");
 
-/** Kubernetes' own container fields, but for the name and image. */
+/** Kubernetes' own container fields, except the name and image. */
 export const containerFields = {
   imagePullPolicy: pullPolicySchema.optional().describe("When to pull the image."),
   command: texts("Replaces the image's entrypoint."),
@@ -166,7 +172,7 @@ export const containerFields = {
   envFrom: z.array(envSource).max(32).optional().describe("ConfigMaps and Secrets whose keys become variables."),
   resources: z
     .strictObject({
-      requests: amounts.describe("What the container is promised."),
+      requests: amounts.describe("What is reserved for the container."),
       limits: amounts.describe("The most that it may use."),
     })
     .optional()

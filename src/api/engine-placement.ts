@@ -20,7 +20,9 @@ export const enginePlacementObservationSchema = z.object({
   state: z
     .enum(["Waiting", "Moving", "Placed", "Home"])
     .optional()
-    .describe("`Waiting` for a node or for its turn, `Moving`, `Placed`, or `Home` while the engine node is away."),
+    .describe(
+      "`Waiting` for a node or for another placement to end, `Moving`, `Placed`, or `Home` while the engine node is away.",
+    ),
   deployments: z.array(z.string()).optional().describe("The Deployments placed, as namespace/name."),
   skipped: z.array(z.string()).optional().describe("The Deployments whose placement someone else owns."),
 });

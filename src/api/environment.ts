@@ -179,7 +179,9 @@ export const environmentSpecSchema = withRules(
       .describe("Further objects, each applied once its kind exists."),
     reclaimPolicy: reclaimPolicySchema
       .optional()
-      .describe("What becomes of volumes and managed resources that do not say, once removed. `Retain` by default."),
+      .describe(
+        "Whether removed volumes and managed resources are kept, unless they have a policy of their own. `Retain` by default.",
+      ),
     suspend: z.boolean().default(false).describe("Scale workloads to zero and keep their data."),
     suspendAfter: matching(/^(\d{1,5}[dhms])+$/, 24, "use a duration in d, h, m and s, such as 8h or 1d12h")
       .optional()

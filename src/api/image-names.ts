@@ -1,4 +1,4 @@
-/** Pure: image references, as Docker and containerd read them. */
+/** Image references, as Docker and containerd read them. */
 import ipaddr from "ipaddr.js";
 
 export const DOCKER_HUB = "docker.io";
@@ -10,7 +10,7 @@ export interface ImageName {
   readonly digest?: string;
 }
 
-/** With what a short name leaves out. Undefined if it is no reference. */
+/** Parses a reference, and fills in the default registry and tag. Undefined if it is not a valid one. */
 export function parseImageName(reference: string): ImageName | undefined {
   const [, name = "", tag = "latest", digest] = /^(.*?)(?::([\w.-]+))?(?:@(.+))?$/.exec(reference) ?? [];
   if (!/^[\w[][\w.:/\]-]*$/.test(name) || name.includes("//")) return undefined;
@@ -27,7 +27,7 @@ export function fullImageName(reference: string): string | undefined {
   return name && `${name.registry}/${name.repository}${name.digest ? `@${name.digest}` : `:${name.tag}`}`;
 }
 
-/** For local and private addresses only, as Crossplane has it for packages. */
+/** Whether a registry may be reached without TLS. As in Crossplane, only local and private addresses may. */
 export const allowsPlainHttp = (host: string): boolean =>
   ipaddr.IPv4.isValidFourPartDecimal(host)
     ? ["private", "loopback"].includes(ipaddr.parse(host).range())

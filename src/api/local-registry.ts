@@ -1,4 +1,5 @@
-/** Pure: the registry that a cluster publishes as its own (KEP-1755), and how joined nodes pull from it. */
+/** The registry that a cluster publishes as its own (KEP-1755), and how joined nodes pull from it. */
+import { parseDocument } from "yaml";
 import type { NodeConfig } from "./agent.ts";
 import { configFields } from "./config-yaml.ts";
 
@@ -11,12 +12,12 @@ export const REGISTRY_HOSTING_WATCH = {
 /** Where each gateway offers that registry to joined nodes. Below the ports that the kernel and node ports hand out. */
 export const REGISTRY_PROXY_PORT = 15181;
 
-/** kind's documented script names its container so, and publishes only `localhost:5001`. */
+/** The registry's container in kind's documented script, which publishes only `localhost:5001`. */
 const KIND_REGISTRY = "kind-registry:5000";
 const HOST_AND_PORT = /^[a-z0-9][\w.-]*(:\d{1,5})?$/i;
 
 export interface LocalRegistry {
-  /** As images may name it. */
+  /** The names by which images may refer to it. */
   readonly names: readonly string[];
   /** Where a home node may find it, the likeliest first. */
   readonly addresses: readonly string[];

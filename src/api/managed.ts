@@ -11,8 +11,8 @@ export const HEALTHY_CONDITION = "Healthy";
 export const conditionSchema = z.object({
   type: z.string().describe("What the condition is about."),
   status: z.enum(["True", "False", "Unknown"]).describe("Whether it holds."),
-  reason: z.string().describe("Why, as a stable word."),
-  message: z.string().optional().describe("Why, for people."),
+  reason: z.string().describe("Why, as a CamelCase reason."),
+  message: z.string().optional().describe("Why, as a sentence."),
   lastTransitionTime: z.string().describe("When it last changed."),
   observedGeneration: z.int().optional().describe("The generation that it describes."),
 });

@@ -36,7 +36,7 @@ export const nodeSettingsFields = {
   memory: quantity.optional().describe("The most memory that the node may use. All of the host's by default."),
   labels: labelMap.optional().describe("Labels for the Node."),
   taints: z.array(taintSchema).max(MAX_TAINTS).optional().describe("Taints for the Node."),
-  mounts: keyedList(mountSchema, "mountPath", 32).optional().describe("Folders of the host to show inside the node."),
+  mounts: keyedList(mountSchema, "mountPath", 32).optional().describe("Folders of the host to mount inside the node."),
   drain: z.boolean().default(false).describe("Cordon the node and evict its pods while it stays joined."),
   reclaimPolicy: reclaimPolicySchema
     .default("Retain")

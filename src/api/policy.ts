@@ -73,11 +73,11 @@ const policyFields = z.strictObject({
   manifests: z
     .strictObject({
       allowedKinds: patterns("The kinds that may be used, as `Kind.group`, or `Kind` in the core group."),
-      deniedKinds: patterns("The kinds refused even so.", DENIED_KINDS),
+      deniedKinds: patterns("The kinds that are refused even if allowed.", DENIED_KINDS),
       nodePorts: z
         .strictObject({
-          min: portSchema.default(30_000).describe("The first."),
-          max: portSchema.default(32_767).describe("The last."),
+          min: portSchema.default(30_000).describe("The lowest port."),
+          max: portSchema.default(32_767).describe("The highest port."),
         })
         .prefault({})
         .describe("The node ports that a Service may name: the API server's `--service-node-port-range`."),

@@ -4,7 +4,7 @@ export type Quantity = string | number;
 export const QUANTITY = /^(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/;
 export const QUANTITY_ADVICE = "use a Kubernetes quantity, such as 2, 0.5, 500m or 8Gi";
 
-/** In cores or bytes. */
+/** A quantity's value, in cores or bytes. */
 export function toNumber(quantity: Quantity): number {
   const [, digits = "", prefix = "", binary] = /^(.*?)([numkKMGTPE]?)(i?)$/.exec(String(quantity)) ?? [];
   const power = "num KMGTPE".indexOf(prefix === "k" ? "K" : prefix || " ") - 3;

@@ -8,8 +8,8 @@ const itemSchema = z.object({
   name: z.string().describe("Its name."),
   state: z
     .enum(["Ready", "Complete", "Suspended", "Waiting", "Progressing", "Failed", "Refused"])
-    .describe("How it stands. `Ready`, `Complete` and `Suspended` count as ready."),
-  reason: text("What is wrong with it, as a stable word."),
+    .describe("Its state. `Ready`, `Complete` and `Suspended` count as ready."),
+  reason: text("What is wrong with it, as a CamelCase reason."),
   message: text("What is wrong and how to fix it, or what it waits for."),
 });
 export type ItemStatus = z.infer<typeof itemSchema>;
@@ -26,7 +26,7 @@ export type NodeStatus = z.infer<typeof nodeStatusSchema>;
 const scopeStatusSchema = z.object({
   name: z.string().describe("The scope."),
   location: z.enum(["Home", "Nodes"]).describe("`Home` when no node declares the scope."),
-  message: text("Says that it runs at home although the environment has nodes."),
+  message: text("Set if the scope runs at home although the environment has nodes."),
   environments: texts("The environments whose nodes serve it."),
   nodeSelector: z.record(z.string(), z.string()).optional().describe("Selects its nodes, for pods of your own."),
   tolerations: z.array(tolerationSchema).optional().describe("Lets pods of your own onto its nodes."),
@@ -57,16 +57,16 @@ const workloadStatusSchema = itemSchema.extend({
       }),
     )
     .optional()
-    .describe("Where it answers."),
+    .describe("The addresses of its Service."),
 });
 export type WorkloadStatus = z.infer<typeof workloadStatusSchema>;
 
-/** Holds nothing that changes while the environment does not, since every write wakes Crossplane. */
+/** The Claim's status. It holds no timestamps or counters, since every write makes Crossplane reconcile again. */
 export const environmentStatusSchema = z
   .object({
     environment: text("The id in its labels and taints."),
     namespace: text("The namespace of its objects."),
-    reason: text("Why it is not ready, as a stable word."),
+    reason: text("Why it is not ready, as a CamelCase reason."),
     message: text("The first thing that keeps it from being ready."),
     nodesReady: text("Ready nodes, out of all."),
     workloadsReady: text("Ready workloads, out of all."),
@@ -88,8 +88,14 @@ export const environmentStatusSchema = z
     retained: texts("Objects that are no longer in the spec, and are kept."),
     keptResources: texts("The managed resources that outlive the environment."),
   })
-  .describe("How the environment stands.");
+  .describe("The state of the environment.");
 export type EnvironmentStatus = z.infer<typeof environmentStatusSchema>;
 
 export const isReady = ({ state }: Pick<ItemStatus, "state">): boolean =>
   state === "Ready" || state === "Complete" || state === "Suspended";
+
+const ROUTINE =
+  /health is "Unknown"$|webhook TLS secret$|not healthy yet$|"Available" yet$|minimum availability\.?$|names have been accepted$/;
+
+/** Whether a condition's message is one that every package shows during a healthy start. */
+export const isRoutine = (message: string): boolean => ROUTINE.test(message);

@@ -14,7 +14,7 @@ export interface FieldError {
 
 export const formatPath = (path: FieldPath): string => toDotPath(path);
 
-/** "did you mean", when one of the candidates is a slip of the pen away. */
+/** The candidate that `wrong` is likely a typo of, for "did you mean". */
 export function likelyName(wrong: string, candidates: readonly string[]): string | undefined {
   if (candidates.length === 0 || wrong.length > 100) return undefined;
   const lowered = candidates.map((candidate) => candidate.toLowerCase());
@@ -87,7 +87,7 @@ export function validate<Schema extends z.ZodType>(
   return { errors: errors.map((error) => ({ ...error, path: [...root, ...error.path] })) };
 }
 
-/** The API server drops a field that is written with no value. */
+/** Drops fields that are written with no value, as the API server does. */
 export function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (typeof value !== "object" || value === null) return value;

@@ -26,7 +26,7 @@ const projectionFields = {
       }),
     )
     .optional()
-    .describe("The keys to show. All by default."),
+    .describe("The keys to mount. All by default."),
 };
 
 const volumeSources = {
@@ -83,7 +83,7 @@ export const tolerationSchema = z.strictObject({
   operator: z.enum(["Equal", "Exists"]).optional().describe("How to compare the value."),
   value: text("The taint's value."),
   effect: taintEffectSchema.optional().describe("The taint's effect. Every effect if unset."),
-  tolerationSeconds: z.int().optional().describe("How long a `NoExecute` taint is borne."),
+  tolerationSeconds: z.int().optional().describe("How long a `NoExecute` taint is tolerated."),
 });
 export type Toleration = z.infer<typeof tolerationSchema>;
 
@@ -109,7 +109,7 @@ export const presetFields = {
   podLabels: labelMap.optional().describe("Labels for the pods."),
   podAnnotations: z.record(labelKey, z.string()).optional().describe("Annotations for the pods."),
   nodeSelector: labelMap.optional().describe("Narrows the scope's nodes."),
-  tolerations: z.array(tolerationSchema).optional().describe("Further taints to bear."),
+  tolerations: z.array(tolerationSchema).optional().describe("Further taints to tolerate."),
   terminationGracePeriodSeconds: count("How long a pod has to stop."),
 };
 

@@ -1,11 +1,33 @@
+/** Admission: reads an XR's identity, spec and policy, and refuses what is wrong without looking at the cluster. */
 import { CROSSPLANE_FIELDS, environmentSpecSchema } from "../api/environment.ts";
-import { policySchema } from "../api/policy.ts";
+import { environmentId } from "../api/names.ts";
+import { matchesAny, policySchema } from "../api/policy.ts";
+import type { EnvironmentStatus } from "../api/status.ts";
 import { validate } from "../api/validate.ts";
 import { checkEnvironment, type Environment } from "./checks/environment.ts";
 import { invalid, invalidField, type Refusal } from "./checks/refusal.ts";
-import { identityOf, type Composite, type Identity } from "./identity.ts";
+import type { KubeObject } from "./objects.ts";
 import { packagesOf } from "./packages.ts";
 import { applyPreset, presetsOf } from "./workloads/preset.ts";
+
+export interface CompositeSpec {
+  claimRef?: { name: string; namespace: string };
+  namespace?: string;
+  [field: string]: unknown;
+}
+
+export type Composite = KubeObject<CompositeSpec, EnvironmentStatus>;
+
+export interface Identity {
+  readonly id: string;
+  readonly namespace: string;
+}
+
+/** The environment's id and namespace. They come from `claimRef`, because a Claim's author could forge a label. */
+export function identityOf({ metadata, spec }: Composite): Identity | undefined {
+  const { name, namespace } = spec?.claimRef ?? { name: metadata.name, namespace: spec?.namespace };
+  return namespace === undefined ? undefined : { id: environmentId(name, namespace), namespace };
+}
 
 export interface Admission {
   /** Absent if the spec or the policy cannot even be read. */
@@ -19,7 +41,7 @@ const NO_NAMESPACE = invalidField(
   "set it, because an XR with no Claim has no namespace of its own",
 );
 
-/** Reads the XR's spec and judges it, under the policy that the Composition gives as input. */
+/** Parses and checks the XR's spec, under the policy that the Composition gives as input. */
 export function admit(composite: Composite, input: unknown): Admission {
   const { value: policy, errors: policyErrors } = validate(policySchema, input ?? {}, ["input"]);
   if (policyErrors) return { refusals: policyErrors.map((error) => ({ ...error, reason: "InvalidPolicy" })) };
@@ -33,6 +55,7 @@ export function admit(composite: Composite, input: unknown): Admission {
 
   const presets = presetsOf(policy);
   const workloads = (spec.workloads ?? []).map((workload) => applyPreset(workload, presets));
-  const environment = { ...identity, spec, policy, workloads, packages: packagesOf(spec) };
+  const mayUseEngine = matchesAny(policy.nodes.engineNamespaces, identity.namespace);
+  const environment = { ...identity, spec, policy, mayUseEngine, workloads, packages: packagesOf(spec) };
   return { environment, refusals: checkEnvironment(environment) };
 }

@@ -1,11 +1,9 @@
-import { matchesAny } from "../api/policy.ts";
 import { environmentStatusSchema, type EnvironmentStatus, type ItemStatus } from "../api/status.ts";
 import { conditionOf } from "../kube/resources.ts";
-import { admit, type Admission } from "./admit.ts";
+import { admit, identityOf, type Admission, type Composite } from "./admit.ts";
 import type { Environment } from "./checks/environment.ts";
 import { describeRefusal, type ItemRef, type Refusal } from "./checks/refusal.ts";
 import { checkBorrowedScopes } from "./checks/scopes.ts";
-import { identityOf, type Composite } from "./identity.ts";
 import { composeManifests } from "./manifests.ts";
 import { composeEngine, composeNodes } from "./nodes.ts";
 import { sortedSet, type ObjectType } from "./objects.ts";
@@ -45,10 +43,10 @@ function ttlOf(composite: Composite, ready: boolean, polling = false, dueInSecon
 
 const healthOf = (refusal: Refusal): Health => failed({ ...refusal, problem: describeRefusal(refusal) }, "Refused");
 
-/** Without Crossplane's own fields, which are not ours to write. */
+/** The XR's current status, without the fields that Crossplane writes. */
 const statusBefore = ({ status }: Composite): EnvironmentStatus => environmentStatusSchema.safeParse(status).data ?? {};
 
-/** Every cluster has kube-system. `crossplane render` finds no namespace at all, and that is no fault. */
+/** Reports a missing namespace. If even kube-system is missing, this is `crossplane render`, which finds none. */
 function missingNamespace(plan: Plan): Health[] {
   const [own, system] = [plan.findNamespace(), plan.findNamespace("kube-system")];
   if (own || !system) return [];
@@ -56,7 +54,7 @@ function missingNamespace(plan: Plan): Health[] {
   return [failed({ reason: "NamespaceMissing", problem, remedy: "create it" }, "Refused")];
 }
 
-/** Crossplane tells only the XR of objects that the API server finds invalid. */
+/** Passes on to the Claim that the API server rejected objects, which Crossplane reports only on the XR. */
 function rejectedObjects(composite: Composite): Health[] {
   const keys = /^Unsynced resources: (.*)/.exec(conditionOf(composite, "Synced")?.message ?? "")?.[1];
   if (keys === undefined) return [];
@@ -66,10 +64,11 @@ function rejectedObjects(composite: Composite): Health[] {
 
 function composeItems(
   plan: Plan,
-  { spec, policy, workloads, packages }: Environment,
-  refusals: readonly Refusal[],
+  environment: Environment,
+  refusals: Refusal[],
   suspended: boolean,
 ): EnvironmentStatus {
+  const { spec, policy, packages } = environment;
   const refused = new Map(
     refusals.toReversed().map((refusal) => [`${refusal.item?.list}/${refusal.item?.name}`, refusal]),
   );
@@ -80,23 +79,17 @@ function composeItems(
   const marked = <Item extends ItemStatus>(list: ItemRef["list"], items: Item[]): Item[] =>
     refusals.length === 0 ? items : items.map((item) => ({ ...item, ...refusalOf(list, item.name) }));
 
-  const { manifests = [] } = spec;
-  const { volumeCheckImage } = policy.workloads;
   const nodes = composeNodes(plan, spec, policy);
   const lenders = resolveLenders(plan, spec);
   const scopes = resolveScopes(plan, nodes, lenders);
-  const mayUseEngine = matchesAny(policy.nodes.engineNamespaces, plan.namespace);
   const installed = composePackages(plan, packages);
   return {
     nodes: marked("nodes", nodes),
     lenders: lenders.map(({ status }) => status),
     engine: composeEngine(plan, spec, policy),
     packages: marked("packages", installed),
-    manifests: composeManifests(plan, manifests, installed, (name) => refusalOf("manifests", name)),
-    workloads: marked(
-      "workloads",
-      composeWorkloads(plan, { workloads, manifests, suspended, mayUseEngine, volumeCheckImage, scopeOf: scopes.get }),
-    ),
+    manifests: composeManifests(plan, spec.manifests ?? [], installed, (name) => refusalOf("manifests", name)),
+    workloads: marked("workloads", composeWorkloads(plan, environment, scopes, suspended)),
     scopes: scopes.statuses(),
   };
 }
@@ -120,7 +113,7 @@ export function compose(input: ComposeInput): Composed {
   const faults = refusals.map(healthOf);
   const refuse = (status: EnvironmentStatus, plan: Plan): Composed => {
     const { desired, expired } = holdRefused(plan, environment?.spec.nodesFrom);
-    // What an earlier release made has no reclaim policy yet, and must get one even now.
+    // Objects from an earlier release have no reclaim policy yet, and need one even while the spec is refused.
     const reclaimed = reclaim(plan, desired);
     const held = { ...status, keptResources: reclaimed.keptResources, ...(expired && { suspended: true }) };
     return conclude(report(held, faults), plan.unanswered ? desired : reclaimed.desired, plan);
@@ -138,7 +131,7 @@ export function compose(input: ComposeInput): Composed {
   const items = composeItems(plan, environment, refusals, suspended);
   const status = { environment: plan.id, namespace: plan.namespace, ...items };
 
-  // These describe what has been applied, for a pass that applies nothing new.
+  // These fields describe what has been applied, so a pass that applies nothing new keeps them.
   const { scopes, suspension, suspended: wasSuspended, retained, keptResources } = composite.status ?? {};
   const unchanged = { ...status, scopes, suspension, suspended: wasSuspended, retained, keptResources };
   if (faults.length > 0) return refuse(unchanged, plan);

@@ -41,7 +41,10 @@ export const isManaged = (object: KubeObject, live?: KubeObject): boolean =>
   !isProviderConfig(object) &&
   [...MANAGED_FIELDS, ...COMPOSITE_FIELDS].some((field) => field in specOf(object) || field in specOf(live));
 
-/** What the author told the provider. Pass the manifest: on a live object `deletionPolicy` has defaulted to Delete. */
+/**
+ * The reclaim policy that a manifest's own fields imply. A live object cannot tell, as its `deletionPolicy` is
+ * defaulted.
+ */
 function providerPolicyOf(manifest: KubeObject): ReclaimPolicy | undefined {
   const { deletionPolicy, managementPolicies } = specOf(manifest);
   if (deletionPolicy !== undefined) return deletionPolicy === "Delete" ? "Delete" : "Retain";
@@ -50,7 +53,7 @@ function providerPolicyOf(manifest: KubeObject): ReclaimPolicy | undefined {
   return actions.includes("Create") && !actions.includes("Delete") && !actions.includes("*") ? "Retain" : undefined;
 }
 
-/** A manifest's reclaim policy, leaving aside what needs it. Undefined for kinds that go with their entry. */
+/** A manifest's own reclaim policy, whatever needs it. Undefined for kinds that are deleted with their entry. */
 export function reclaimPolicyOf(
   manifest: KubeObject,
   live: KubeObject | undefined,

@@ -26,8 +26,8 @@ export const isBuiltIn = ({ apiVersion, kind }: ObjectType): boolean =>
 const isCrossplaneKind = (type: ObjectType): boolean => /\.(crossplane|upbound)\.io$/.test(groupOf(type));
 
 /**
- * By Crossplane's convention, unless the manifest gives a namespace. Any other is given the environment's, which the
- * API server ignores on a cluster-scoped kind, so a wrong guess can never put an object in someone else's.
+ * Guesses a kind's scope from Crossplane's naming convention. In doubt the kind counts as namespaced: the API server
+ * ignores a namespace on a cluster-scoped kind, so a wrong guess never puts an object in someone else's namespace.
  */
 function isClusterScoped(type: ObjectType, givenNamespace: string | undefined): boolean {
   if (qualifiedKind(type) === RUNTIME_CONFIG) return true;
@@ -44,7 +44,7 @@ function objectOf(plan: Plan, { status, metadata, ...body }: Manifest): KubeObje
   const live = plan.live(object);
   const policy = reclaimPolicyOf(object, live, plan.reclaimPolicy);
   if (policy === undefined) return object;
-  // By default another composition's Claim is gone before its resources are, and would release what they need.
+  // By default a Claim is deleted before its resources are, which would release what those still need.
   const isClaim = "compositeDeletePolicy" in specOf(live);
   const spec = isClaim ? { spec: { compositeDeletePolicy: "Foreground", ...specOf(object) } } : {};
   return plan.withReclaimPolicy({ ...object, ...spec }, policy);
@@ -74,7 +74,7 @@ function healthOf(object: Counted | undefined): Health {
   return isUsable(object) ? READY : progressing(`Not ready yet${why ? ` (${why})` : ""}`);
 }
 
-/** An object of a kind that the cluster lacks would stop every later pass, and so would looking one up. */
+/** Why a manifest cannot be applied yet. Applying or looking up a kind that the cluster lacks would fail every pass. */
 function reasonToWait(plan: Plan, manifest: Manifest, packages: readonly PackageStatus[]): Health | undefined {
   if (plan.world.assumeReady || isBuiltIn(manifest)) return undefined;
   const observed = plan.world.observed.get(manifestKey(manifest));
@@ -102,7 +102,7 @@ function composeManifest(plan: Plan, manifest: Manifest, packages: readonly Pack
   return plan.emit([object], health === READY) ?? warning ?? health;
 }
 
-/** A refused manifest is not even looked up, since Crossplane may have no right to read its kind. */
+/** Composes the manifests. A refused one is not even looked up, since Crossplane may have no right to read its kind. */
 export function composeManifests(
   plan: Plan,
   manifests: readonly Manifest[],
@@ -119,7 +119,7 @@ const CRD = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefini
 
 type Definition = KubeObject<{ names: { kind: string }; versions: { name: string; served: boolean }[] }>;
 
-/** A CRD is named after its plural, which a manifest does not give. */
+/** Guesses a kind's plural, which is part of its CRD's name and which a manifest does not give. */
 function likelyPlurals(kind: string): string[] {
   const singular = kind.toLowerCase();
   if (singular.endsWith("y")) return [`${singular}s`, `${singular.slice(0, -1)}ies`];
@@ -139,8 +139,8 @@ export function isDefined(plan: Plan, type: ObjectType): boolean {
 }
 
 /**
- * Crossplane caches the API server's schemas until a CRD changes. A new CRD's schema is published a moment after that
- * change, so a question in between is answered "no" from then on. The CRD itself has the last word.
+ * Whether the cluster serves a kind. Crossplane caches schemas until a CRD changes, and a new CRD's schema is published
+ * a moment after that change. So it can cache a wrong "no", which is therefore checked against the CRD.
  */
 function isServed(plan: Plan, type: ObjectType): boolean {
   const answer = plan.hasSchema(type);

@@ -15,7 +15,7 @@ const ENGINE_PLACEMENT = { apiVersion: PROVIDER_API_VERSION, kind: "EnginePlacem
 
 type Managed<Observation> = KubeObject<unknown, { atProvider?: Observation }>;
 
-/** The provider's own reason and remedy reach the Claim unchanged. */
+/** The health of a NodeJoin or EnginePlacement. The provider's reason and message reach the Claim unchanged. */
 function healthOf(resource: KubeObject | undefined, underWay: string): Health {
   const fault = conditionIf(resource, HEALTHY_CONDITION, "False");
   if (fault) return { state: "Failed", reason: fault.reason, message: fault.message };
@@ -96,10 +96,10 @@ export function composeNodes(plan: Plan, spec: EnvironmentSpec, policy: Policy):
   });
 }
 
-/** Covers the scheduler's back-off, and the making of a volume. */
+/** Long enough for the scheduler's back-off to end, and for a volume to be provisioned. */
 const SETTLING_MS = 60_000;
 
-/** Then a pod may still carry the scheduler's verdict from before the node was there. */
+/** Whether a node joined so recently that a pod may still be marked Unschedulable from before. */
 export const nodeHasJustJoined = ({ world }: Plan): boolean =>
   [...world.observed.values()].some((object) => {
     const since = object.kind === NODE_JOIN.kind && conditionIf(object, "Ready", "True")?.lastTransitionTime;

@@ -1,7 +1,6 @@
 /** Installs Providers, Functions and Configurations, unless the cluster has them or a conflicting build. */
 import type { EnvironmentSpec, PackageSpec } from "../api/environment.ts";
-import { isRoutine } from "../api/routine-messages.ts";
-import type { PackageStatus } from "../api/status.ts";
+import { isRoutine, type PackageStatus } from "../api/status.ts";
 import { conditionIf, sortedBy, type KubeObject } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { failed, progressing, quoted, READY, type Health } from "./report.ts";

@@ -4,10 +4,9 @@ import { RECLAIM_LABEL, WORKLOAD_LABEL } from "../api/names.ts";
 import type { ReclaimPolicy } from "../api/scalars.ts";
 import type { KubeObject as AnyObject, ObjectMeta } from "../kube/client.ts";
 import { controllerOf } from "../kube/resources.ts";
-import { lastApplied } from "./applied.ts";
-import type { Composite, Identity } from "./identity.ts";
+import type { Composite, Identity } from "./admit.ts";
 import { isKeptForOthers } from "./managed.ts";
-import { groupOf, keyFor, keyOf, NAMESPACE, type KubeObject, type ObjectType } from "./objects.ts";
+import { groupOf, keyFor, keyOf, lastApplied, NAMESPACE, type KubeObject, type ObjectType } from "./objects.ts";
 import { failed, waiting, type Health } from "./report.ts";
 
 /** Objects to fetch, by name or by labels. */
@@ -17,14 +16,14 @@ export interface Lookup extends ObjectType {
   readonly labels?: Record<string, string>;
 }
 
-/** Crossplane answers the last pass's questions too, so a key spells out its whole question. */
+/** Identifies a lookup by all of its fields, because Crossplane also sends the answers to the previous call's. */
 export const lookupKey = ({ apiVersion, kind, namespace = "", name, labels }: Lookup): string =>
   `${apiVersion}/${kind}/${namespace}/${name ?? JSON.stringify(labels)}`;
 
 /** Crossplane's answers by lookup key. A lookup that it has not answered yet gives undefined. */
 type Answers<Answer> = Pick<ReadonlyMap<string, Answer>, "get">;
 
-/** What Crossplane has told us. */
+/** The observed state that Crossplane sends with a call. */
 export interface World {
   readonly composite: Composite;
   readonly observed: ReadonlyMap<string, KubeObject>;
@@ -45,25 +44,22 @@ export const isLasting = ({ metadata }: KubeObject): boolean => metadata.labels?
 /** Retained by its own reclaim policy, and not just for as long as something needs it. */
 const lastsByItself = (object: KubeObject): boolean => isLasting(object) && !isKeptForOthers(object);
 
-/** Neither a workload's nor a node's. A package passes too, and is never dropped anyway. */
+/** Whether an object belongs to no workload or node. That includes packages, which are never deleted anyway. */
 export const isManifest = (object: KubeObject): boolean =>
   object.metadata.labels?.[WORKLOAD_LABEL] === undefined && groupOf(object) !== PROVIDER_GROUP;
 
-/** The observed objects that pass `test`, exactly as they were last applied. */
-export function hold(
-  world: World,
-  test: (object: KubeObject, key: string) => boolean = () => true,
-): [string, Desired][] {
+/** The observed objects (those that pass `test`, if given), exactly as they were last applied. */
+export function hold(world: World, test?: (object: KubeObject, key: string) => boolean): [string, Desired][] {
   return [...world.observed]
-    .filter(([key, object]) => object.metadata.deletionTimestamp === undefined && test(object, key))
+    .filter(([key, object]) => object.metadata.deletionTimestamp === undefined && (!test || test(object, key)))
     .map(([key, object]) => [key, { object: lastApplied(object), ready: true }]);
 }
 
-/** Collects one pass's objects and questions, and sees to it that nothing is taken over or lost. */
+/** Collects one pass's desired objects and lookups, and ensures that nothing is taken over or deleted by mistake. */
 export class Plan {
   readonly lookups = new Map<string, Lookup>();
   readonly kindLookups = new Map<string, ObjectType>();
-  /** Crossplane will call again with the answers, so this pass must decide nothing. */
+  /** A lookup has no answer yet. Crossplane will call again with it, so this pass must change nothing. */
   unanswered = false;
   /** Something is awaited that Crossplane does not watch. */
   polling = false;
@@ -71,7 +67,7 @@ export class Plan {
   readonly id: string;
   readonly namespace: string;
   readonly world: World;
-  /** The Claim's, for whatever has none of its own. */
+  /** The Claim's reclaim policy, for objects that have none of their own. */
   readonly reclaimPolicy: ReclaimPolicy;
   private readonly wanted = new Map<string, Desired>();
   private readonly kept = new Set<string>();
@@ -114,7 +110,7 @@ export class Plan {
     return this.find({ ...NAMESPACE, name })[0];
   }
 
-  /** Undefined until Crossplane has answered. */
+  /** Whether the API server has a schema for the kind. Undefined until Crossplane has answered. */
   hasSchema({ apiVersion, kind }: ObjectType): boolean | undefined {
     const key = `${apiVersion}/${kind}`;
     this.kindLookups.set(key, { apiVersion, kind });
@@ -151,7 +147,7 @@ export class Plan {
     return { ...object, metadata: { ...object.metadata, ...metadata } };
   }
 
-  /** Wants all of the objects, or none if one cannot be had; then it says why. `ready` is about the first. */
+  /** Adds all of the objects to the desired state, or adds none and says why. `ready` applies to the first. */
   emit(objects: readonly KubeObject[], ready: boolean): Health | undefined {
     const obstacle = objects.map((object) => this.obstacleTo(object)).find(Boolean);
     objects.forEach((object, index) => {
@@ -167,25 +163,25 @@ export class Plan {
     this.kept.add(key);
   }
 
-  /** A kind that never comes may be a slip in a live manifest's, so manifests that have left the spec stay meanwhile. */
+  /** Notes that a manifest's kind is missing. That may be a typo in a live manifest, so none is deleted meanwhile. */
   awaitKind(): void {
     this.kindAwaited = true;
   }
 
-  /** Lets go of an object whose immutable field must change. A later pass makes it again. */
+  /** Has an object deleted, because an immutable field must change. A later pass creates it again. */
   replace(object: AnyObject): void {
     this.replaced.add(keyOf(object));
   }
 
   /** The desired state, and the keys of lasting objects that the spec no longer asks for. */
   conclude(): { desired: Map<string, Desired>; retained: string[] } {
-    // A taken name may be a slip made while renaming, so then the old name is kept too.
+    // A taken name may be a mistake made while renaming, so then the object of the old name is kept too.
     const inDoubt = (object: KubeObject): boolean => this.nameTaken || (this.kindAwaited && isManifest(object));
     const held = hold(
       this.world,
       (object, key) => !this.wanted.has(key) && (inDoubt(object) || this.kept.has(key) || lastsByItself(object)),
     );
-    // An object that is only kept could not be made again, so it is not let go either.
+    // An object that is only kept could not be created again, so it is never replaced.
     const stays = (key: string): boolean => this.kept.has(key) || !this.replaced.has(key);
     const desired = new Map([...this.wanted, ...held].filter(([key]) => stays(key)));
     const retained = held.filter(([key, { object }]) => lastsByItself(object) && !this.kept.has(key));
@@ -200,7 +196,9 @@ export class Plan {
     return reclaimable && isLasting(existing) && existing.metadata.labels?.[ENVIRONMENT_LABEL] === this.id;
   }
 
-  /** Crossplane takes over whatever has the name, so each name is looked up before its first use. */
+  /**
+   * Why the object cannot be applied. Crossplane would take over any object of that name, so new names are looked up.
+   */
   private obstacleTo(object: KubeObject): Health | undefined {
     const observed = this.world.observed.get(keyOf(object));
     if (observed) {

@@ -1,9 +1,8 @@
 // The last step of a pass. It keeps what kept objects need, and orders the deletion of the rest.
 import { CREDENTIALS_LABEL, ENVIRONMENT_LABEL } from "../api/labels.ts";
-import { lastApplied } from "./applied.ts";
 import { isKeptForOthers, isManaged, KEPT_FOR_ANNOTATION, NEEDED_BY_ANNOTATION, reclaimPolicyOf } from "./managed.ts";
 import { isBuiltIn, isDefined } from "./manifests.ts";
-import { keyFor, keyOf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
+import { keyFor, keyOf, lastApplied, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import { isLasting, isManifest, type Desired, type Lookup, type Plan } from "./plan.ts";
 import { retentionOf, type Member, type Retention } from "./retention.ts";
 import { isProtected, isUsage, usageOf, type UsageEnd } from "./usages.ts";
@@ -27,7 +26,7 @@ export interface Reclaimed {
 export const canBeNeeded = (object: KubeObject): boolean =>
   object.metadata.labels?.[CREDENTIALS_LABEL] !== undefined || (isManifest(object) && !isUsage(object));
 
-/** An object that has no label yet is judged as its manifest would be, and without the Claim's word it is kept. */
+/** Describes an object for `retentionOf`. One with no label yet is judged by its manifest, and is kept by default. */
 export function memberOf(object: KubeObject, wanted: boolean, live?: KubeObject): Member {
   const retained = !isKeptForOthers(object) && reclaimPolicyOf(object, live, "Retain") === "Retain";
   return { object, wanted, retained, managed: isManaged(object, live) };
@@ -50,7 +49,7 @@ function composedMembers(plan: Plan, desired: ReadonlyMap<string, Desired>): Tra
   return [...wanted, ...leaving];
 }
 
-/** `apiVersion kind name`, and a last word if it is in the environment's namespace. */
+/** A line of the needed-by annotation: `apiVersion kind name`, then `namespaced` if it is. */
 const describeUser = ({ object, live = object }: Tracked): string =>
   `${object.apiVersion} ${object.kind} ${object.metadata.name}${live.metadata.namespace ? " namespaced" : ""}`;
 
@@ -61,7 +60,7 @@ function recordedUsers(plan: Plan, live: KubeObject | undefined): (Lookup & { na
   });
 }
 
-/** Crossplane stops showing an object as soon as it deletes it, so the objects that it needs remember it. */
+/** Objects that Crossplane no longer sends, as it is deleting them. They are found in the needed-by annotations. */
 function formerMembers(plan: Plan, members: readonly Tracked[]): Tracked[] {
   const known = new Set(members.map(({ key }) => key));
   const recorded = members.flatMap(({ live }) => recordedUsers(plan, live));
@@ -86,15 +85,12 @@ function marked(plan: Plan, member: Tracked, { kept, users }: Retention<Tracked>
     [NEEDED_BY_ANNOTATION]: sortedSet(needers.map(describeUser)).join("\n"),
     [KEPT_FOR_ANNOTATION]: sortedSet(keptFor).join("\n"),
   };
-  const annotations = Object.entries({ ...object.metadata.annotations, ...notes }).filter(
+  const entries = Object.entries({ ...object.metadata.annotations, ...notes }).filter(
     // A stale note is emptied before it is left out, because an earlier XR's field manager may still hold it.
     ([name, value]) => !(name in notes) || value !== "" || live?.metadata.annotations?.[name],
   );
-  const metadata = {
-    ...object.metadata,
-    annotations: annotations.length > 0 ? Object.fromEntries(annotations) : undefined,
-  };
-  const noted = { ...object, metadata };
+  const annotations = entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  const noted = { ...object, metadata: { ...object.metadata, annotations } };
   if (kept.has(member)) return isLasting(noted) ? noted : plan.withReclaimPolicy(noted, "Retain");
   return live && isKeptForOthers(live) ? plan.withReclaimPolicy(noted, "Delete") : noted;
 }

@@ -2,7 +2,7 @@
 import { Fault, type FaultDetails } from "../api/fault.ts";
 import { isReady, type EnvironmentStatus, type ItemStatus } from "../api/status.ts";
 
-/** How one node, package, manifest or workload stands. */
+/** The state of one node, package, manifest or workload, with its reason and message. */
 export type Health = Omit<ItemStatus, "name">;
 
 export const READY: Health = { state: "Ready" };
@@ -16,7 +16,7 @@ export function failed(details: FaultDetails, state: Health["state"] = "Failed")
 
 const MAX_QUOTED = 500;
 
-/** Another controller's message, cut to sit inside one of ours. */
+/** Another controller's message, shortened so that one of ours can quote it. */
 export const quoted = (message = "no details"): string => message.slice(0, MAX_QUOTED).replace(/[.\s]+$/, "");
 
 export const SPEC_CONDITION = "SpecAccepted";
@@ -31,7 +31,7 @@ export interface ClaimCondition {
 export interface Report {
   readonly ready: boolean;
   readonly status: EnvironmentStatus;
-  /** Always the same types, because Crossplane keeps a condition that is no longer sent. */
+  /** The types are always the same, because Crossplane keeps a condition that is no longer sent. */
   readonly conditions: readonly ClaimCondition[];
 }
 
@@ -40,7 +40,7 @@ type Labelled = Health & { readonly label?: string };
 const labelled = (noun: string, items: readonly ItemStatus[] = []): Labelled[] =>
   items.map(({ name, state, reason, message }) => ({ state, reason, message, label: `${noun} ${name}` }));
 
-/** A fault comes before mere waiting, which comes before a warning on something ready. */
+/** Sums up items in one condition. A fault is shown first, then waiting, then a warning about a ready item. */
 function conditionFor(type: string, items: readonly Labelled[]): ClaimCondition {
   const unready = items.filter((item) => !isReady(item));
   const first =

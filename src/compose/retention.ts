@@ -1,9 +1,8 @@
 // Works out which objects need which, and so what is kept and in what order the rest is deleted.
 // Crossplane's references give a name but seldom a kind, so the kind is read from the field's name. When that fails,
 // every candidate counts, so that too much is kept and never too little.
-import { groupedBy } from "./grouped.ts";
 import { isProviderConfig, specOf } from "./managed.ts";
-import { entriesOf, groupOf, isRecord, qualifiedKind, SECRET, type KubeObject } from "./objects.ts";
+import { entriesOf, groupedBy, groupOf, isRecord, qualifiedKind, SECRET, type KubeObject } from "./objects.ts";
 
 interface Referable {
   readonly object: KubeObject;

@@ -5,7 +5,7 @@ import { ENVIRONMENT_LABEL, HOME_NODES_TERM, scopeLabel } from "../api/labels.ts
 import { environmentId } from "../api/names.ts";
 import { isReady, type EnvironmentStatus, type ItemStatus, type NodeStatus, type ScopeStatus } from "../api/status.ts";
 import type { Toleration } from "../api/workload.ts";
-import type { CompositeSpec } from "./identity.ts";
+import type { CompositeSpec } from "./admit.ts";
 import { sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { failed, READY, waiting, type Health } from "./report.ts";
@@ -19,10 +19,9 @@ export interface Lender {
 
 type Environment = KubeObject<CompositeSpec & Pick<EnvironmentSpec, "shareWith" | "nodes">, EnvironmentStatus>;
 
-export function selects(
-  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
-  labels: Map<string, string>,
-): boolean {
+/** Whether a label selector matches the labels. */
+export function selects(selector: LabelSelector, labels: Map<string, string>): boolean {
+  const { matchLabels = {}, matchExpressions = [] } = selector;
   return (
     Object.entries(matchLabels).every(([key, value]) => labels.get(key) === value) &&
     matchExpressions.every(({ key, operator, values = [] }) => {
@@ -40,7 +39,7 @@ function findEnvironment(plan: Plan, name: string, namespace: string): Environme
   return [...claims, ...composites].find(({ metadata }) => metadata.deletionTimestamp === undefined);
 }
 
-function resolve(plan: Plan, name: string, namespace: string): Lender {
+function resolveLender(plan: Plan, name: string, namespace: string): Lender {
   const id = environmentId(name, namespace);
   const lender = findEnvironment(plan, name, namespace);
   if (!lender) {
@@ -64,7 +63,7 @@ function resolve(plan: Plan, name: string, namespace: string): Lender {
 }
 
 export function resolveLenders(plan: Plan, { nodesFrom = [] }: Pick<EnvironmentSpec, "nodesFrom">): Lender[] {
-  const lenders = nodesFrom.map(({ name, namespace = plan.namespace }) => resolve(plan, name, namespace));
+  const lenders = nodesFrom.map(({ name, namespace = plan.namespace }) => resolveLender(plan, name, namespace));
   return sortedBy([...new Map(lenders.map((lender) => [lender.id, lender])).values()], ({ id }) => id);
 }
 
@@ -101,7 +100,7 @@ function onNodes(name: string, environments: string[]): Scope {
   };
 }
 
-/** A scope that an unavailable lender may have. It stays where it was, and never spills onto the laptop. */
+/** A scope that may belong to an unavailable lender. Its pods stay where they were, and never move to the laptop. */
 function awaitingLender(plan: Plan, name: string, unavailable: readonly Lender[]): Scope {
   const before = plan.world.composite.status?.scopes?.find((scope) => scope.name === name);
   if (before?.location === "Home") return atHome(name);
@@ -142,7 +141,7 @@ export function resolveScopes(plan: Plan, ownNodes: readonly NodeStatus[], lende
     resolved.set(name, scope);
     return scope;
   }
-  // Kept out of `Scope.status`, whose hash decides whether an unfinished Job starts again.
+  // The message is kept out of `Scope.status`, whose hash decides whether an unfinished Job starts again.
   const explained = (status: ScopeStatus): ScopeStatus =>
     status.location === "Home" && status.name !== LOCAL_SCOPE && nodes.length > 0
       ? { ...status, message: runsAtHome(status.name) }

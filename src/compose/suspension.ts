@@ -15,16 +15,11 @@ export interface Suspension {
   readonly dueInSeconds?: number;
 }
 
-/** Not the XR's generation, which Crossplane's own writes raise too. Reordering a list is no change. */
-const hashOf = (spec: EnvironmentSpec): string =>
-  digest(
-    Object.fromEntries(
-      Object.entries(spec).map(([field, value]) => [
-        field,
-        Array.isArray(value) ? sortedSet(value.map(digest)) : value,
-      ]),
-    ),
-  );
+/** A hash of the spec that ignores the order of lists. The XR's generation would also count Crossplane's own writes. */
+function hashOf(spec: EnvironmentSpec): string {
+  const unordered = (value: unknown): unknown => (Array.isArray(value) ? sortedSet(value.map(digest)) : value);
+  return digest(Object.fromEntries(Object.entries(spec).map(([field, value]) => [field, unordered(value)])));
+}
 
 export function suspensionOf(spec: EnvironmentSpec, before: EnvironmentStatus | undefined, now: Date): Suspension {
   if (spec.suspendAfter === undefined) return { suspended: spec.suspend };
@@ -40,7 +35,7 @@ export function suspensionOf(spec: EnvironmentSpec, before: EnvironmentStatus | 
 
 type Lenders = NonNullable<EnvironmentSpec["nodesFrom"]>;
 
-/** From the scopes last applied, since a refused spec may be unreadable. An id that was cut short cannot be read back. */
+/** The lenders in status.scopes, since a refused spec may be unreadable. A hashed id gives no name, and is skipped. */
 function lendersInUse({ id: own, world }: Plan): Lenders {
   const ids = sortedSet(world.composite.status?.scopes?.flatMap(({ environments = [] }) => environments));
   return ids.flatMap((id) => {
@@ -58,8 +53,8 @@ function stopOf(observed: KubeObject): object | undefined {
 }
 
 /**
- * Everything as it was last applied. But a mistake in the spec must not keep workloads running on nodes that are no
- * longer lent, or once `suspendAfter` has `expired`.
+ * The desired objects while the spec is refused: all as last applied, except that workloads still stop when their nodes
+ * are no longer lent or `suspendAfter` has expired.
  */
 export function holdRefused(plan: Plan, listed: Lenders = []): { desired: Map<string, Desired>; expired: boolean } {
   const { composite, observed, now } = plan.world;

@@ -22,7 +22,7 @@ export interface UsageEnd {
 /** A kept object is still deleted with its namespace, if it has one. */
 const canBeDeleted = ({ object, kept }: UsageEnd): boolean => !kept || object.metadata.namespace !== undefined;
 
-/** The Usage that has `user` deleted before `used`, unless the two are never deleted together. */
+/** The Usage that has `user` deleted before `used`. Undefined if the two are never deleted together. */
 export function usageOf(plan: Plan, user: UsageEnd, used: UsageEnd): Usage | undefined {
   if (!canBeDeleted(user) || !canBeDeleted(used)) return undefined;
   const [by, of] = [user.object, used.object];

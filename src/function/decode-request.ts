@@ -1,5 +1,5 @@
-// Nearly all of a request is observed objects, and half of each is managed fields, which few passes read. The SDK's
-// decoder builds every object twice, and that cost more time and memory than composing. It still reads the rest.
+// A faster decoder for the observed objects, which are nearly all of a request. The SDK's builds every object twice,
+// which costs more time and memory than composing. Managed fields, half of each object, are decoded only when read.
 import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 import { Ready, RunFunctionRequest, type Resource, type State } from "@crossplane-org/function-sdk-typescript";
 
@@ -29,7 +29,9 @@ function enter(reader: BinaryReader): number {
   return end;
 }
 
-/** The library's reader makes an array for every short string, and those were nearly a third of a call's garbage. */
+/**
+ * Reads strings in place. The library's reader makes an array for each short one, nearly a third of a call's garbage.
+ */
 class Reader extends BinaryReader {
   private readonly source: Buffer;
 
@@ -101,7 +103,7 @@ function readStruct(reader: BinaryReader): Struct {
   return struct;
 }
 
-/** Only the object, which is all that composing reads of an observed resource. */
+/** Reads only the object of a Resource, since composing uses nothing else of an observed one. */
 function readResource(reader: BinaryReader): Resource {
   let resource: Struct | undefined;
   for (const end = enter(reader); seek(reader, end, CONTENT);) resource = readStruct(reader);

@@ -5,8 +5,8 @@ import type { RunFunctionRequest } from "@crossplane-org/function-sdk-typescript
 import type { Logger } from "pino";
 import { Histogram, type Registry } from "prom-client";
 import { Fault, messageOf } from "../api/fault.ts";
+import type { Composite } from "../compose/admit.ts";
 import { compose, type ComposeInput } from "../compose/compose.ts";
-import type { Composite } from "../compose/identity.ts";
 import type { KubeObject } from "../compose/objects.ts";
 import type { Lookup } from "../compose/plan.ts";
 import { SPEC_CONDITION, type ClaimCondition } from "../compose/report.ts";

@@ -103,7 +103,7 @@ spec:
                   items:
                     type: string
                 deniedKinds:
-                  description: The kinds refused even so. `*` matches any text.
+                  description: The kinds that are refused even if allowed. `*` matches any text.
                   type: array
                   default:
                     - Namespace
@@ -136,13 +136,13 @@ spec:
                   default: {}
                   properties:
                     min:
-                      description: The first.
+                      description: The lowest port.
                       type: integer
                       default: 30000
                       minimum: 1
                       maximum: 65535
                     max:
-                      description: The last.
+                      description: The highest port.
                       type: integer
                       default: 32767
                       minimum: 1
@@ -373,7 +373,7 @@ spec:
                     type: object
                     properties:
                       requests:
-                        description: What the container is promised.
+                        description: What is reserved for the container.
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -810,7 +810,7 @@ spec:
                           description: Whether the container may only read it.
                           type: boolean
                         recursiveReadOnly:
-                          description: Read-only below, too.
+                          description: Whether mounts below it are read-only too.
                           type: string
                           enum:
                             - Disabled
@@ -823,7 +823,7 @@ spec:
                           description: Like `subPath`, with `$(VAR)` expanded.
                           type: string
                         mountPropagation:
-                          description: How mounts spread.
+                          description: How mounts propagate to and from the node.
                           type: string
                           enum:
                             - None
@@ -916,7 +916,7 @@ spec:
                               type: integer
                               minimum: 0
                             items:
-                              description: The keys to show. All by default.
+                              description: The keys to mount. All by default.
                               type: array
                               items:
                                 type: object
@@ -953,7 +953,7 @@ spec:
                               type: integer
                               minimum: 0
                             items:
-                              description: The keys to show. All by default.
+                              description: The keys to mount. All by default.
                               type: array
                               items:
                                 type: object
@@ -1215,7 +1215,7 @@ spec:
                           type: object
                           properties:
                             requests:
-                              description: What the container is promised.
+                              description: What is reserved for the container.
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
@@ -1652,7 +1652,7 @@ spec:
                                 description: Whether the container may only read it.
                                 type: boolean
                               recursiveReadOnly:
-                                description: Read-only below, too.
+                                description: Whether mounts below it are read-only too.
                                 type: string
                                 enum:
                                   - Disabled
@@ -1665,7 +1665,7 @@ spec:
                                 description: Like `subPath`, with `$(VAR)` expanded.
                                 type: string
                               mountPropagation:
-                                description: How mounts spread.
+                                description: How mounts propagate to and from the node.
                                 type: string
                                 enum:
                                   - None
@@ -1852,7 +1852,7 @@ spec:
                           type: object
                           properties:
                             requests:
-                              description: What the container is promised.
+                              description: What is reserved for the container.
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
@@ -2289,7 +2289,7 @@ spec:
                                 description: Whether the container may only read it.
                                 type: boolean
                               recursiveReadOnly:
-                                description: Read-only below, too.
+                                description: Whether mounts below it are read-only too.
                                 type: string
                                 enum:
                                   - Disabled
@@ -2302,7 +2302,7 @@ spec:
                                 description: Like `subPath`, with `$(VAR)` expanded.
                                 type: string
                               mountPropagation:
-                                description: How mounts spread.
+                                description: How mounts propagate to and from the node.
                                 type: string
                                 enum:
                                   - None
@@ -2465,7 +2465,7 @@ spec:
                       maxLength: 63
                       pattern: ^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$
                   tolerations:
-                    description: Further taints to bear.
+                    description: Further taints to tolerate.
                     type: array
                     items:
                       type: object
@@ -2490,7 +2490,7 @@ spec:
                             - PreferNoSchedule
                             - NoExecute
                         tolerationSeconds:
-                          description: How long a `NoExecute` taint is borne.
+                          description: How long a `NoExecute` taint is tolerated.
                           type: integer
                   terminationGracePeriodSeconds:
                     description: How long a pod has to stop.

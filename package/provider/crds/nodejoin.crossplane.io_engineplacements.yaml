@@ -110,7 +110,7 @@ spec:
                   type: object
                   properties:
                     state:
-                      description: "`Waiting` for a node or for its turn, `Moving`, `Placed`, or `Home` while the engine node is away."
+                      description: "`Waiting` for a node or for another placement to end, `Moving`, `Placed`, or `Home` while the engine node is away."
                       type: string
                       enum:
                         - Waiting
@@ -144,10 +144,10 @@ spec:
                           - "False"
                           - Unknown
                       reason:
-                        description: Why, as a stable word.
+                        description: Why, as a CamelCase reason.
                         type: string
                       message:
-                        description: Why, for people.
+                        description: Why, as a sentence.
                         type: string
                       lastTransitionTime:
                         description: When it last changed.

@@ -233,7 +233,7 @@ spec:
                           - key
                           - effect
                     mounts:
-                      description: Folders of the host to show inside the node.
+                      description: Folders of the host to mount inside the node.
                       type: array
                       maxItems: 32
                       items:
@@ -405,10 +405,10 @@ spec:
                           - "False"
                           - Unknown
                       reason:
-                        description: Why, as a stable word.
+                        description: Why, as a CamelCase reason.
                         type: string
                       message:
-                        description: Why, for people.
+                        description: Why, as a sentence.
                         type: string
                       lastTransitionTime:
                         description: When it last changed.

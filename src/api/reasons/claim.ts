@@ -1,6 +1,6 @@
 import type { ReasonTable } from "./entry.ts";
 
-const HELD = "Until it is mended, nothing in the environment is updated or deleted.";
+const HELD = "Until it is fixed, nothing in the environment is updated or deleted.";
 
 export const claimReasons = {
   InvalidSpec: {
@@ -37,7 +37,7 @@ export const claimReasons = {
   },
   PolicyViolation: {
     meaning: `The spec asks for something that the Composition's [policy](policy.md) forbids. ${HELD}`,
-    remedy: "Remove it, or ask whoever keeps the Composition to change the setting that the message names.",
+    remedy: "Remove it, or ask the Composition's owner to change the setting that the message names.",
   },
   InvalidPolicy: {
     meaning: `The Composition's input is not a valid [policy](policy.md). ${HELD}`,
@@ -87,7 +87,7 @@ export const claimReasons = {
   ResourcesKept: {
     meaning:
       "An Event: managed resources have left the spec, or their environment is being deleted, and they are kept.",
-    remedy: "Delete those that you no longer want to pay for. With `reclaimPolicy: Delete` they go by themselves.",
+    remedy: "Delete those that you no longer want to pay for. With `reclaimPolicy: Delete` they are deleted for you.",
   },
   ConfigMissing: {
     meaning: "A workload uses a ConfigMap or Secret that does not exist.",
@@ -98,7 +98,8 @@ export const claimReasons = {
     remedy: "Check the image's name and tag, `imagePullSecrets`, and that the node can reach the registry.",
   },
   ContainerFailing: {
-    meaning: "A workload's container cannot start, or keeps exiting.",
+    meaning:
+      "A workload's container cannot start, or keeps exiting. A stop with its node, as in a reboot, does not count.",
     remedy: "Read `kubectl logs -l devenv.crossplane.io/workload=NAME --all-containers`.",
   },
   PodUnschedulable: {
@@ -115,7 +116,7 @@ export const claimReasons = {
   },
   ObjectRejected: {
     meaning: "The API server found one of the environment's objects invalid.",
-    remedy: "Read the API server's words in the events of `kubectl describe xdevenvironment NAME`.",
+    remedy: "Read the API server's message in the events of `kubectl describe xdevenvironment NAME`.",
   },
   Progressing: {
     meaning: "Nothing is wrong yet: the message says what is under way or awaited.",
@@ -126,7 +127,7 @@ export const claimReasons = {
     remedy: "Split it in two with `nodesFrom`, or apply large ConfigMaps separately.",
   },
   FunctionFailed: {
-    meaning: `The composition function met an error that it did not expect. ${HELD}`,
+    meaning: `The composition function hit an unexpected error. ${HELD}`,
     remedy: "Report it as a bug, with the log of the function's pod.",
   },
   FunctionCannotServe: {

@@ -1,15 +1,9 @@
 /** What `install` waits for. Each `…Pending` function gives a line for everything that is not ready yet. */
 import { GROUP } from "../../api/environment.ts";
-import { isRoutine } from "../../api/routine-messages.ts";
+import { isRoutine } from "../../api/status.ts";
 import type { Kube } from "../../kube/client.ts";
-import {
-  conditionOf,
-  DAEMON_SETS,
-  type DaemonSet,
-  type Deployment,
-  DEPLOYMENTS,
-  type StatusCondition,
-} from "../../kube/resources.ts";
+import { conditionOf, DAEMON_SETS, DEPLOYMENTS, type DaemonSet, type Deployment } from "../../kube/resources.ts";
+import type { StatusCondition } from "../../kube/resources.ts";
 import { isRolledOut } from "../../kube/workloads.ts";
 import { CLAIMS } from "../cluster/environments.ts";
 import {

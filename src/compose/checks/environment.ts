@@ -21,6 +21,8 @@ export interface Environment {
   readonly namespace: string;
   readonly spec: EnvironmentSpec;
   readonly policy: Policy;
+  /** Whether the policy lets this namespace use the engine's scope and nodes. */
+  readonly mayUseEngine: boolean;
   readonly workloads: readonly Workload[];
   readonly packages: readonly Package[];
 }
@@ -33,7 +35,7 @@ const checkNodeSettings = ({ cpu = 0, memory = 0, labels = {}, taints = [] }: No
   ...repeated(["taints"], taints, "key and effect", ({ key, effect }) => `${key}:${effect}`),
 ];
 
-function* checkNode(node: NodeSpec, { policy, namespace }: Environment, mayUseEngine: boolean): Iterable<Refusal> {
+function* checkNode(node: NodeSpec, { policy, namespace, mayUseEngine }: Environment): Iterable<Refusal> {
   if (!matchesAny(policy.nodes.namespaces, namespace)) {
     yield forbidden([], `adds a node from namespace ${namespace}`, "nodes.namespaces");
   } else if (node.scopes.includes(ENGINE_SCOPE) && !mayUseEngine) {
@@ -117,15 +119,14 @@ function checkNamespace({ spec, namespace }: Environment): Refusal[] {
 
 /** Everything that can be refused without looking at the cluster. */
 export function checkEnvironment(environment: Environment): Refusal[] {
-  const { spec, policy, namespace, workloads, packages } = environment;
-  const mayUseEngine = matchesAny(policy.nodes.engineNamespaces, namespace);
+  const { spec, policy, namespace, workloads, packages, mayUseEngine } = environment;
   const presets = [...presetsOf(policy).keys()].sort();
   const rules = { policy, mayUseEngine, presets, sshSecrets: sshSecretNames(spec) };
   return [
     ...checkNamespace(environment),
     ...checkSizes(environment),
     ...checkStoredSize(spec),
-    ...checkEach("nodes", spec.nodes, (node) => checkNode(node, environment, mayUseEngine)),
+    ...checkEach("nodes", spec.nodes, (node) => checkNode(node, environment)),
     ...checkEachPackage(packages, (entry) => checkPackage(entry, policy)),
     ...checkEachManifest(spec, (manifest) => checkManifest(manifest, namespace, rules)),
     ...checkWorkloads(workloads, rules),
@@ -148,7 +149,7 @@ const MAX_STORED_BYTES = 1536 * KIB;
 /** What is stored beside the spec: metadata, and for each entry its status, field managers and references. */
 const OVERHEAD = { fixed: 32 * KIB, perEntry: KIB };
 
-/** As Go writes JSON, with six bytes for each of `<`, `>` and `&`. */
+/** The size of a value as Go writes JSON, with six bytes for each of `<`, `>` and `&`. */
 function storedBytes(value: unknown): number {
   const json = JSON.stringify(value);
   return Buffer.byteLength(json) + 5 * (json.length - json.replace(/[<>&]/g, "").length);

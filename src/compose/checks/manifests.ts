@@ -23,7 +23,7 @@ const outside = (path: FieldPath, other: string, own: string): Refusal => ({
   remedy: `use ${own}`,
 });
 
-/** No schema has vouched for a manifest's pod, and one too malformed to check must not pass. */
+/** Checks a manifest's pod, which no schema has validated. One that is too malformed to check is refused. */
 function checkUntypedPod(pod: PodSpec, rules: PodRules): Refusal[] {
   try {
     return [...checkPod(pod, rules)];
@@ -33,7 +33,7 @@ function checkUntypedPod(pod: PodSpec, rules: PodRules): Refusal[] {
   }
 }
 
-/** Of a Pod or a pod template. With a workload's labels, a pod would take its traffic. */
+/** Refuses our labels on a Pod or a pod template, since a pod with a workload's labels would take its traffic. */
 function checkPodLabels({ metadata, spec }: Record<string, unknown>, path: FieldPath): Refusal[] {
   if (!isRecord(spec) || !Array.isArray(spec.containers) || !isRecord(metadata) || !isRecord(metadata.labels))
     return [];
@@ -74,7 +74,7 @@ export function* checkManifest(manifest: Manifest, namespace: string, rules: Pod
   }
 }
 
-/** The range is a setting of the API server, which the function cannot read. */
+/** Checks node ports against the policy's range, because the function cannot read the API server's. */
 function* checkNodePorts(
   { apiVersion, kind, spec }: Manifest,
   { min, max }: Policy["manifests"]["nodePorts"],

@@ -26,7 +26,7 @@ const isPrivileged = (pod: PodSpec): boolean =>
     ({ securityContext, ports }) => loosens(securityContext) || ports?.some((port) => port.hostPort),
   );
 
-/** The same for a workload's pod as for one in `manifests`. */
+/** Checks a pod against the policy, whether it is a workload's or in `manifests`. */
 export function* checkPod(pod: PodSpec, { policy, sshSecrets }: PodRules): Iterable<Refusal> {
   const secrets = [...configReferences(pod).filter(({ kind }) => kind === "Secret"), ...(pod.imagePullSecrets ?? [])];
   const exposed = secrets.find(({ name }) => sshSecrets.has(name));

@@ -93,7 +93,7 @@ function* checkPreset(workload: Workload, origin: Origin, manifests: Manifests):
   const { name, initContainers = [], sidecars = [] } = workload;
   const own = [...(origin.server?.check?.(workload) ?? [])];
   yield* own;
-  // A variable that the server refuses is often why the login lacks another.
+  // The server's own refusal often explains an unusable variable too, so that is not reported as well.
   for (const variable of own.length > 0 ? [] : unusableVariables(workload, loginKeys(workload, origin) ?? {})) {
     const problem = `has no plain value for $(${variable}), which the generated login needs`;
     const remedy = "give the variable a plain value, or set the preset's password variable yourself";

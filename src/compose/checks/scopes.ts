@@ -21,7 +21,7 @@ function isTypoOfWord(a: string, b: string): boolean {
   return distance(a, b) <= edits;
 }
 
-/** Word by word, so that zone-a and zone-b, or eu-east and eu-west, are different scopes. */
+/** Compares word by word, so that zone-a and zone-b, or eu-east and eu-west, are different scopes. */
 export function isTypoOf(scope: string, declared: string): boolean {
   const [words, others] = [scope.split("-"), declared.split("-")];
   if (words.length !== others.length) return words.join("") === others.join("");
@@ -48,7 +48,9 @@ export function checkScopes(
   });
 }
 
-/** Nothing is refused while a lender is unavailable, since any scope may be one of its own. */
+/**
+ * Checks scopes against borrowed nodes too. While a lender is unavailable any scope may be its own, so none is refused.
+ */
 export function checkBorrowedScopes(plan: Plan, environment: Environment): Refusal[] {
   const lenders = resolveLenders(plan, environment.spec);
   if (lenders.length === 0 || lenders.some(({ nodes }) => nodes === undefined)) return [];

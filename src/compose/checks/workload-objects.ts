@@ -23,7 +23,7 @@ function fromPod(written: WorkloadSpec, pod: PodSpec, path: FieldPath): FieldPat
   return ["preset", ...path];
 }
 
-/** A preset's entries come first in the lists that merge, so an index there is not the one in the user's file. */
+/** Translates an index in a merged list to the one in the user's file, since a preset's entries come first. */
 function asWritten(workload: Workload, written: WorkloadSpec, path: FieldPath): FieldPath {
   const [list, index, ...rest] = path;
   if ((list !== "env" && list !== "volumes" && list !== "volumeMounts") || index === undefined) return path;

@@ -37,7 +37,7 @@ function* checkShape({ ports = [], volumes = [], service }: Workload, pod: PodSp
   }
 }
 
-/** `podOf` has turned every name that `ports` has into a number. */
+/** Refuses a probe of an unknown port. `podOf` has already turned every known name into a number. */
 function* checkProbes(pod: PodSpec): Iterable<Refusal> {
   for (const container of containersOf(pod)) {
     for (const field of PROBES) {
@@ -115,7 +115,7 @@ export function checkWorkloads(workloads: readonly Workload[], rules: WorkloadRu
 
 const IF_SAFE = "if the program is made for that, set shared: true on the volume";
 
-/** `programs` has the first workload that runs each program on each folder. */
+/** Checks a workload's writes. `programs` maps each pair of folder and program to the first workload that has it. */
 function* checkWriter(
   workload: Workload,
   manifests: readonly Manifest[],

@@ -20,7 +20,7 @@ function* checkSelector({ selector, template }: Controller): Iterable<FieldError
   }
 }
 
-/** Of a controller whose pods run for good. */
+/** Checks a controller whose pods run indefinitely, which is any but a Job. */
 function* checkController(controller: Controller): Iterable<FieldError> {
   const { template, volumeClaimTemplates = [] } = controller;
   if (!template?.spec) return;

@@ -45,7 +45,7 @@ const typeOf = ({ apiVersion, kind }: ObjectType): string => `${apiVersion}/${ki
 
 export const isBuiltInKind = (type: ObjectType): boolean => BUILT_IN_KINDS.includes(typeOf(type));
 
-/** Of a kind that is not built in, only the metadata is known. */
+/** Checks a manifest. If its kind is not built in, only the metadata can be checked. */
 export function checkObject(manifest: Manifest): FieldError[] {
   const name = checked(["metadata", "name"], manifest.metadata.name, NAMES.get(typeOf(manifest)) ?? subdomain);
   const rest = isBuiltInKind(manifest)

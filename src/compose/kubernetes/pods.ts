@@ -65,7 +65,7 @@ function* checkPodSpec(pod: Core.IPodSpec): Iterable<FieldError> {
   yield* repeated(["topologySpreadConstraints"], pod.topologySpreadConstraints, "topologyKey", spread);
 }
 
-/** Names that must lead to a part of the same pod. A workload's are checked in the terms of its own fields. */
+/** Checks the names by which a pod refers to its own parts. Workloads have their own check, in their own terms. */
 export function* checkReferences(pod: Core.IPodSpec, otherVolumes: readonly unknown[] = []): Iterable<FieldError> {
   const volumes = new Set([...(pod.volumes ?? []).map(({ name }) => name), ...otherVolumes]);
   const names = new Set<string>();
@@ -92,7 +92,7 @@ export function* checkReferences(pod: Core.IPodSpec, otherVolumes: readonly unkn
 }
 
 function* checkToleration({ key, operator, value, effect, tolerationSeconds }: Core.IToleration): Iterable<FieldError> {
-  if (!key && operator !== "Exists") yield missing(["key"], "add it, or bear every taint with operator: Exists");
+  if (!key && operator !== "Exists") yield missing(["key"], "add it, or tolerate every taint with operator: Exists");
   if (value && operator === "Exists") yield onlyWhen(["value"], "with operator Equal");
   if (tolerationSeconds !== undefined && effect !== "NoExecute") {
     yield onlyWhen(["tolerationSeconds"], "with effect NoExecute");

@@ -1,6 +1,6 @@
 /** Requests and limits. */
 import type * as Core from "kubernetes-models/v1";
-import { toNumber, QUANTITY, type Quantity } from "../../api/quantity.ts";
+import { QUANTITY, toNumber, type Quantity } from "../../api/quantity.ts";
 import { likelyName, type FieldError } from "../../api/validate.ts";
 import { bytes, cores, oneOf, qualifiedName } from "./formats.ts";
 import { checkValues } from "./metadata.ts";
@@ -35,12 +35,8 @@ function formatOf(name: string): Format<Quantity> {
 const checkUnits = (field: string, amounts: Amounts = {}): FieldError[] =>
   Object.entries(amounts).flatMap(([name, amount]) => checked([field, name], amount, formatOf(name)));
 
-/** Each amount of the field `lower` must be at most its like in `upper`. */
-function* checkOrder<Name extends string>(
-  value: Partial<Record<Name, Amounts>>,
-  lower: Name,
-  upper: Name,
-): Iterable<FieldError> {
+/** Each amount in the field `lower` must be at most that of the same resource in `upper`. */
+function* checkOrder<K extends string>(value: Partial<Record<K, Amounts>>, lower: K, upper: K): Iterable<FieldError> {
   for (const [name, amount] of Object.entries<Quantity>(value[lower] ?? {})) {
     const most = value[upper]?.[name];
     // A wrong unit is reported as such.
@@ -50,7 +46,7 @@ function* checkOrder<Name extends string>(
   }
 }
 
-/** What is a mistake in any kind's requests and limits. */
+/** Checks the units and the order of requests and limits, which holds for a pod in any kind. */
 export function* checkAmounts(resources: Core.IResourceRequirements): Iterable<FieldError> {
   // Some request a single byte, so that the limit does not become the request.
   const requests = Object.entries(resources.requests ?? {}).filter(([, amount]) => String(amount) !== "1");
@@ -75,6 +71,15 @@ function* checkNoOvercommit({ requests = {}, limits = {} }: Core.IResourceRequir
 const SIZE_DIVISORS = ["1", ..."k M G T P E Ki Mi Gi Ti Pi Ei".split(" ").map((unit) => `1${unit}`)];
 const readable = oneOf(...STANDARD.flatMap((name) => [`limits.${name}`, `requests.${name}`]));
 
+const QUOTA_OF_AMOUNT = /^((requests|limits)\.(cpu|memory|ephemeral-storage)|(requests\.)?hugepages-.*)$/;
+const standardQuota = oneOf(
+  ...[...STANDARD, "requests.cpu", "requests.memory", "limits.cpu", "limits.memory", "requests.storage"],
+  ...["pods", "services", "services.nodeports", "services.loadbalancers", "secrets", "configmaps"],
+  ...["persistentvolumeclaims", "replicationcontrollers", "resourcequotas"],
+);
+const quotaName: Format<string> = (name) =>
+  name.includes("/") || QUOTA_OF_AMOUNT.test(name) ? qualifiedName(name) : standardQuota(name);
+
 const LIMIT_ORDER = ["min", "defaultRequest", "default", "max"] as const;
 
 export const resourceRules: Rules = {
@@ -91,17 +96,7 @@ export const resourceRules: Rules = {
     },
   }),
   "v1/ResourceQuotaSpec": rule<Core.IResourceQuotaSpec>({
-    keys: {
-      hard: (name) =>
-        name.includes("/") ||
-        /^((requests|limits)\.(cpu|memory|ephemeral-storage)|(requests\.)?hugepages-.*)$/.test(name)
-          ? qualifiedName(name)
-          : oneOf(
-              ...[...STANDARD, "requests.cpu", "requests.memory", "limits.cpu", "limits.memory", "requests.storage"],
-              ...["pods", "services", "services.nodeports", "services.loadbalancers", "secrets", "configmaps"],
-              ...["persistentvolumeclaims", "replicationcontrollers", "resourcequotas"],
-            )(name),
-    },
+    keys: { hard: quotaName },
     check: ({ hard }) => checkUnits("hard", hard),
   }),
   "v1/ScopedResourceSelectorRequirement": rule<Core.IScopedResourceSelectorRequirement>({

@@ -13,7 +13,7 @@ export interface Rule<Value> {
   readonly required?: readonly Field<Value>[];
   readonly exactlyOne?: readonly Field<Value>[];
   readonly atMostOne?: readonly Field<Value>[];
-  /** For each field that is set. Of a list or a map, for each of its values. */
+  /** The format of each field that is set. For a list or a map, that of each of its values. */
   readonly formats?: { readonly [Name in keyof Value]?: Format<Item<NonNullable<Value[Name]>>> };
   /** For the keys of a map. */
   readonly keys?: { readonly [Name in keyof Value]?: Format<string> };
@@ -27,7 +27,7 @@ type AnyRule = Rule<Record<string, unknown>>;
 /** By the name of the type in schemas.json. */
 export type Rules = Readonly<Record<string, AnyRule>>;
 
-/** The type can be forgotten here, because a rule is given only values that have passed that type's schema. */
+/** Drops a rule's type. That is safe, because a rule is given only values that have passed that type's schema. */
 export const rule = <Value>(definition: Rule<Value>): AnyRule => definition as AnyRule;
 
 export const wrong = (path: FieldPath, problem: string, remedy: string): FieldError => ({ path, problem, remedy });

@@ -6,31 +6,23 @@ import type { FieldError } from "../../api/validate.ts";
 import { atMostAll, between, oneOf, pathSegment, positive } from "./formats.ts";
 import { missing, notValid, rule, type Format, type Rules } from "./rule.ts";
 
-const SOURCES = {
-  Resource: "resource",
-  ContainerResource: "containerResource",
-  Pods: "pods",
-  Object: "object",
-  External: "external",
-} as const;
-
-/** The fields of a target that each source of metrics can be held to. */
-const TARGETS = {
-  resource: ["averageUtilization", "averageValue"],
-  containerResource: ["averageUtilization", "averageValue"],
-  pods: ["averageValue"],
-  object: ["value", "averageValue"],
-  external: ["value", "averageValue"],
+/** For each type of metric, the field that describes it, and the fields that its target may have. */
+const METRICS = {
+  Resource: ["resource", ["averageUtilization", "averageValue"]],
+  ContainerResource: ["containerResource", ["averageUtilization", "averageValue"]],
+  Pods: ["pods", ["averageValue"]],
+  Object: ["object", ["value", "averageValue"]],
+  External: ["external", ["value", "averageValue"]],
 } as const;
 
 function* checkMetric(metric: Scaling.IMetricSpec): Iterable<FieldError> {
-  const source = Object.entries(SOURCES).find(([type]) => type === metric.type)?.[1];
-  if (!source) return;
+  const [source, fields] = Object.entries(METRICS).find(([type]) => type === metric.type)?.[1] ?? [];
+  if (!source || !fields) return;
   const target = metric[source]?.target;
-  const given = TARGETS[source].filter((field) => target?.[field] !== undefined).length;
+  const given = fields.filter((field) => target?.[field] !== undefined).length;
   if (!target) yield missing([source], `add it, since the type is ${metric.type}`);
   else if (given === 0 || (given > 1 && source !== "object")) {
-    yield notValid([source, "target"], `set exactly one of ${TARGETS[source].join(", ")}`);
+    yield notValid([source, "target"], `set exactly one of ${fields.join(", ")}`);
   }
 }
 
@@ -55,8 +47,8 @@ export const scalingRules: Rules = {
   "autoscaling/v1/CrossVersionObjectReference": reference,
   "autoscaling/v2/CrossVersionObjectReference": reference,
   "autoscaling/v2/MetricSpec": rule<Scaling.IMetricSpec>({
-    atMostOne: Object.values(SOURCES),
-    formats: { type: oneOf(...Object.keys(SOURCES)) },
+    atMostOne: Object.values(METRICS).map(([source]) => source),
+    formats: { type: oneOf(...Object.keys(METRICS)) },
     check: checkMetric,
   }),
   "autoscaling/v2/MetricIdentifier": rule<Scaling.IMetricIdentifier>({ formats: { name: pathSegment } }),

@@ -36,6 +36,8 @@ const typedReference = rule<Core.ITypedLocalObjectReference>({
 });
 const named = rule<Core.ISecretProjection>({ required: ["name"] });
 
+const modes = { defaultMode: fileMode };
+
 export const volumeRules: Rules = {
   "v1/Volume": rule<Core.IVolume>({
     formats: { name: dnsLabel },
@@ -44,16 +46,10 @@ export const volumeRules: Rules = {
       if (second) yield wrong([second], `is set beside ${first}`, "remove one of the two");
     },
   }),
-  "v1/ConfigMapVolumeSource": rule<Core.IConfigMapVolumeSource>({
-    required: ["name"],
-    formats: { defaultMode: fileMode },
-  }),
-  "v1/SecretVolumeSource": rule<Core.ISecretVolumeSource>({
-    required: ["secretName"],
-    formats: { defaultMode: fileMode },
-  }),
+  "v1/ConfigMapVolumeSource": rule<Core.IConfigMapVolumeSource>({ required: ["name"], formats: modes }),
+  "v1/SecretVolumeSource": rule<Core.ISecretVolumeSource>({ required: ["secretName"], formats: modes }),
   "v1/KeyToPath": rule<Core.IKeyToPath>({ formats: { path: projectedPath, mode: fileMode } }),
-  "v1/DownwardAPIVolumeSource": rule<Core.IDownwardAPIVolumeSource>({ formats: { defaultMode: fileMode } }),
+  "v1/DownwardAPIVolumeSource": rule<Core.IDownwardAPIVolumeSource>({ formats: modes }),
   "v1/DownwardAPIVolumeFile": rule<Core.IDownwardAPIVolumeFile>({
     exactlyOne: ["fieldRef", "resourceFieldRef"],
     formats: { path: projectedPath, mode: fileMode },
@@ -62,10 +58,7 @@ export const volumeRules: Rules = {
       if (resourceFieldRef && !resourceFieldRef.containerName) yield missing(["resourceFieldRef", "containerName"]);
     },
   }),
-  "v1/ProjectedVolumeSource": rule<Core.IProjectedVolumeSource>({
-    formats: { defaultMode: fileMode },
-    check: checkProjectedPaths,
-  }),
+  "v1/ProjectedVolumeSource": rule<Core.IProjectedVolumeSource>({ formats: modes, check: checkProjectedPaths }),
   "v1/VolumeProjection": rule<Core.IVolumeProjection>({
     atMostOne: ["configMap", "secret", "downwardAPI", "serviceAccountToken", "clusterTrustBundle", "podCertificate"],
   }),

@@ -9,7 +9,7 @@ const lineOf = ({ command = [], args = [] }: CommandLine): string[] => [...comma
 
 const SHELL = /^\S*sh -\w*c$/;
 
-/** Its words, or those of the script that it gives to a shell, without their quotes. */
+/** The words of a command line, or of the script that it gives to a shell, without their quotes. */
 export const wordsOf = (line: CommandLine): string[] =>
   lineOf(line)
     .slice(SHELL.test(lineOf(line).slice(0, 2).join(" ")) ? 2 : 0)
@@ -48,7 +48,7 @@ export function missingFlags(defaults: CommandLine, line: CommandLine, spellings
 
 export type Env = NonNullable<Container["env"]>;
 
-/** By name. A variable is left out if its value comes from outside the spec, also in part. */
+/** Variables' values by name. One is left out if any part of its value comes from outside the spec. */
 export type Values = ReadonlyMap<string, string>;
 
 const REFERENCE = /\$\$|\$\(([^()]*)\)/g;
@@ -59,14 +59,14 @@ const MAX_VALUE_LENGTH = 128 * 1024;
 /** The names in each `$(NAME)`. `$$(NAME)` is plain text. */
 export const referencesIn = (text: string): string[] => [...text.matchAll(REFERENCE)].flatMap(([, name]) => name ?? []);
 
-/** Undefined if the text names a variable that has no known value. */
+/** Expands each `$(NAME)`. Undefined if one of them has no known value. */
 export function expand(text: string, values: Values): string | undefined {
   const length = referencesIn(text).reduce((sum, name) => sum + (values.get(name)?.length ?? Infinity), text.length);
   if (length > MAX_VALUE_LENGTH) return undefined;
   return text.replace(REFERENCE, (_, name?: string) => (name === undefined ? "$" : (values.get(name) ?? "")));
 }
 
-/** Each variable sees only those before it. */
+/** The values of a container's variables. Each can refer only to those before it. */
 export function valuesOf(env: Env = []): Values {
   const values = new Map<string, string>();
   for (const { name, value = "", valueFrom } of env) {

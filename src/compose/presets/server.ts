@@ -4,6 +4,7 @@ import { credentialsName } from "../../api/names.ts";
 import { inLogin, type Preset } from "../../api/presets.ts";
 import type { WorkloadPort, WorkloadSpec } from "../../api/workload.ts";
 import type { Refusal } from "../checks/refusal.ts";
+import type { Workload } from "../workloads/preset.ts";
 import { isSet, referencesIn, startsServer, valuesOf, wordsOf } from "./command-line.ts";
 
 /** The text of a file in the container, if the Claim holds it. */
@@ -55,10 +56,8 @@ export const hasLastingVolume = ({ volumes = [] }: WorkloadSpec): boolean =>
 export const targetOf = ({ port, targetPort = port }: WorkloadPort): number => targetPort;
 
 /** The keys to generate. Undefined if the preset has no login, or the workload sets its own password. */
-export function loginKeys(
-  workload: WorkloadSpec,
-  { spec, preset, server }: Origin,
-): Record<string, string> | undefined {
+export function loginKeys(workload: WorkloadSpec, origin: Origin): Record<string, string> | undefined {
+  const { spec, preset, server } = origin;
   if (!preset.credentials) return undefined;
   const { passwordEnv, keys } = preset.credentials;
   const own = [...(preset.env ?? []), ...(spec.env ?? [])];
@@ -73,12 +72,8 @@ export function unusableVariables({ env }: WorkloadSpec, keys: Record<string, st
   return [...names].filter((name) => !values.get(name) || values.get(name)?.includes(PASSWORD_PLACEHOLDER));
 }
 
-/** `served` is the container's port that the server listens on. */
-export function withLogin(
-  workload: WorkloadSpec,
-  origin: Origin,
-  served: number | undefined,
-): WorkloadSpec & { credentials?: Record<string, string> } {
+/** Adds the generated login to a workload. `served` is the container's port that the server listens on. */
+export function withLogin(workload: WorkloadSpec, origin: Origin, served: number | undefined): Workload {
   const [keys, passwordEnv] = [loginKeys(workload, origin), origin.preset.credentials?.passwordEnv];
   if (!keys || passwordEnv === undefined) return workload;
   const { name, env = [], ports } = workload;

@@ -1,4 +1,4 @@
-// What a preset's stored data asks of its server: the image that wrote it, and a step before each start.
+// Fits a preset's server to its stored data: it keeps the image that wrote the data, and prepares it before a start.
 import { credentialsName, PREPARE_DATA } from "../../api/names.ts";
 import type { Deployment } from "../../kube/resources.ts";
 import { isUpdated } from "../../kube/workloads.ts";
@@ -13,11 +13,11 @@ const IMAGE = "devenv.crossplane.io/image";
 
 export interface Fitted {
   readonly workload: Workload;
-  /** Writes the data's image on an object of the workload, if it is one that remembers it. */
+  /** Annotates an object of the workload with the data's image, if it is one of those that record it. */
   readonly remember: (object: KubeObject) => KubeObject;
 }
 
-/** Its own claims remember the image. A volume that is not ours cannot, so the login and the Deployment do. */
+/** The objects that record the data's image: the workload's own claims, or else its Deployment and login. */
 function imageRecordsOf(workload: Workload): [ObjectType, string][] {
   const [{ name, credentials }, claims] = [workload, claimNamesOf(workload)];
   if (claims.length > 0) return claims.map((claim) => [VOLUME_CLAIM, claim]);
@@ -58,13 +58,13 @@ function withPreparation(workload: Workload): Workload {
   const { origin, image, initContainers = [] } = workload;
   const command = origin?.server?.prepare?.(workload, origin);
   if (!command || image === undefined) return workload;
-  // The main container's, so that it sees the same files as the same user, and whatever admits one admits both.
+  // These are the main container's, so that it sees the same files as the same user, and is admitted alike.
   const { imagePullPolicy, env, envFrom, resources, securityContext, volumeMounts } = workload;
   const same = { image, imagePullPolicy, env, envFrom, resources, securityContext, volumeMounts };
   return { ...workload, initContainers: [...initContainers, { name: PREPARE_DATA, command, ...same }] };
 }
 
-/** A Job is left as it is, because any change to its pod would run it again. */
+/** Chooses a workload's image and prepares its data. A Job is left alone, because any change would run it again. */
 export function fitToData(plan: Plan, workload: Workload): Fitted {
   if (isJob(workload)) return { workload, remember: (object) => object };
   const fitted = withImage(plan, workload);

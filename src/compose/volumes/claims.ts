@@ -55,8 +55,8 @@ function whyNot(plan: Plan, wanted: VolumeClaim, existing: VolumeClaim): string 
 }
 
 /**
- * A volume claim without a change of size or class that the API server would refuse, since Crossplane would then apply
- * nothing else either. The warning names the change. Any other object is given back as it is.
+ * Removes from a volume claim any change of size or class that the API server would refuse, since Crossplane would then
+ * apply nothing else either. The warning names the change. Other objects are returned as they are.
  */
 export function withPossibleChanges(plan: Plan, object: KubeObject): { object: KubeObject; warning?: Health } {
   if (qualifiedKind(object) !== VOLUME_CLAIM.kind) return { object };

@@ -1,6 +1,6 @@
 /**
- * Sees to it that an empty folder never passes for the data. An init container marks each volume at its first use. A
- * ConfigMap records that it has, and from then on the init container fails wherever the mark is missing.
+ * Keeps a workload from starting on an empty folder in place of its data. An init container marks each volume at its
+ * first use. A ConfigMap records that it has, and from then on the init container fails wherever the mark is missing.
  */
 import { RESET_ANNOTATION } from "../../api/labels.ts";
 import { digest, marksName, VOLUME_CHECK, WORKLOAD_LABEL } from "../../api/names.ts";
@@ -47,7 +47,7 @@ function checkOf(workload: Workload, volumes: readonly WrittenVolume[], image: s
       valueFrom: { configMapKeyRef: { name: marksName(name), key: volume.name } },
     })),
     volumeMounts: volumes.map(({ volume }) => ({ name: volume.name, mountPath: `${ROOT}/${volume.name}` })),
-    // The main container's, so that a quota or a Pod Security level that admits one admits both.
+    // These are the main container's, so that a quota or a Pod Security level that admits one admits both.
     resources,
     securityContext: runAsNonRoot && runAsUser === undefined ? { ...own, runAsUser: NOBODY } : own,
   };
@@ -59,11 +59,11 @@ function reportOf({ status }: Pod): string[] | undefined {
   return (check?.state?.terminated ?? check?.lastState?.terminated)?.message?.split("\n");
 }
 
-/** For a volume that was made before it had a record. It must hold files, unless it is the folder in use right now. */
+/** What to expect of a volume that is older than its record. It must hold files, unless it is in use right now. */
 function expectedOfUnrecorded(plan: Plan, { name, preset }: Workload, claimName: string): Expected {
   const { spec, status } = plan.observed<Deployment>(DEPLOYMENT, name) ?? {};
   const mounted = spec?.template?.spec?.volumes?.some((each) => each.persistentVolumeClaim?.claimName === claimName);
-  // A preset's server has written files, so one that is down can be held to that.
+  // A preset's server always writes files, so if it is down its volume must not be empty.
   const inUse = preset === undefined ? spec?.replicas : status?.availableReplicas;
   return mounted && inUse ? "new" : "filled";
 }

@@ -49,13 +49,13 @@ export function writtenVolumes(workload: Workload, manifests: readonly Manifest[
       claimName,
       folder: claimName ?? `/${hostPath?.path.split("/").filter(Boolean).join("/")}`,
       subPaths: sortedSet(mounts.map(({ subPath, subPathExpr }) => subPath ?? subPathExpr ?? "")),
-      // A preset is a server with files of its own, whatever its storage could bear.
+      // A preset's server needs its files to itself, even on ReadWriteMany storage.
       shared: volume.shared ?? (preset === undefined && isMadeForMany(manifests, claimName)),
     };
   });
 }
 
-/** The workloads that write to each folder, but for those that share it. */
+/** The workloads that write to each folder, except those that declare it shared. */
 export function writersByFolder(written: ReadonlyMap<string, readonly WrittenVolume[]>): Map<string, string[]> {
   const writers = new Map<string, string[]>();
   for (const [name, volumes] of written) {

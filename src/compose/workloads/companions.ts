@@ -14,7 +14,7 @@ export const selectorOf = (plan: Plan, name: string): Record<string, string> => 
   [WORKLOAD_LABEL]: name,
 });
 
-/** The keys of a workload's objects, but for a Job, whose name ends in a hash. */
+/** The keys of a workload's objects. A Job's is left out, because its name ends in a hash and cannot collide. */
 export function keysOf(workload: Workload): string[] {
   const { name, credentials } = workload;
   return [
@@ -62,7 +62,7 @@ const hasFormerData = (plan: Plan, workload: Workload): boolean =>
     .find({ ...VOLUME_CLAIM, namespace: plan.namespace, labels: selectorOf(plan, workload.name) })
     .some((claim) => isLasting(claim) && !claimNamesOf(workload).includes(claim.metadata.name));
 
-/** Where the stored login, or the server's, may not be what the spec suggests. */
+/** A note for the status, if the stored login or the server's may differ from what the spec suggests. */
 export function loginNote(plan: Plan, { name, credentials, env = [], envFrom = [] }: Workload): string | undefined {
   if (!credentials) return undefined;
   const secret = plan.observed<Secret>(SECRET, credentialsName(name));
@@ -93,7 +93,7 @@ function loginOf(plan: Plan, workload: Workload): KubeObject[] {
   return [plan.withReclaimPolicy({ ...SECRET, metadata, type: "Opaque" }, opensLastingData ? "Retain" : "Delete")];
 }
 
-/** What a workload has beside its Deployment or Job. */
+/** A workload's Service, volume claims and login Secret. */
 export const companionsOf = (plan: Plan, workload: Workload): KubeObject[] => [
   serviceOf(plan, workload),
   ...volumeClaimsOf(plan, workload),

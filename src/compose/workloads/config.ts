@@ -15,7 +15,7 @@ export interface ConfigState {
   readonly missing?: Health;
 }
 
-/** The same for a manifest as for the object made from it, so that the object's creation restarts nothing. */
+/** A ConfigMap's or Secret's data. A manifest gives the same as its object, so creating the object restarts no pod. */
 function contentOf({ data, binaryData, stringData }: Record<string, unknown>): Record<string, unknown> {
   const encoded = entriesOf(stringData).map(
     ([key, value]) => [key, Buffer.from(String(value)).toString("base64")] as const,

@@ -24,7 +24,7 @@ function containerFault({ kind, container, exit }: ContainerProblem, logs: strin
   return failed({ reason: "ContainerFailing", problem, remedy: `read ${logs} -c ${name}` });
 }
 
-/** The scheduler gives its causes only as text. */
+/** The remedy for an unschedulable pod. The scheduler gives its causes only as text. */
 function remedyFor(verdict: string): string {
   if (verdict.includes("Insufficient")) return "ask for less, or give its scope a node that fits";
   if (/volume node affinity|PersistentVolume's node affinity/.test(verdict)) {
@@ -49,7 +49,7 @@ function podFault(plan: Plan, pod: Pod, logs: string): Health | undefined {
     .find(Boolean);
 }
 
-/** A workload's pods, but for those that are being deleted. */
+/** A workload's pods, except those that are being deleted. */
 export const podsOf = (plan: Plan, name: string): Pod[] =>
   plan
     .find<Pod>({ ...POD, namespace: plan.namespace, labels: selectorOf(plan, name) })

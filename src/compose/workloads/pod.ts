@@ -43,7 +43,7 @@ function containerPorts(ports: readonly WorkloadPort[] | undefined): PodContaine
 
 export const PROBES = ["readinessProbe", "livenessProbe", "startupProbe"] as const;
 
-/** A container cannot carry every name that `ports` has, so probes get numbers. */
+/** Replaces the port names in probes by numbers, because not every Service port's name is valid on a container. */
 function withProbePorts(container: PodContainer, ports: readonly WorkloadPort[] = []): PodContainer {
   const numbered = <Target extends { port: string | number }>(target: Target): Target => {
     const entry = ports.find((port) => portName(port) === target.port);
@@ -85,14 +85,14 @@ export function podOf(workload: Workload): PodSpec {
   };
 }
 
-/** With no time limit, so that a laptop's sleep or a host's reboot evicts nothing. */
+/** Tolerations with no time limit, so that a laptop's sleep or a host's reboot evicts nothing. */
 const NEVER_EVICT: Toleration[] = ["not-ready", "unreachable"].map((state) => ({
   key: `node.kubernetes.io/${state}`,
   operator: "Exists",
   effect: "NoExecute",
 }));
 
-/** A lender's node may host the engine beside the scope that is asked for. */
+/** Keeps a scope's pods off engine nodes, because a lender's node may have both scopes. */
 export function offEngineNodes(scope: Scope): Scope {
   const { location, environments } = scope.status;
   if (location === "Home") return scope;

@@ -30,17 +30,17 @@ function mergeBy<Item>(base: Item[] | undefined, own: Item[] | undefined, key: k
   return [...new Map([...base, ...own].map((item) => [item[key], item])).values()];
 }
 
-/** The preset's variables, without those that cannot stay beside the workload's own, or cannot stay in their place. */
+/** The preset's variables, except those that conflict with the workload's own. */
 function compatibleEnv(base: Env | undefined, own: Env = []): Env | undefined {
   // Images refuse a variable that is given both as a value and as a file.
   const givenAsFile = (name: string): boolean => isSet(own, `${name}_FILE`);
-  // A variable can refer only to those before it, and the preset's come first.
+  // A variable can refer only to earlier ones, so one that refers to the workload's own must not take a preset's place.
   const refersToOwn = (name: string): boolean =>
     referencesIn(own.find((each) => each.name === name)?.value ?? "").some((other) => isSet(own, other));
   return base?.filter(({ name }) => !givenAsFile(name) && !refersToOwn(name));
 }
 
-/** A lone port leads to the preset's server, unless the workload starts that server in its own way. */
+/** The workload's ports. A single one targets the preset's server, unless the workload has its own command line. */
 function portsOf({ ports, command, args }: WorkloadSpec, preset: Preset): WorkloadPort[] | undefined {
   const [served] = preset.ports ?? [];
   if (!served || ports?.length !== 1 || command || args) return ports ?? preset.ports;

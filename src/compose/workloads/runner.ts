@@ -3,8 +3,7 @@ import { digest, withDigest, WORKLOAD_LABEL } from "../../api/names.ts";
 import type { ObjectMeta } from "../../kube/client.ts";
 import type { Deployment, Job } from "../../kube/resources.ts";
 import { isRolledOut } from "../../kube/workloads.ts";
-import { lastApplied } from "../applied.ts";
-import { conditionIf, DEPLOYMENT, isRecord, JOB, type KubeObject } from "../objects.ts";
+import { conditionIf, DEPLOYMENT, isRecord, JOB, lastApplied, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { failed, progressing, quoted, READY, type Health } from "../report.ts";
 import type { Scope } from "../scopes.ts";
@@ -45,18 +44,18 @@ export function autoscales({ kind, spec }: Manifest, name: string): boolean {
 
 /** A workload's Deployment or Job. */
 export interface Runner {
-  /** It has been let start before, so nothing holds it back again. */
+  /** It has been started before, so its dependencies no longer hold it back. */
   readonly started: boolean;
   readonly available: number;
   readonly wanted: number;
-  /** How it stands if it is let run. */
+  /** Its health, if nothing holds it back. */
   readonly health: Health;
   build(start: boolean): KubeObject;
 }
 
 /**
- * A lone pod is named after its workload, since servers such as RabbitMQ find their files by host name. That name then
- * leads to the pod itself, so one with no such files goes without it where the Service has other ports than the pod.
+ * Whether the pod's host name is the workload's. Servers such as RabbitMQ need that to find their files. But the name
+ * then resolves to the pod and not to the Service, so a pod with no stored data and remapped ports goes without it.
  */
 function isNamedAfterWorkload({ workload, autoscaled, marks }: Run): boolean {
   const { replicas, ports = [] } = workload;
@@ -100,7 +99,7 @@ function rolloutOf(deployment: Deployment | undefined, hash: string, wanted: num
   return failed({ reason: "RolloutFailed", problem, remedy: "check the namespace's quota and the workload's probes" });
 }
 
-/** Spelt out, because a defaulted `rollingUpdate` would stay behind and make a later `Recreate` invalid. */
+/** The default strategy, written out because a defaulted `rollingUpdate` would make a later `Recreate` invalid. */
 const ROLLING = { type: "RollingUpdate", rollingUpdate: { maxSurge: "25%", maxUnavailable: "25%" } };
 
 function deploymentOf(plan: Plan, run: Run): Runner {
@@ -118,7 +117,7 @@ function deploymentOf(plan: Plan, run: Run): Runner {
     template: templateOf(plan, run, checksum),
   };
   const hash = digest(spec);
-  // An autoscaler never scales from zero, so starting and resuming stay with us.
+  // An autoscaler never scales from zero, so we set the replicas on a start and a resume.
   const scaled = run.autoscaled && spec.replicas > 0 ? (observed?.spec?.replicas ?? 0) : 0;
   if (scaled > 0) spec.replicas = scaled;
   return {

@@ -1,11 +1,11 @@
-import type { Manifest } from "../../api/environment.ts";
 import { credentialsName } from "../../api/names.ts";
 import { isReady, type WorkloadStatus } from "../../api/status.ts";
+import type { Environment } from "../checks/environment.ts";
 import { sortedBy, sortedSet } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { fitToData } from "../presets/stored.ts";
 import { waiting, type Health } from "../report.ts";
-import type { Scope } from "../scopes.ts";
+import type { Scopes } from "../scopes.ts";
 import { withPossibleChanges } from "../volumes/claims.ts";
 import { marksOf } from "../volumes/marks.ts";
 import { exclusionOf, writersByFolder, writtenVolumes } from "../volumes/writers.ts";
@@ -13,31 +13,15 @@ import { companionsOf, loginNote } from "./companions.ts";
 import { configReader } from "./config.ts";
 import { diagnose } from "./diagnose.ts";
 import { offEngineNodes, podOf } from "./pod.ts";
-import type { Workload } from "./preset.ts";
 import { autoscales, runnerOf, type Run, type Runner } from "./runner.ts";
 
-export interface WorkloadsInput {
-  readonly workloads: readonly Workload[];
-  readonly manifests: readonly Manifest[];
-  readonly scopeOf: (name: string) => Scope;
-  readonly suspended: boolean;
-  /** False keeps the pods off nodes that host the engine. */
-  readonly mayUseEngine: boolean;
-  readonly volumeCheckImage: string;
-}
-
-/** What holds back the first start. Nothing ever takes a started workload away. */
-function firstStartBlocker(
-  { workload, config, suspended, marks }: Run,
-  runners: ReadonlyMap<string, Runner>,
-): Health | undefined {
+/** What holds back a workload's first start. Once started, it is not stopped for these reasons. */
+function firstStartBlocker(run: Run, runners: ReadonlyMap<string, Runner>): Health | undefined {
+  const { workload, config, suspended, marks } = run;
   if (suspended) return waiting("the environment to resume");
   const held = marks?.held();
   if (held) return held;
-  const unready = sortedSet(workload.dependsOn).filter((name) => {
-    const health = runners.get(name)?.health;
-    return health === undefined || !isReady(health);
-  });
+  const unready = sortedSet(workload.dependsOn).filter((name) => !isReady(runners.get(name)?.health ?? waiting(name)));
   return unready.length > 0 ? waiting(unready.join(", ")) : config.awaited;
 }
 
@@ -55,7 +39,9 @@ function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: He
 
 export function composeWorkloads(
   plan: Plan,
-  { workloads, manifests, scopeOf, suspended, mayUseEngine, volumeCheckImage }: WorkloadsInput,
+  { workloads, spec: { manifests = [] }, policy, mayUseEngine }: Environment,
+  scopes: Scopes,
+  suspended: boolean,
 ): WorkloadStatus[] {
   const readConfig = configReader(plan, manifests, workloads);
   const written = new Map(workloads.map((workload) => [workload.name, writtenVolumes(workload, manifests)]));
@@ -69,10 +55,10 @@ export function composeWorkloads(
       pod,
       suspended,
       autoscaled: manifests.some((manifest) => autoscales(manifest, workload.name)),
-      scope: mayUseEngine ? scopeOf(workload.scope) : offEngineNodes(scopeOf(workload.scope)),
+      scope: mayUseEngine ? scopes.get(workload.scope) : offEngineNodes(scopes.get(workload.scope)),
       config: readConfig(pod),
       exclusion: exclusionOf(workload, volumes, writers, plan.id),
-      marks: marksOf(plan, workload, volumes, volumeCheckImage),
+      marks: marksOf(plan, workload, volumes, policy.workloads.volumeCheckImage),
     };
     return { run, runner: runnerOf(plan, run), remember };
   });

@@ -1,8 +1,7 @@
 // What the API server would refuse. test/e2e/dry-run.test.ts compares these checks with a real one.
 import { describe, expect, it } from "vitest";
-import { admit } from "../../../src/compose/admit.ts";
+import { admit, type Composite } from "../../../src/compose/admit.ts";
 import { describeRefusal } from "../../../src/compose/checks/refusal.ts";
-import type { Composite } from "../../../src/compose/identity.ts";
 import { schedule, timeZone } from "../../../src/compose/kubernetes/formats.ts";
 import { RULES } from "../../../src/compose/kubernetes/objects.ts";
 import { fieldsOf } from "../../../src/compose/kubernetes/schema.ts";
