@@ -39,4 +39,15 @@ export default defineConfig(
   { files: ["test/**"], rules: { "@typescript-eslint/no-non-null-assertion": "off" } },
   mayNotImport(middle, edges),
   mayNotImport(["api", "async", "kube"], [...edges, ...middle]),
+  {
+    // A join's plan is pure: it cannot wait for a call, or read a clock or the process.
+    files: ["plan", "situation", "limits", "fleet/{upgrade,recovery,path-verdict}", "cluster/node-patch"].map(
+      (name) => `src/provider/node-join/${name}.ts`,
+    ),
+    rules: {
+      "no-restricted-syntax": ["error", "AwaitExpression", ":function[async=true]", "VariableDeclaration[kind=let]"],
+      "no-restricted-globals": ["error", "Date", "Promise", "fetch", "performance", "process", "setTimeout"],
+      "no-restricted-imports": ["error", { patterns: [{ regex: "^node:|/(execute|survey|metrics|client)\\.ts$" }] }],
+    },
+  },
 );

@@ -1,5 +1,5 @@
 /** Pure: the files that containerd and the kubelet read. */
-import type { NodeConfig } from "../api/agent.ts";
+import { EVICTION_MEMORY_MIB, type NodeConfig } from "../api/agent.ts";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../api/labels.ts";
 import { joinHostPort } from "../mesh/ranges.ts";
 import {
@@ -14,7 +14,11 @@ import {
 
 /** The disk is the host's, and mostly full of other things: percentages of it mean little. */
 export const THRESHOLDS = {
-  evictionHard: { "memory.available": "100Mi", "nodefs.available": "256Mi", "imagefs.available": "256Mi" },
+  evictionHard: {
+    "memory.available": `${EVICTION_MEMORY_MIB}Mi`,
+    "nodefs.available": "256Mi",
+    "imagefs.available": "256Mi",
+  },
   imageGCHighThresholdPercent: 98,
   imageGCLowThresholdPercent: 95,
 };

@@ -11,6 +11,9 @@ export const CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
 /** When a node's container stops, a pod gets its own grace period, but no more than this. */
 export const LONGEST_GRACE_SECONDS = 600;
 
+/** A kubelet evicts pods when less memory than this is free. */
+export const EVICTION_MEMORY_MIB = 100;
+
 export const isK3s = (version: string): boolean => version.includes("+k3s");
 
 /** The server's version as upstream names its release, without what a vendor adds. */

@@ -26,3 +26,10 @@ export class Fault extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Gives a Fault as a result, and lets any other error through. */
+export const orFault = <T>(work: Promise<T>): Promise<T | Fault> =>
+  work.catch((error: unknown) => {
+    if (error instanceof Fault) return error;
+    throw error;
+  });

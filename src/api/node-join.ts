@@ -66,6 +66,7 @@ export const nodeJoinObservationSchema = z.object({
   endpoint: z.string().optional().describe("The address and UDP port that the tunnel is sent to."),
   mtu: z.int().optional().describe("The largest packet seen to cross the tunnel both ways."),
   publicKey: z.string().optional().describe("The node's WireGuard public key."),
+  upgradeWaitsFor: z.string().optional().describe("The node that must take a new agent or kubelet before this one."),
 });
 export type NodeJoinObservation = z.infer<typeof nodeJoinObservationSchema>;
 

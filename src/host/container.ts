@@ -50,12 +50,6 @@ export function hidesTheAgent(mountPath: string): boolean {
   return AGENTS_OWN.split(" ").some((own) => path.startsWith(`/${own}/`) || `/${own}/`.startsWith(path));
 }
 
-/** A limit that the host cannot reach is no limit, and Docker would refuse it. */
-export const limitsWithin = (facts: HostFacts, { cpus, memoryBytes }: Limits): Limits => ({
-  cpus: cpus && cpus < facts.cpus ? cpus : undefined,
-  memoryBytes: memoryBytes && memoryBytes < facts.memoryBytes ? memoryBytes : undefined,
-});
-
 /** Docker reads `--mount` as one line of CSV. */
 const mountOption = (fields: readonly string[]): string =>
   `--mount=${fields.map((field) => `"${field.replaceAll('"', '""')}"`).join(",")}`;
@@ -103,9 +97,13 @@ export const createArguments = (spec: ContainerSpec): string[] => [
   spec.image,
 ];
 
+/** The UDP port on the host that a container's WireGuard is published on. */
+export const publishedPort = ({ HostConfig }: ContainerFacts): number | undefined =>
+  Number(HostConfig.PortBindings?.[`${AGENT_PORT}/udp`]?.[0]?.HostPort) || undefined;
+
 export interface ContainerDrift {
   readonly what: string;
-  readonly repair: "replace" | "mend";
+  readonly repair: "replace" | "update";
 }
 
 function needsReplacing(spec: ContainerSpec, container: ContainerFacts, imageId?: string): string | undefined {
@@ -119,7 +117,7 @@ function needsReplacing(spec: ContainerSpec, container: ContainerFacts, imageId?
   return undefined;
 }
 
-function needsMending({ limits }: ContainerSpec, container: ContainerFacts, answers: boolean): string | undefined {
+function needsUpdating({ limits }: ContainerSpec, container: ContainerFacts, answers: boolean): string | undefined {
   const { NanoCpus, Memory, RestartPolicy } = container.HostConfig;
   if (container.State.Status !== "running") return `the agent's container was ${container.State.Status}`;
   if (!answers) return "the agent did not answer";
@@ -134,6 +132,6 @@ export function containerDrift(spec: ContainerSpec, facts: HostFacts): Container
   if (!container) return { what: "the agent's container was missing", repair: "replace" };
   const replace = needsReplacing(spec, container, facts.images[spec.image]);
   if (replace) return { what: replace, repair: "replace" };
-  const mend = needsMending(spec, container, facts.report !== undefined);
-  return mend ? { what: mend, repair: "mend" } : undefined;
+  const update = needsUpdating(spec, container, facts.report !== undefined);
+  return update ? { what: update, repair: "update" } : undefined;
 }

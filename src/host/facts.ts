@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { AgentReport } from "../api/agent.ts";
+import { readJson } from "../api/json.ts";
 
 const containerSchema = z.object({
   Id: z.string(),
@@ -7,7 +8,12 @@ const containerSchema = z.object({
   Image: z.string(),
   State: z.object({ Status: z.string() }),
   Config: z.object({ Image: z.string(), Labels: z.record(z.string(), z.string()) }),
-  HostConfig: z.object({ NanoCpus: z.number(), Memory: z.number(), RestartPolicy: z.object({ Name: z.string() }) }),
+  HostConfig: z.object({
+    NanoCpus: z.number(),
+    Memory: z.number(),
+    RestartPolicy: z.object({ Name: z.string() }),
+    PortBindings: z.record(z.string(), z.array(z.object({ HostPort: z.string() })).nullable()).nullish(),
+  }),
   NetworkSettings: z.object({ Networks: z.record(z.string(), z.unknown()).nullish() }),
 });
 export type ContainerFacts = z.infer<typeof containerSchema>;
@@ -33,13 +39,7 @@ const reportSchema = z.object({
 }) satisfies z.ZodType<AgentReport>;
 
 /** An agent whose report cannot be read counts as one that does not answer. */
-export function parseReport(text: string): AgentReport | undefined {
-  try {
-    return reportSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
+export const parseReport = (text: string | undefined): AgentReport | undefined => readJson(reportSchema, text);
 
 /** Gathered only while no agent is running, or on request. */
 export interface Survey {
@@ -101,7 +101,7 @@ export function parseFacts(output: string): HostFacts {
     dockerVersion: one("docker-version"),
     images: Object.fromEntries(all("image").map((line) => words(line) as [string, string])),
     container,
-    report: reportText ? parseReport(reportText) : undefined,
+    report: parseReport(reportText),
     survey: kernel
       ? {
           kernel,

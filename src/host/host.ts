@@ -24,7 +24,7 @@ type Failure = Pick<FaultDetails, "reason" | "remedy"> & { readonly doing: strin
 const DOCKER_FAILURE = { reason: "HostCommandFailed", remedy: "check that Docker works on the host" } as const;
 const AGENT_FAILURE = {
   reason: "AgentFailed",
-  remedy: "mend that cause; `docker logs` on the host says more",
+  remedy: "fix that cause; `docker logs` on the host says more",
 } as const;
 
 export const configDigest = (config: string): string => createHash("sha256").update(config).digest("hex");
@@ -36,6 +36,10 @@ export class Host {
     private readonly names: Pick<HostNames, "label" | "container">,
     private readonly signal?: AbortSignal,
   ) {}
+
+  get name(): string {
+    return this.shell.host;
+  }
 
   async inspect(depth: "quick" | "survey" = "quick"): Promise<HostFacts> {
     const output = await this.run("inspect", [this.names.label, depth], { doing: "inspect", ...DOCKER_FAILURE });
@@ -66,7 +70,7 @@ export class Host {
         : {
             reason: "DockerInstallFailed",
             problem: `Cannot ${manager ? "install" : "start"} Docker on ${this.shell.host}: ${lastWords(result)}`,
-            remedy: "mend that on the host, or install and start Docker there yourself",
+            remedy: "fix that on the host, or install and start Docker there yourself",
           },
     );
   }
@@ -93,9 +97,9 @@ export class Host {
     );
   }
 
-  async mendAgent(id: string, spec: ContainerSpec): Promise<void> {
+  async repairAgent(id: string, spec: ContainerSpec): Promise<void> {
     const failure = { doing: "repair the agent on", ...AGENT_FAILURE };
-    await this.run("mend-agent", [id, ...updateArguments(spec)], failure, { timeoutMs: STOP_MS + 2 * MINUTE_MS });
+    await this.run("repair-agent", [id, ...updateArguments(spec)], failure, { timeoutMs: STOP_MS + 2 * MINUTE_MS });
   }
 
   async configure(config: string): Promise<AgentReport> {
@@ -118,13 +122,30 @@ export class Host {
     await this.callAgent(["register", ...images], { input: credential });
   }
 
-  /** Gives the volumes that were kept because they hold data. */
+  /** Stops the node's pods, each within its grace period, and then its container. */
+  async stopAgent(): Promise<void> {
+    const failure = { doing: "stop the agent on", ...DOCKER_FAILURE };
+    await this.run("stop-agent", [this.names.label], failure, { timeoutMs: STOP_MS + MINUTE_MS });
+  }
+
+  /** Starts Docker if it has to. Gives the volumes that were kept because they hold data. */
   async removeAgent(reclaimPolicy: "Retain" | "Delete"): Promise<string[]> {
     const failure = { doing: "remove the agent from", ...DOCKER_FAILURE };
-    const kept = await this.run("remove-agent", [this.names.label, reclaimPolicy], failure, {
-      timeoutMs: STOP_MS + 5 * MINUTE_MS,
+    const remove = (): Promise<string> =>
+      this.run("remove-agent", [this.names.label, reclaimPolicy], failure, { timeoutMs: STOP_MS + 3 * MINUTE_MS });
+    const kept = await remove().catch(async (error: unknown) => {
+      const dockerFailed = error instanceof Fault && error.reason === "HostCommandFailed";
+      if (!dockerFailed || (await this.inspect().catch(() => undefined))?.docker !== "stopped") throw error;
+      await this.installDocker();
+      return remove();
     });
     return kept.split("\n").filter(Boolean);
+  }
+
+  /** Removes the agent images that no container uses. */
+  async removeImages(): Promise<void> {
+    const failure = { doing: "remove agent images from", ...DOCKER_FAILURE };
+    await this.run("remove-images", [], failure, { timeoutMs: 3 * MINUTE_MS });
   }
 
   private readReport(text: string): AgentReport {

@@ -1,3 +1,4 @@
+import { Fault } from "../api/fault.ts";
 import type { Endpoint } from "../mesh/plan.ts";
 
 /** The keys of an SSH Secret. */
@@ -56,3 +57,17 @@ export const readCredentials = (valueOf: (key: string) => string | undefined): C
   sudoPassword: oneLine(valueOf("sudo-password")),
   knownHosts: valueOf("known_hosts"),
 });
+
+/** How long a refused password is not tried again. pam_faillock counts failures for 15 minutes, and then locks. */
+export const PASSWORD_HOLD_MS = 16 * 60_000;
+
+/** Whether the host refused a password. A key that was refused may be offered again at once, whatever the Secret holds for sudo. */
+export function refusesPassword(error: unknown, { credentials, jump }: Login): error is Fault {
+  const reason = error instanceof Fault ? error.reason : undefined;
+  if (reason === "SudoNeedsPassword") return !!(credentials.sudoPassword ?? credentials.password);
+  return reason === "AuthenticationFailed" && !!(credentials.password ?? jump?.credentials.password);
+}
+
+/** sudo-rs asks for "interactive authentication". */
+export const sudoWantsPassword = (stderr: string): boolean =>
+  /password|try again|interactive authentication/i.test(stderr) && !/sudoers|not allowed/.test(stderr);

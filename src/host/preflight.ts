@@ -22,6 +22,8 @@ export interface Needs {
   readonly clusterRanges: readonly { readonly name: string; readonly range: string }[];
   /** The UDP port that the user asked for. */
   readonly port?: number;
+  /** The node has joined before. It has its image and its certificate, so it needs less than a new one. */
+  readonly isRepair?: boolean;
 }
 
 const MIN_FREE_BYTES = 2 * 1024 ** 3;
@@ -46,10 +48,10 @@ function* findings(facts: HostFacts, survey: Survey, needs: Needs): Generator<Fi
   if (!survey.modules.includes("nf_tables")) {
     yield ["its kernel has only legacy iptables", "use a kernel with `nf_tables`"];
   }
-  if (Math.abs(survey.clockSeconds - needs.nowSeconds) > MAX_CLOCK_SKEW_SECONDS) {
+  if (!needs.isRepair && Math.abs(survey.clockSeconds - needs.nowSeconds) > MAX_CLOCK_SKEW_SECONDS) {
     yield ["its clock and the cluster's are more than four minutes apart", "set both from NTP"];
   }
-  if (survey.freeBytes !== undefined && survey.freeBytes < MIN_FREE_BYTES) {
+  if (!needs.isRepair && survey.freeBytes !== undefined && survey.freeBytes < MIN_FREE_BYTES) {
     yield ["Docker's disk has less than 2 GiB free", "free some space"];
   }
   if (survey.podman) yield ["its `docker` is Podman", "remove podman-docker"];

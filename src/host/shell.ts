@@ -3,8 +3,7 @@ import type { Readable } from "node:stream";
 import type { ClientChannel } from "ssh2";
 import { Fault } from "../api/fault.ts";
 import { connect, type Connection, type Dial, type OnHostKey } from "./connect.ts";
-import type { Login } from "./login.ts";
-import { sudoWantsPassword } from "./password-refusal.ts";
+import { sudoWantsPassword, type Login } from "./login.ts";
 import { commandLine, preamble, scriptOutput, type Elevation } from "./script-call.ts";
 
 export type ScriptName =
@@ -12,9 +11,11 @@ export type ScriptName =
   | "install-docker"
   | "load-image"
   | "start-agent"
-  | "mend-agent"
+  | "repair-agent"
+  | "stop-agent"
   | "call-agent"
   | "remove-agent"
+  | "remove-images"
   | "wipe"
   | "authorized-key"
   | "as-user"

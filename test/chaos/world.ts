@@ -5,7 +5,7 @@ import { hostNames } from "../../src/host/container.ts";
 import type { GatewayDocument } from "../../src/host/gateway-document.ts";
 import type { KubeObject } from "../../src/kube/client.ts";
 import { isReady, secretText, type Node, type Secret } from "../../src/kube/resources.ts";
-import { tokenKey } from "../../src/provider/node-join/bootstrap-token.ts";
+import { tokenKey } from "../../src/provider/node-join/cluster/bootstrap-token.ts";
 import { applyClaim, claimIsReady, get, kubectl, lab, list } from "../e2e/support/cluster.ts";
 import { idle } from "../e2e/support/workloads.ts";
 import { eventually } from "../lab/index.ts";

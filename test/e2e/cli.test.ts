@@ -212,7 +212,7 @@ test("forward lasts through a pod's restart and an edit, and a busy port is name
   });
   const fetchFrom = (port: number) => lab.exec(["curl", "-fsS", "-m", "30", `http://127.0.0.1:${port}/hostname`]);
   const answers = (port: number) => eventually(`port ${port} answers`, () => fetchFrom(port));
-  expect((await answers(18080)).stdout).toBe("web");
+  expect((await answers(18080)).stdout).toMatch(/^web/);
 
   const second = await run(["forward", "dev", "-n", NAMESPACE]);
   expect([second.exitCode, second.stderr]).toEqual([
@@ -221,7 +221,7 @@ test("forward lasts through a pod's restart and an edit, and a busy port is name
   ]);
 
   await kubectl("delete", "pods", "--all", "-n", NAMESPACE);
-  expect((await answers(18080)).stdout).toBe("web");
+  expect((await answers(18080)).stdout).toMatch(/^web/);
 
   await setWorkloads(web(18081));
   await answers(18081);

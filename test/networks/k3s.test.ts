@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { k3s, TOKEN_FILE } from "../../src/agent/k3s.ts";
-import { tokenKey } from "../../src/provider/node-join/bootstrap-token.ts";
+import { tokenKey } from "../../src/provider/node-join/cluster/bootstrap-token.ts";
 import { isReady, type Node } from "../../src/kube/resources.ts";
 import { applyClaim, claimBecomes, deleteClaim, get, kubectl, lab, timed } from "../e2e/support/cluster.ts";
 import { showProviderLogOnFailure, useNamespaceAndHosts } from "../e2e/support/cluster.ts";

@@ -388,6 +388,9 @@ spec:
                     publicKey:
                       description: The node's WireGuard public key.
                       type: string
+                    upgradeWaitsFor:
+                      description: The node that must take a new agent or kubelet before this one.
+                      type: string
                 conditions:
                   description: Ready, Synced and Healthy.
                   type: array

@@ -69,7 +69,7 @@ export const joinReasons = {
   },
   HostUnsuitable: {
     meaning: "The host lacks something that a node needs. The message lists every finding.",
-    remedy: "Mend each of them. See [hosts and networks](hosts.md).",
+    remedy: "Fix each of them. See [hosts and networks](hosts.md).",
   },
   LimitTooSmall: {
     meaning: "The node's `cpu` or `memory` is too small to run a kubelet.",
@@ -85,7 +85,7 @@ export const joinReasons = {
   },
   DockerInstallFailed: {
     meaning: "Docker could not be installed or started.",
-    remedy: "The message quotes the package manager. Mend that, or install Docker yourself.",
+    remedy: "The message quotes the package manager. Fix that, or install Docker yourself.",
   },
   AgentImageUnavailable: {
     meaning: "The agent image cannot be read, is not built for the host's architecture, or cannot be loaded there.",
@@ -97,8 +97,14 @@ export const joinReasons = {
     remedy: "The message quotes Docker. `docker logs` on the host says more.",
   },
   NewerFormat: {
-    meaning: "The node on the host was made by a newer release.",
+    meaning: "The node's container, or the provider's record of it, was made by a newer release.",
     remedy: "Install that release again.",
+  },
+  UpgradeFailed: {
+    meaning:
+      "A new agent image or kubelet did not work on this node, which went back to what it ran before. No other node takes it.",
+    remedy:
+      "Install a release that works. To try the same one again, change the NodeJoin's annotation `crossplane.io/reconcile-requested-at`.",
   },
   NodeNameUnusable: {
     meaning: "The node's name is no host name, or a Node that this join did not make already has it.",

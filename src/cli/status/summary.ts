@@ -3,7 +3,13 @@ import { ENGINE_SCOPE } from "../../api/environment.ts";
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { reasons } from "../../api/reasons.ts";
 import { claimReasons } from "../../api/reasons/claim.ts";
-import type { EnvironmentStatus, ItemStatus, NodeStatus, WorkloadStatus } from "../../api/status.ts";
+import {
+  isReady as isDone,
+  type EnvironmentStatus,
+  type ItemStatus,
+  type NodeStatus,
+  type WorkloadStatus,
+} from "../../api/status.ts";
 import { SPEC_CONDITION } from "../../compose/report.ts";
 import { conditionOf, isReady, type KubeEvent, type Pod } from "../../kube/resources.ts";
 import { type Environment, namespaceOf } from "../cluster/environments.ts";
@@ -114,7 +120,7 @@ const notesOf = (item: Partial<Warning>): string[] =>
 
 function row(item: ItemStatus, details: Row["details"] = [], notes: string[] = []): Row {
   const { name, state, reason } = item;
-  const colour = isReady(item) ? "green" : reason ? "red" : "yellow";
+  const colour = isDone(item) ? "green" : reason ? "red" : "yellow";
   const said = notesOf(item).map((note, index) => (index === 0 && reason ? `${reason}: ${note}` : note));
   return { name, state, colour, details, notes: [...said, ...notes] };
 }
@@ -150,7 +156,7 @@ const homeScopeRows = ({ scopes = [], workloads }: Summary): Row[] =>
 function engineRows({ engine, nodes = [] }: Summary): Row[] {
   if (!engine) return [];
   const places = nodes.filter(({ scopes }) => scopes?.includes(ENGINE_SCOPE)).map(({ name }) => name);
-  const details = [isReady(engine) && `on ${places.join(", ")}`, engine.deployments?.join(", ")];
+  const details = [isDone(engine) && `on ${places.join(", ")}`, engine.deployments?.join(", ")];
   const skipped = engine.skipped?.length ? [`Left where they are: ${engine.skipped.join(", ")}`] : [];
   return [row({ ...engine, name: "Crossplane" }, details, skipped)];
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Removes a node's container and volumes, and agent images that nothing uses. Prints the name of each volume kept.
+# Removes a node's container and volumes. Prints the name of each volume kept.
 # $1: the label that marks what is this node's. $2: Retain keeps a data volume that holds anything.
 set -eu
 
@@ -16,11 +16,3 @@ volumes=$(docker volume ls --quiet --filter "label=$1")
 for volume in $volumes; do
   if [ "$2" = Retain ] && holds_data "$volume"; then echo "$volume"; else docker volume rm "$volume" >/dev/null; fi
 done
-
-# A load that has all its bytes goes on without its connection, and would put the image back.
-tries=0
-until lock_images -n || [ "$tries" -ge 120 ]; do
-  tries=$((tries + 1))
-  sleep 1
-done
-remove_unused_agent_images

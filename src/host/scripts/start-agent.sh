@@ -32,4 +32,3 @@ docker rename "$new" "$name" || { docker rm "$new" >/dev/null && exit 1; }
 docker start "$new" >/dev/null || { docker rm --force "$new" >/dev/null && exit 1; }
 
 await_agent "$new"
-if [ -n "$old" ]; then remove_unused_agent_images; fi

@@ -1,63 +1,46 @@
 import type { NodeJoinObservation, NodeJoinParameters } from "../../api/node-join.ts";
+import { SshShell } from "../../host/shell.ts";
 import type { Controller, ProviderContext } from "../managed/controller.ts";
-import { AgentImages } from "./agent-image.ts";
-import { Cluster } from "./cluster.ts";
-import { JoinedHost } from "./external.ts";
-import { Join, type Fleet } from "./join.ts";
-import { Network } from "./network.ts";
-import { RefusedPasswords } from "./refused-passwords.ts";
-import { Rollout } from "./rollout.ts";
-import { Shells } from "./shells.ts";
-import { requeueOnChange } from "./triggers.ts";
-import { NODE_JOINS, type NodeJoin } from "./types.ts";
+import { Connections, type OpenShell } from "./access/connections.ts";
+import { EnvironmentKeys } from "./access/environment-keys.ts";
+import { Cluster } from "./cluster/cluster.ts";
+import { Execution, type Fleet } from "./execute.ts";
+import { Network } from "./fleet/network.ts";
+import { orphaned, Records } from "./fleet/records.ts";
+import { requeueOnChange } from "./fleet/triggers.ts";
+import { AgentImages } from "./image/agent-image.ts";
+import { NODE_JOINS } from "./types.ts";
 
 /** Long enough to install Docker and send the image over a slow line. */
 const PASS_TIMEOUT_MS = 45 * 60_000;
 
-async function release({ network, shells, rollout }: Fleet, { metadata }: NodeJoin): Promise<void> {
-  for (const record of network.records.list().filter(({ owner }) => owner === metadata.name)) {
-    shells.close(record.name);
-    await rollout.finished(record.name);
-    if (!record.place) await network.records.remove(record.name);
-    else {
-      // An orphaned node stays in the mesh. Its credentials are kept only if its tunnel needs them.
-      const { login } = record;
-      const bare = { ...login, credentials: {}, jump: login.jump && { ...login.jump, credentials: {} } };
-      const { owner, upgrading, ...kept } = record;
-      await network.records.save({ ...kept, login: record.overSsh ? login : bare });
-    }
-  }
-}
-
-export function nodeJoinController(context: ProviderContext): Controller<NodeJoinParameters, NodeJoinObservation> {
-  let started: Fleet | undefined;
-  const fleet = (): Fleet => {
-    if (!started) throw new Error("The NodeJoin controller has not been started");
-    return started;
-  };
+export function nodeJoinController(
+  { kube, clock, log, namespace }: ProviderContext,
+  openShell: OpenShell = (login, onHostKey) => SshShell.open(login, onHostKey),
+): Controller<NodeJoinParameters, NodeJoinObservation> {
+  const records = new Records(kube, namespace, log);
+  const connections = new Connections(openShell, clock);
+  const keys = new EnvironmentKeys(kube, records, openShell);
+  const images = new AgentImages(process.env.AGENT_IMAGE);
+  // Only the leader watches the cluster, and the loop starts no pass before `start` has ended.
+  let fleet: Fleet;
   return {
     resource: NODE_JOINS,
     passTimeoutMs: PASS_TIMEOUT_MS,
     async start(requeue, signal) {
-      const cluster = new Cluster(context.kube, context.clock);
-      const network = new Network(context.kube, cluster, context.log, context.namespace);
-      await cluster.start(signal);
+      const cluster = new Cluster(kube, clock);
+      const network = new Network(kube, cluster, records, log);
+      await Promise.all([cluster.start(), records.start()]);
       await network.start(signal);
-      const images = new AgentImages(process.env.AGENT_IMAGE);
-      const passwords = new RefusedPasswords(context.clock);
-      started = {
-        ...context,
-        cluster,
-        network,
-        images,
-        passwords,
-        shells: new Shells(),
-        rollout: new Rollout(network.records),
-        requeue,
-      };
-      requeueOnChange(started);
+      fleet = { kube, clock, cluster, network, records, connections, keys, images };
+      requeueOnChange(fleet.cluster, network, records, requeue);
     },
-    connect: (pass) => Promise.resolve(new JoinedHost(new Join(fleet(), pass))),
-    release: (resource) => release(fleet(), resource),
+    connect: (pass) => Promise.resolve(new Execution(fleet, pass)),
+    async release({ metadata }) {
+      for (const record of records.list().filter(({ owner }) => owner === metadata.name)) {
+        connections.close(record.name);
+        await (record.place ? records.save(orphaned(record)) : records.remove(record.name));
+      }
+    },
   };
 }

@@ -7,3 +7,4 @@ export type NodeJoin = Managed<NodeJoinParameters, NodeJoinObservation>;
 export type JoinPass = Pass<NodeJoinParameters, NodeJoinObservation>;
 
 export const NODE_JOINS: Resource<NodeJoin> = OWN_KINDS.nodeJoins;
+export const FIELD_MANAGER = "provider-nodejoin";

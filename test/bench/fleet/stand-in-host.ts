@@ -39,7 +39,8 @@ export class StandInHost {
     if (script === "call-agent") return this.callAgent(args[1], input);
     if (script === "start-agent") this.startAgent(args);
     else if (script === "remove-agent") this.container = undefined;
-    else throw new Error(`A stand-in host cannot run ${script}`);
+    else if (script !== "stop-agent" && script !== "remove-images")
+      throw new Error(`A stand-in host cannot run ${script}`);
     return "";
   }
 

@@ -10,7 +10,7 @@ import type { StandInHost } from "./stand-in-host.ts";
 
 export type Hang = "before the handshake" | "in a command";
 
-const SCRIPTS = ["inspect", "call-agent", "start-agent", "remove-agent"] as const;
+const SCRIPTS = ["inspect", "call-agent", "start-agent", "stop-agent", "remove-agent", "remove-images"] as const;
 const ignore = () => undefined;
 
 /** The reverse of `preamble`. */

@@ -3,7 +3,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CONFIG_MAPS, isReady, NODES, PODS } from "../../../src/kube/resources.ts";
-import { podsOn } from "../../../src/provider/node-join/drain.ts";
+import { podsOn } from "../../../src/provider/node-join/cluster/drain.ts";
 import { internetNetwork } from "../../lab/addresses.ts";
 import { controlPlane } from "../../lab/index.ts";
 import { once, together } from "../../lab/process.ts";

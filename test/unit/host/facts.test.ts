@@ -81,10 +81,10 @@ describe("container drift", () => {
     ["image has changed", "replace", { images: { [spec.image]: "sha256:2" } }],
     ["renamed", "replace", edited({ Name: "/other" })],
     ["off its network", "replace", edited({ NetworkSettings: { Networks: {} } })],
-    ["was exited", "mend", edited({ State: { Status: "exited" } })],
-    ["was paused", "mend", edited({ State: { Status: "paused" } })],
-    ["restart policy", "mend", edited({ HostConfig: neverRestarts })],
-    ["did not answer", "mend", { report: undefined }],
+    ["was exited", "update", edited({ State: { Status: "exited" } })],
+    ["was paused", "update", edited({ State: { Status: "paused" } })],
+    ["restart policy", "update", edited({ HostConfig: neverRestarts })],
+    ["did not answer", "update", { report: undefined }],
   ])("on the host: %s, so %s", (words, repair, changes) => {
     expect(containerDrift(spec, { ...healthy, ...changes })).toEqual({ repair, what: expect.stringContaining(words) });
   });
@@ -93,8 +93,8 @@ describe("container drift", () => {
     ["port or mounts", "replace", { port: 51821 }],
     ["port or mounts", "replace", { mounts: [{ hostPath: "/srv", mountPath: "/srv" }] }],
     ["to be lifted", "replace", { limits: { cpus: 1.5 } }],
-    ["CPU limit", "mend", { limits: { cpus: 2, memoryBytes: GIB } }],
-    ["memory limit", "mend", { limits: { cpus: 1.5, memoryBytes: 2 * GIB } }],
+    ["CPU limit", "update", { limits: { cpus: 2, memoryBytes: GIB } }],
+    ["memory limit", "update", { limits: { cpus: 1.5, memoryBytes: 2 * GIB } }],
   ])("in the spec: %s, so %s", (words, repair, changes) => {
     expect(containerDrift({ ...spec, ...changes }, healthy)).toEqual({ repair, what: expect.stringContaining(words) });
   });

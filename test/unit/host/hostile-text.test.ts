@@ -74,7 +74,7 @@ test("a node's name stays text where it is looked for, mended, removed and wiped
       const { label, container } = hostNames(name, "c1");
       const expectations: [ScriptName, string[], string][] = [
         ["inspect", [label, "survey"], `label=${label}`],
-        ["mend-agent", [container, "--cpus=1"], container],
+        ["repair-agent", [container, "--cpus=1"], container],
         ["remove-agent", [label, "Retain"], `label=${label}`],
         ["wipe", [label], `label=${label}`],
       ];

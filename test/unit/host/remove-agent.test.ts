@@ -31,7 +31,7 @@ test("images are removed only after a load that lost its connection has ended", 
     sleep: ': >"$HOME/loaded"',
     docker: "",
   });
-  await new Host(shell, containerSpec().names).removeAgent("Retain");
+  await new Host(shell, containerSpec().names).removeImages();
   const calls = takeCalls().map((call) => call.slice(0, 2).join(" "));
   expect(calls.slice(-4)).toEqual(["flock -n", "sleep 1", "flock -n", "docker images"]);
 });

@@ -7,8 +7,8 @@ import { buffer } from "node:stream/consumers";
 import { extract } from "tar-stream";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { providerConfigSpecSchema } from "../../../src/api/provider-config.ts";
-import { AgentImages, type AgentImage } from "../../../src/provider/node-join/agent-image.ts";
-import { parseReference } from "../../../src/provider/node-join/registry.ts";
+import { AgentImages } from "../../../src/provider/node-join/image/agent-image.ts";
+import { parseReference } from "../../../src/provider/node-join/image/registry.ts";
 import { faultOf } from "../host/fixtures.ts";
 
 const settings = providerConfigSpecSchema.parse({});
@@ -48,11 +48,12 @@ async function standInRegistry() {
   return { files, stop, images: (tag: string) => new AgentImages(`${repository}:${tag}`) };
 }
 
-const archiveOf = (image: AgentImage) => buffer(image.source(new AbortController().signal) as Readable);
+const archiveOf = async (images: AgentImages, architecture = "amd64") =>
+  buffer((await images.open(settings, architecture, new AbortController().signal)) as Readable);
 
-async function unpack(image: AgentImage) {
+async function unpack(images: AgentImages, architecture: string) {
   const tar = extract();
-  tar.end(await archiveOf(image));
+  tar.end(await archiveOf(images, architecture));
   const entries = new Map<string, string>();
   for await (const entry of tar) {
     expect(entries.has(entry.header.name)).toBe(false);
@@ -66,8 +67,9 @@ describe("streaming", () => {
     ["all", "arm64"],
     ["one", "amd64"],
   ])("the tag %s gives an archive for `docker load` on %s", async (tag, architecture) => {
-    const image = await (await standInRegistry()).images(tag).find(settings, architecture);
-    const entries = await unpack(image);
+    const images = (await standInRegistry()).images(tag);
+    const image = await images.find(settings, architecture);
+    const entries = await unpack(images, architecture);
     const [{ Config, RepoTags, Layers }] = JSON.parse(entries.get("manifest.json")!);
     expect(RepoTags).toEqual([image.name]);
     expect(JSON.parse(entries.get(Config)!)).toEqual({ architecture });
@@ -96,14 +98,13 @@ describe("streaming", () => {
     const image = await images.find(settings, "amd64");
     registry.stop();
     expect(await images.find(settings, "amd64")).toBe(image);
-    expect((await faultOf(() => archiveOf(image))).problem).toMatch(/ECONNREFUSED|ECONNRESET|UND_ERR_SOCKET/);
+    expect((await faultOf(() => archiveOf(images))).problem).toMatch(/ECONNREFUSED|ECONNRESET|UND_ERR_SOCKET/);
   });
 
   test("a layer that is cut short fails the archive", async () => {
     const { files, images } = await standInRegistry();
-    const image = await images("one").find(settings, "amd64");
     for (const [path, content] of files) if (content === layerOf("amd64")) files.set(path, "short");
-    await expect(archiveOf(image)).rejects.toThrow();
+    await expect(archiveOf(images("one"))).rejects.toThrow();
   });
 });
 

@@ -4,7 +4,7 @@ import type { Extension, JsonName } from "@peculiar/x509";
 import { expect, test } from "vitest";
 import type { Kube } from "../../../src/kube/client.ts";
 import type { Clock } from "../../../src/provider/awake-clock.ts";
-import { checkedRequest, signCertificate } from "../../../src/provider/node-join/certificate.ts";
+import { checkedRequest, signCertificate } from "../../../src/provider/node-join/cluster/certificate.ts";
 
 const NODE = "nuc.shop.alice";
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
@@ -55,7 +55,7 @@ function sign(status: object) {
   const kube = { delete: done, create: done, get: () => Promise.resolve({ status }) } as unknown as Kube;
   let now = 0;
   const clock = { now: () => (now += 40_000) } as Clock;
-  return signCertificate({ kube, clock }, NODE, "a request", new AbortController().signal);
+  return signCertificate({ kube, clock, signal: new AbortController().signal }, NODE, "a request");
 }
 
 test("a request that is denied, or never signed, is named", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { podRangesOf, readClusterFacts, type ClusterFacts } from "../../../src/provider/node-join/cluster-facts.ts";
+import { podRangesOf, readClusterFacts, type ClusterFacts } from "../../../src/provider/node-join/cluster/facts.ts";
 
 const KIND = {
   "kubeadm-config/ClusterConfiguration":

@@ -3,12 +3,12 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { authorizedLine, generateKey } from "../../../src/host/environment-key.ts";
+import { SshShell } from "../../../src/host/shell.ts";
 import { secretData, SECRETS } from "../../../src/kube/resources.ts";
-import { releaseKeys, releaseReplacedKeys } from "../../../src/provider/node-join/environment-keys.ts";
-import type { Join } from "../../../src/provider/node-join/join.ts";
-import { readLogin } from "../../../src/provider/node-join/login.ts";
-import type { NodeRecord } from "../../../src/provider/node-join/records.ts";
-import { NODE_JOINS, type NodeJoin } from "../../../src/provider/node-join/types.ts";
+import { EnvironmentKeys, replacesKey } from "../../../src/provider/node-join/access/environment-keys.ts";
+import { readLogin } from "../../../src/provider/node-join/access/login.ts";
+import type { NodeRecord } from "../../../src/provider/node-join/fleet/records.ts";
+import { NODE_JOINS, type JoinPass, type NodeJoin } from "../../../src/provider/node-join/types.ts";
 import { ecdsaKey } from "../host/fixtures.ts";
 import { type Account, standInAccount } from "../host/stand-in-account.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
@@ -20,9 +20,11 @@ const allowedHostRanges = ["127.0.0.1/32"];
 let kube: MemoryKube;
 let records: NodeRecord[];
 let events: string[];
+let keys: EnvironmentKeys;
 
 beforeEach(() => {
   [kube, records, events] = [new MemoryKube(), [], []];
+  keys = new EnvironmentKeys(kube, { list: () => records }, SshShell.open);
   kube.put(SECRETS, { metadata: secretRef, data: secretData({ "ssh-privatekey": privateKey }) });
 });
 
@@ -46,22 +48,20 @@ function nodeJoin(name: string, host: Account, jump?: Account): NodeJoin {
 
 const loginOf = ({ spec }: NodeJoin) => readLogin(kube, spec.forProvider, allowedHostRanges);
 
-/** A stand-in for the parts of a Join that are read here. */
-const joinOf = (resource: NodeJoin) =>
+const passOf = (resource: NodeJoin) =>
   ({
-    name: resource.metadata.name,
-    record: records.find(({ name }) => name === resource.metadata.name),
-    fleet: { kube, network: { records: { list: () => records } } },
-    pass: {
-      resource,
-      settings: { allowedHostRanges },
-      signal: new AbortController().signal,
-      event: (_type: string, reason: string) => events.push(reason),
-    },
-  }) as unknown as Join;
+    resource,
+    externalName: resource.metadata.name,
+    settings: { allowedHostRanges },
+    signal: new AbortController().signal,
+    event: (_type: string, reason: string) => void events.push(reason),
+  }) as JoinPass;
 
-const leave = (resource: NodeJoin) =>
-  releaseKeys(joinOf({ ...resource, metadata: { ...resource.metadata, deletionTimestamp: "now" } }));
+async function leave(resource: NodeJoin) {
+  const logins = [await loginOf(resource).catch(() => undefined)];
+  logins.push(records.find(({ name }) => name === resource.metadata.name)?.login);
+  await keys.release(passOf({ ...resource, metadata: { ...resource.metadata, deletionTimestamp: "now" } }), logins);
+}
 
 test("the key stays on a host until its last node has left", async () => {
   const host = await authorized();
@@ -131,7 +131,8 @@ test("it goes from a jump host that a node no longer uses", async () => {
   const [host, jump] = [await authorized(), await authorized()];
   const before = await loginOf(nodeJoin("a", host, jump));
   const now = nodeJoin("a", host);
-  await releaseReplacedKeys(joinOf(now), before, await loginOf(now));
+  expect([replacesKey(before, await loginOf(now)), replacesKey(before, before)]).toEqual([true, false]);
+  await keys.release(passOf(now), [before]);
   expect(hasKey(host, jump)).toEqual([true, false]);
 });
 

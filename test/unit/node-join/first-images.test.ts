@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { firstImages } from "../../../src/provider/node-join/first-images.ts";
+import { firstImages } from "../../../src/provider/node-join/cluster/facts.ts";
 
 const daemonSet = (namespace: string, name: string, image: string, init?: string) => ({
   apiVersion: "apps/v1",

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { THRESHOLDS } from "../../../src/agent/node-files.ts";
 import type { NodeJoinParameters } from "../../../src/api/node-join.ts";
-import { limitsOf, reservedOf } from "../../../src/provider/node-join/limits.ts";
-import { facts, faultOf, GIB } from "../host/fixtures.ts";
+import { toNumber } from "../../../src/api/quantity.ts";
+import { limitFault, limitsOf, reservedOf } from "../../../src/provider/node-join/limits.ts";
+import { facts, GIB } from "../host/fixtures.ts";
 
 const host = facts({ cpus: 8, memoryBytes: 16 * GIB });
 const limits = (asked: Partial<NodeJoinParameters>) => limitsOf(asked as NodeJoinParameters, host);
@@ -33,10 +35,16 @@ test("a limit that the host cannot reach is none", () => {
 
 test.each([{ cpu: 0 }, { cpu: "99m" }, { memory: 8 }, { memory: "512m" }, { memory: "383Mi" }])(
   "%j is too small",
-  async (asked) => expect((await faultOf(() => limits(asked))).reason).toBe("LimitTooSmall"),
+  (asked) => expect(limitFault(asked)?.reason).toBe("LimitTooSmall"),
 );
 
-test("what lies beyond the limits is reserved, with room for the agent", () => {
-  expect(reservedOf(limits({ cpu: "1500m", memory: "4Gi" }), host)).toEqual({ cpu: "6500m", memory: "12480Mi" });
-  expect(reservedOf(limits({}), host)).toEqual({});
+test("what lies beyond the limits is reserved", () => {
+  expect(reservedOf({ cpu: "1500m" }, host)).toEqual({ cpu: "6500m" });
+  expect(reservedOf({}, host)).toEqual({});
+});
+
+test("a node that is given 600 MiB offers 192 less", () => {
+  // As the kubelet works out what is allocatable.
+  const held = [reservedOf({ memory: "600Mi" }, host).memory!, THRESHOLDS.evictionHard["memory.available"]];
+  expect(held.reduce((left, each) => left - toNumber(each), host.memoryBytes)).toBe(408 * 1024 ** 2);
 });

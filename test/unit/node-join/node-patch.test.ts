@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../../../src/api/labels.ts";
 import type { Node } from "../../../src/kube/resources.ts";
-import { isUnproven, nodePatch, type NodeWishes } from "../../../src/provider/node-join/node-patch.ts";
+import { isUnproven, nodePatch, type NodeWishes } from "../../../src/provider/node-join/cluster/node-patch.ts";
 
 const theirs = { key: "theirs", effect: "NoExecute" };
 const registered: Node = {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { PathReport } from "../../../src/mesh/plan.ts";
-import { judgePath } from "../../../src/provider/node-join/path-verdict.ts";
+import { judgePath } from "../../../src/provider/node-join/fleet/path-verdict.ts";
 import { home, joined } from "../mesh/fixtures.ts";
 
 const node = joined("nuc", 9);

@@ -1,23 +1,24 @@
+/** The steps before anything of ours runs on the host. */
 import { Fault } from "../../../api/fault.ts";
-import { resolveHost } from "../../../host/address-guard.ts";
 import { hidesTheAgent } from "../../../host/container.ts";
 import { packageManagerOf, preflight } from "../../../host/preflight.ts";
-import { DAEMON_SETS } from "../../../kube/resources.ts";
+import { DAEMON_SETS, type DaemonSet } from "../../../kube/resources.ts";
 import { overlap, single } from "../../../mesh/ranges.ts";
 import { unsupportedCluster } from "../../../mesh/support.ts";
-import { captorOf, clusterRanges, type NamedRange } from "../../../mesh/topology.ts";
-import type { Join } from "../join.ts";
-import { limitsOf } from "../limits.ts";
-import type { Visit } from "../visit.ts";
+import { captorOf, clusterRanges, type NamedRange, type Topology } from "../../../mesh/topology.ts";
+import { removeNode } from "../cluster/drain.ts";
+import { limitFault } from "../limits.ts";
+import type { Reached, Situation } from "../situation.ts";
 import type { Step } from "./step.ts";
 
-const tunnelRangeOf = (join: Join): NamedRange => ({
+const tunnelRangeOf = ({ record, settings }: Situation): NamedRange => ({
   name: "the tunnel range",
-  range: join.record?.place?.tunnelRange ?? join.pass.settings.tunnelRange,
+  range: record?.place?.tunnelRange ?? settings.tunnelRange,
 });
 
-function capturedFault(join: Join, address: string): Fault | undefined {
-  const captor = captorOf(address, join.fleet.network.topology());
+/** The fault of a host whose address means something else inside the cluster. */
+export function capturedFault(address: string, topology: Topology): Fault | undefined {
+  const captor = captorOf(address, topology);
   if (!captor) return undefined;
   return new Fault({
     reason: "AddressClash",
@@ -26,83 +27,100 @@ function capturedFault(join: Join, address: string): Fault | undefined {
   });
 }
 
-/** What is sent to an address of the cluster's own never leaves it, so such a host only seems not to answer. */
-export async function explainUnreachable(join: Join, fault: Fault): Promise<Fault> {
-  const { host, ssh } = join.parameters;
-  const dialled = ssh.jump?.host ?? host ?? join.record?.login.host;
-  if (fault.reason !== "HostUnreachable" || !dialled) return fault;
-  const [address] = await resolveHost(dialled, join.pass.settings.allowedHostRanges).catch(() => []);
-  return (address && capturedFault(join, address)) || fault;
+/** What the spec asks for that no host could do. */
+export function specFault({ parameters }: Situation): Fault | undefined {
+  const mountPath = parameters.mounts?.map((mount) => mount.mountPath).find(hidesTheAgent);
+  if (!mountPath) return limitFault(parameters);
+  return new Fault({
+    reason: "MountNotAllowed",
+    problem: `A mount at ${mountPath} would hide files that the node runs from`,
+    remedy: "choose a mountPath such as /mnt/code or /data",
+  });
 }
 
-async function checkCluster(join: Join, { tunnelAddress, login }: Visit): Promise<void> {
-  const { kube, cluster, network } = join.fleet;
-  const unsupported = unsupportedCluster({ nodes: cluster.nodes.list(), daemonSets: await kube.list(DAEMON_SETS) });
-  if (unsupported) throw unsupported;
+function clusterFault(situation: Reached, daemonSets: readonly DaemonSet[]): Fault | undefined {
+  const { nodes, topology, login } = situation;
+  const unsupported = unsupportedCluster({ nodes, daemonSets });
+  if (unsupported) return unsupported;
 
-  const tunnel = tunnelRangeOf(join);
-  const host =
-    tunnelAddress && !tunnelAddress.includes(":") ? [{ name: "the host", range: single(tunnelAddress) }] : [];
-  const clash = [...clusterRanges(network.topology()), ...host].find(({ range }) => overlap(range, tunnel.range));
+  const tunnel = tunnelRangeOf(situation);
+  const { tunnelAddress } = situation.host;
+  const host = tunnelAddress?.includes(".") ? [{ name: "the host", range: single(tunnelAddress) }] : [];
+  const clash = [...clusterRanges(topology), ...host].find(({ range }) => overlap(range, tunnel.range));
   if (clash) {
-    throw new Fault({
+    return new Fault({
       reason: "AddressClash",
       problem: `The tunnel range ${tunnel.range} overlaps ${clash.name} (${clash.range})`,
       remedy: "choose another tunnelRange in the ProviderConfig",
     });
   }
   // Behind a jump host the tunnel travels inside SSH, and no home node sends anything to that address.
-  const captured = tunnelAddress && !login.jump && capturedFault(join, tunnelAddress);
-  if (captured) throw captured;
+  return tunnelAddress && !login.jump ? capturedFault(tunnelAddress, topology) : undefined;
 }
 
-function checkHost(join: Join, { login, facts }: Visit): void {
-  const fault = preflight(login.host, facts, {
+function checkHost(situation: Reached): void {
+  const { login, host, topology, parameters, node } = situation;
+  const fault = preflight(login.host, host.facts, {
     nowSeconds: Date.now() / 1000,
-    clusterRanges: [...clusterRanges(join.fleet.network.topology()), tunnelRangeOf(join)],
-    port: join.parameters.tunnel?.port,
+    clusterRanges: [...clusterRanges(topology), tunnelRangeOf(situation)],
+    port: parameters.tunnel?.port,
+    isRepair: !!(node ?? situation.record?.software),
   });
   if (fault) throw fault;
 }
 
-const badMount = ({ parameters }: Join): string | undefined =>
-  parameters.mounts?.map(({ mountPath }) => mountPath).find(hidesTheAgent);
-
-export const inspect: Step = {
-  name: "Inspect",
-  pending(join, { facts }) {
-    if (facts.docker !== "running") return `Docker was ${facts.docker}`;
-    if (!facts.container) return "the agent's container was missing";
-    const port = join.parameters.tunnel?.port;
-    // Checked while the old container still runs.
-    if (port && port !== join.record?.place?.port) return "the tunnel's port was to change";
-    return badMount(join) && "a mount could not work";
+/** The survey has logged in already. What remains is to take back keys that are no longer used. */
+export const connect: Step = {
+  name: "Connect",
+  pending: ({ record }) => record?.replacedLogin && "a replaced key remained in authorized_keys",
+  async apply({ now, releaseKeys, remember }) {
+    await releaseKeys([now().record?.replacedLogin]);
+    await remember({ replacedLogin: undefined });
   },
-  async apply(join, visit) {
-    const mountPath = badMount(join);
-    if (mountPath) {
-      throw new Fault({
-        reason: "MountNotAllowed",
-        problem: `A mount at ${mountPath} would hide files that the node runs from`,
-        remedy: "choose a mountPath such as /mnt/code or /data",
-      });
-    }
-    if (!visit.facts.survey) visit.facts = await visit.host.inspect("survey");
-    limitsOf(join.parameters, visit.facts);
-    await checkCluster(join, visit);
-    checkHost(join, visit);
-    if (visit.image instanceof Fault && !join.record?.place) throw visit.image;
+  async undo(tools) {
+    const { node, name, record, login } = tools.now();
+    // An agent that could not be stopped may have registered again before its peer was removed.
+    if (node) await removeNode(tools, name);
+    // Recorded first, because a leave that is resumed cannot log in once the key is gone.
+    await tools.remember({ cleaned: true });
+    // The login that is asked for comes first, because it lists the host's key as it is now.
+    await tools.releaseKeys([login, record?.login, record?.replacedLogin]);
   },
 };
 
+export const inspect: Step = {
+  name: "Inspect",
+  pending(situation) {
+    const { docker, container } = situation.host.facts;
+    if (docker !== "running") return `Docker was ${docker}`;
+    if (!container) return "the agent's container was missing";
+    const port = situation.parameters.tunnel?.port;
+    // A new port is checked while the old container still runs.
+    if (port && port !== situation.record?.place?.port) return "the tunnel's port was to change";
+    return specFault(situation) && "a mount or a limit could not work";
+  },
+  async apply({ now, host, learn, kube }) {
+    const mistake = specFault(now());
+    if (mistake) throw mistake;
+    if (!now().host.facts.survey) learn(await host.inspect("survey"));
+    // A node that has worked in this cluster is repaired without asking again whether it may join.
+    const refusal = !now().record?.software && clusterFault(now(), await kube.list(DAEMON_SETS));
+    if (refusal) throw refusal;
+    const situation = now();
+    checkHost(situation);
+    if (situation.host.image instanceof Fault && !situation.record?.place) throw situation.host.image;
+  },
+};
+
+/** Docker stays when the node leaves. */
 export const installDocker: Step = {
   name: "InstallDocker",
-  pending: (_join, { facts }) => (facts.docker === "running" ? undefined : `Docker was ${facts.docker}`),
-  async apply(join, visit) {
-    const { host, facts } = visit;
-    await host.installDocker(facts.docker === "missing" ? packageManagerOf(facts.survey?.os ?? []) : undefined);
-    visit.facts = await host.inspect();
+  pending: ({ host: { facts } }) => (facts.docker === "running" ? undefined : `Docker was ${facts.docker}`),
+  async apply({ now, host, learn }) {
+    const { docker, survey } = now().host.facts;
+    await host.installDocker(docker === "missing" ? packageManagerOf(survey?.os ?? []) : undefined);
+    learn(await host.inspect());
     // Docker's own settings could not be seen before.
-    if (!visit.facts.container) checkHost(join, visit);
+    if (!now().host.facts.container) checkHost(now());
   },
 };

@@ -1,65 +1,67 @@
+/** The step that gives the agent its settings, and has packets cross to every home node. */
 import { isDeepStrictEqual } from "node:util";
 import { Fault } from "../../../api/fault.ts";
 import { configDigest } from "../../../host/host.ts";
 import type { Endpoint } from "../../../mesh/plan.ts";
 import { joinHostPort } from "../../../mesh/ranges.ts";
 import { fromHome } from "../../../mesh/topology.ts";
-import type { Join } from "../join.ts";
-import type { Visit } from "../visit.ts";
-import type { Step } from "./step.ts";
+import { targetOf } from "../fleet/upgrade.ts";
+import { agentConfig, type Reached } from "../situation.ts";
+import type { ApplyTools, Step } from "./step.ts";
 
 const GATEWAY_MS = 15_000;
-// Two of the gateway's resets, or the rounds that it takes to find a smaller MTU.
+/** Long enough for two of the gateway's resets, or for the rounds that it takes to find a smaller MTU. */
 const UDP_MS = 7000;
 const SSH_MS = 25_000;
 
-function endpointOf(join: Join, { tunnelAddress }: Visit): Endpoint | undefined {
-  const port = join.record?.place?.port;
+function endpointOf({ record, host: { tunnelAddress } }: Reached): Endpoint | undefined {
+  const port = record?.place?.port;
   return tunnelAddress && port ? { address: tunnelAddress, port } : undefined;
 }
 
-export const isConfigured = (join: Join, visit: Visit): boolean =>
-  visit.facts.report?.configDigest === configDigest(join.agentConfig(visit));
+const configOf = (situation: Reached): string => agentConfig(situation, targetOf(situation).version);
 
-export async function configure(join: Join, visit: Visit): Promise<void> {
-  if (isConfigured(join, visit)) return;
-  const report = await visit.host.configure(join.agentConfig(visit));
-  visit.facts = { ...visit.facts, report };
+export const isConfigured = (situation: Reached): boolean =>
+  situation.host.facts.report?.configDigest === configDigest(configOf(situation));
+
+/** Sends the agent its settings, unless it is known to have them. */
+export async function configure({ now, host, learn }: ApplyTools, { always = false } = {}): Promise<void> {
+  const situation = now();
+  if (!always && isConfigured(situation)) return;
+  learn({ ...situation.host.facts, report: await host.configure(configOf(situation)) });
 }
-
-const udpTarget = ({ record, fleet }: Join): Endpoint | undefined =>
-  fromHome(record?.endpoint, fleet.network.topology());
 
 /** Waits, and meanwhile passes on every change of peers: a new gateway gets no answer until the agent has its key. */
-async function untilConfigured(join: Join, visit: Visit, holds: () => boolean, timeoutMs: number): Promise<boolean> {
-  const { clock } = join.fleet;
+async function untilConfigured(
+  tools: ApplyTools,
+  holds: (situation: Reached) => boolean,
+  timeoutMs: number,
+): Promise<boolean> {
+  const { clock, now, until } = tools;
   const deadline = clock.now() + timeoutMs;
-  do {
-    await configure(join, visit);
-    const sent = join.agentConfig(visit);
-    await join.until(() => holds() || join.agentConfig(visit) !== sent, Math.max(deadline - clock.now(), 0));
-  } while (!holds() && clock.now() < deadline);
-  await configure(join, visit);
-  return holds();
+  await configure(tools);
+  while (!holds(now()) && clock.now() < deadline) {
+    await until((situation) => holds(situation) || !isConfigured(situation), deadline - clock.now());
+    await configure(tools);
+  }
+  return holds(now());
 }
 
-export function pathFault(join: Join, visit?: Visit): Fault {
-  const { record, path } = join;
-  const agentSays = visit?.facts.report?.tunnelProblem;
-  const reports = join.fleet.cluster.gatewayReports();
-  const faulty = path.broken.find((home) => !reports.has(home) || reports.get(home)?.problem);
+export function pathFault({ record, path, gateways, topology, host }: Reached): Fault {
+  const faulty = path.broken.find((home) => !gateways.has(home) || gateways.get(home)?.problem);
   if (faulty) {
     return new Fault({
       reason: "GatewayUnavailable",
-      problem: `The gateway on ${faulty} ${reports.get(faulty)?.problem?.replace(/^/, "fails: ") ?? "has not reported"}`,
+      problem: `The gateway on ${faulty} ${gateways.get(faulty)?.problem?.replace(/^/, "fails: ") ?? "has not reported"}`,
       remedy: "see `kubectl -n kube-system logs daemonset/devenv-gateway`",
     });
   }
-  const udp = udpTarget(join);
+  const udp = fromHome(record?.endpoint, topology);
   const ways = [
     udp && `by UDP to ${joinHostPort(udp.address, udp.port)}`,
     record?.overSsh && `inside SSH to ${joinHostPort(record.login.host, record.login.port)}`,
   ].filter(Boolean);
+  const agentSays = host.facts.report?.tunnelProblem;
   return new Fault({
     reason: "TunnelDown",
     problem: `No packet crosses from ${path.broken.join(", ")} ${ways.join(" or ")}${agentSays ? ` (${agentSays})` : ""}`,
@@ -67,41 +69,49 @@ export function pathFault(join: Join, visit?: Visit): Fault {
   });
 }
 
+const gatewaysAreKnown = ({ topology }: Reached): boolean =>
+  topology.homes.every((home) => home.publicKey ?? !home.ready);
+const crosses = ({ path }: Reached): boolean => path.crosses;
+
 export const raiseTunnel: Step = {
   name: "RaiseTunnel",
-  pending(join, visit) {
-    const { record, path } = join;
-    if (record?.publicKey !== visit.facts.report?.publicKey) return "the agent had a new key";
-    if (!isDeepStrictEqual(record?.endpoint, endpointOf(join, visit))) return "the host's address had changed";
-    // A Node takes its pod range with it, and that is among the settings.
-    if (!isConfigured(join, visit))
-      return join.node ? "the agent's peers or settings were out of date" : "the Node was missing";
+  pending(situation) {
+    const { record, path, node, host } = situation;
+    if (record?.publicKey !== host.facts.report?.publicKey) return "the agent had a new key";
+    if (!isDeepStrictEqual(record?.endpoint, endpointOf(situation))) return "the host's address had changed";
+    // A deleted Node takes its pod range with it, and that is among the settings.
+    if (!isConfigured(situation)) {
+      return node ? "the agent's peers or settings were out of date" : "the Node was missing";
+    }
     if (!path.crosses) return "the tunnel was down";
     return record?.overSsh && !path.overSsh ? "UDP reaches the host again" : undefined;
   },
-  async apply(join, visit) {
-    const { network } = join.fleet;
-    const gatewaysAreKnown = (): boolean => network.topology().homes.every((home) => home.publicKey ?? !home.ready);
-    // The agent first: a handshake that finds nobody listening is not repeated for seconds.
-    await untilConfigured(join, visit, gatewaysAreKnown, GATEWAY_MS);
-    const publicKey = visit.facts.report?.publicKey;
-    // WireGuard knows peers by key, so a copied one would take another node's traffic.
-    if (network.records.list().some((other) => other.publicKey === publicKey && other.name !== join.name)) {
+  async apply(tools) {
+    const { now, remember } = tools;
+    // The agent comes first, because a handshake that finds nobody listening is not repeated for seconds.
+    await untilConfigured(tools, gatewaysAreKnown, GATEWAY_MS);
+    const { host, others, login, names } = now();
+    const publicKey = host.facts.report?.publicKey;
+    // WireGuard knows peers by key, so a copied key would take another node's traffic.
+    if (others.some((other) => other.publicKey === publicKey)) {
       throw new Fault({
         reason: "AgentFailed",
-        problem: `The agent on ${visit.login.host} has the same WireGuard key as another node`,
-        remedy: `remove the container ${join.names.container} and the volume ${join.names.stateVolume} there`,
+        problem: `The agent on ${login.host} has the same WireGuard key as another node`,
+        remedy: `remove the container ${names.container} and the volume ${names.stateVolume} there`,
       });
     }
-    await join.remember({ publicKey, endpoint: endpointOf(join, visit) });
+    await remember({ publicKey, endpoint: endpointOf(now()) });
 
-    const crosses = (): boolean => join.path.crosses;
-    if (!(await untilConfigured(join, visit, crosses, udpTarget(join) && !join.record?.overSsh ? UDP_MS : 0))) {
+    const { record, topology } = now();
+    const triesUdp = fromHome(record?.endpoint, topology) && !record?.overSsh;
+    if (!(await untilConfigured(tools, crosses, triesUdp ? UDP_MS : 0))) {
       // A gateway that is not working is no reason to hand it the host's login.
-      if (pathFault(join).reason === "TunnelDown") await join.remember({ overSsh: true });
-      if (!(await untilConfigured(join, visit, crosses, SSH_MS))) throw pathFault(join, visit);
+      if (pathFault(now()).reason === "TunnelDown") await remember({ overSsh: true });
+      if (!(await untilConfigured(tools, crosses, SSH_MS))) throw pathFault(now());
     }
     // The gateways keep a host's login only while they need it.
-    await join.remember({ overSsh: join.path.overSsh || undefined });
+    await remember({ overSsh: now().path.overSsh || undefined });
   },
+  // The mesh drops the peer of a record that says so.
+  undo: ({ remember }) => remember({ leaving: true }),
 };

@@ -1,167 +1,172 @@
+/** The steps that make a Node of the agent, and let pods onto it. */
 import { isK3s } from "../../../api/agent.ts";
 import { Fault } from "../../../api/fault.ts";
-import { conditionOf, DAEMON_SETS, isReady, NODES, type Node } from "../../../kube/resources.ts";
 import { hasCode } from "../../../kube/client.ts";
-import { issueToken, revokeToken, tokenKey } from "../bootstrap-token.ts";
-import { checkedRequest, signCertificate } from "../certificate.ts";
-import { firstImages } from "../first-images.ts";
-import type { Join } from "../join.ts";
-import { isUnproven, nodePatch } from "../node-patch.ts";
-import { FIELD_MANAGER } from "../records.ts";
-import type { Visit } from "../visit.ts";
+import { conditionOf, DAEMON_SETS, isReady, NODES } from "../../../kube/resources.ts";
+import { issueToken, revokeToken } from "../cluster/bootstrap-token.ts";
+import { checkedRequest, signCertificate } from "../cluster/certificate.ts";
+import { drain, removeNode } from "../cluster/drain.ts";
+import { firstImages } from "../cluster/facts.ts";
+import { nodePatch, type NodeWishes } from "../cluster/node-patch.ts";
+import { keepsPodsOut, proxyFault, type Reached, type Situation } from "../situation.ts";
+import { FIELD_MANAGER } from "../types.ts";
 import { configure, isConfigured, pathFault } from "./raise-tunnel.ts";
-import type { Step } from "./step.ts";
+import type { ApplyTools, ClusterTools, Step } from "./step.ts";
 
 const REGISTER_MS = 5 * 60_000;
 const READY_MS = 45_000;
 const PROOF_MS = 15_000;
-const LOOK_EVERY_MS = 1000;
-const LOOK_RARELY_MS = 5000;
+const ASK_OFTEN_MS = 1000;
+const ASK_RARELY_MS = 5000;
 const PROMPT_ANSWER_MS = 500;
 const MOST_SLOWNESS = 5;
 const PATCH_ATTEMPTS = 10;
 
-export function downloadFault({ facts, login }: Visit): Fault | undefined {
-  if (!facts.report?.downloadProblem) return undefined;
+export function downloadFault({ host, login }: Situation): Fault | undefined {
+  const problem = host?.facts.report?.downloadProblem;
+  if (!problem) return undefined;
   return new Fault({
     reason: "NodeBinaryUnavailable",
-    problem: `${login.host} cannot download its node program: ${facts.report.downloadProblem}`,
+    problem: `${login?.host} cannot download its node program: ${problem}`,
     remedy:
       "let the host reach that address, or set nodeBinarySource (k3sSource for k3s) in the ProviderConfig to a mirror",
   });
 }
 
-/** The next good news will then come from the cluster, and the agent is asked only in case of bad. */
-const awaitsOnlyTheCluster = ({ node }: Join, { facts: { report } }: Visit): boolean =>
-  node ? !!report?.running && report.certified : !report?.downloadProblem;
+const kubeletRuns = ({ host }: Reached): boolean => !!host.facts.report?.running && host.facts.report.certified;
 
 /** Waits on the cluster, and meanwhile asks the agent whether it has run into something. */
-async function untilAgent(join: Join, visit: Visit, holds: () => boolean, timeoutMs: number): Promise<boolean> {
-  const { clock } = join.fleet;
+async function untilAgent(
+  { now, until, host, learn, clock }: ApplyTools,
+  holds: (situation: Reached) => boolean,
+  timeoutMs: number,
+): Promise<boolean> {
   for (let waited = 0, askingMs = 0; waited < timeoutMs;) {
-    const usualMs = awaitsOnlyTheCluster(join, visit) ? LOOK_RARELY_MS : LOOK_EVERY_MS;
+    const before = now();
+    // While only the cluster can bring good news, the agent is asked rarely, in case of bad.
+    const awaitsCluster = before.node ? kubeletRuns(before) : !downloadFault(before);
+    const usualMs = awaitsCluster ? ASK_RARELY_MS : ASK_OFTEN_MS;
     // A slow host needs its processor for what we are waiting on, and gets more time too.
     const slowness = Math.min(Math.max(askingMs / PROMPT_ANSWER_MS, 1), MOST_SLOWNESS);
-    if (await join.until(holds, usualMs * slowness)) return true;
+    if (await until(holds, usualMs * slowness)) return true;
     waited += usualMs;
     const askedAt = clock.now();
-    const report = await visit.host.report();
+    const report = await host.report();
     askingMs = clock.now() - askedAt;
-    visit.facts = { ...visit.facts, report };
-    const fault = downloadFault(visit);
+    learn({ ...before.host.facts, report });
+    const fault = downloadFault(now());
     if (fault && !report.version) throw fault;
-    if (!join.path.crosses || (report.runtimeProblem && waited >= READY_MS / 3)) break;
+    if (!now().path.crosses || (report.runtimeProblem && waited >= READY_MS / 3)) break;
   }
-  return holds();
+  return holds(now());
 }
 
-function notReadyFault(join: Join, visit: Visit): Fault {
-  if (!join.path.crosses) return pathFault(join, visit);
-  const said = visit.facts.report?.runtimeProblem ?? conditionOf(join.node, "Ready")?.message;
+function notReadyFault(situation: Reached): Fault {
+  const { name, names, node, path, host } = situation;
+  if (!path.crosses) return pathFault(situation);
+  const said = host.facts.report?.runtimeProblem ?? conditionOf(node, "Ready")?.message;
   return new Fault({
     reason: "NodeNotReady",
-    problem: `The Node ${join.name} ${join.node ? "is not Ready" : "has not registered"}${said ? `: ${said}` : ""}`,
-    remedy: `see \`docker logs ${join.names.container}\` on the host, and check that it can pull the images of kube-proxy and the CNI`,
+    problem: `The Node ${name} ${node ? "is not Ready" : "has not registered"}${said ? `: ${said}` : ""}`,
+    remedy: `see \`docker logs ${names.container}\` on the host, and check that it can pull the images of kube-proxy and the CNI`,
   });
 }
 
-/** A node whose kube-proxy cannot run is Ready, but none of its pods reaches a Service. */
-export function proxyFault({ fleet: { cluster }, name }: Join): Fault | undefined {
-  const pod = cluster.proxies.list().find(({ spec }) => spec?.nodeName === name);
-  const waiting = pod?.status?.containerStatuses?.[0]?.state?.waiting?.reason ?? "";
-  if (!/BackOff|ErrImage/.test(waiting)) return undefined;
-  const crashes = waiting === "CrashLoopBackOff";
-  return new Fault({
-    reason: "KubeProxyFailing",
-    problem: `kube-proxy ${crashes ? "keeps ending" : "cannot pull its image"} on ${name}`,
-    remedy: !crashes
-      ? "let the host reach that registry, or add a mirror to the ProviderConfig's registryMirrors"
-      : cluster.facts().proxySetsConntrack
-        ? "set conntrack.maxPerCore to 0 in the ConfigMap kube-system/kube-proxy, because a container may not resize that table"
-        : `see \`kubectl -n kube-system logs ${pod?.metadata.name}\``,
-  });
-}
-
-/** Pods are let in only by the last step, but kept out as soon as the path breaks. */
-export const keepsPodsOut = (join: Join, node: Node): boolean => isUnproven(node) || !join.path.proven;
-
-export async function syncNode(join: Join, unproven: (join: Join, node: Node) => boolean): Promise<void> {
+/** Gives the Node its labels, taints and cordon. Others write its taints too, so a conflict is tried again. */
+export async function syncNode(
+  { now, until, kube }: Pick<ClusterTools, "now" | "until" | "kube">,
+  unproven: (situation: Situation) => boolean,
+  wishes?: Partial<NodeWishes>,
+): Promise<void> {
   for (let attempt = 1; attempt <= PATCH_ATTEMPTS; attempt++) {
-    const { node } = join;
-    const change = node && nodePatch(node, { ...join.parameters, unproven: unproven(join, node) });
+    const situation = now();
+    const { node, parameters } = situation;
+    const change = node && nodePatch(node, { ...parameters, unproven: unproven(situation), ...wishes });
     if (!change) return;
-    await join.fleet.kube.patch(NODES, node.metadata, change.patch, { fieldManager: FIELD_MANAGER }).catch((error) => {
+    await kube.patch(NODES, node.metadata, change.patch, { fieldManager: FIELD_MANAGER }).catch((error) => {
       if (!hasCode(error, 409, 404) || attempt === PATCH_ATTEMPTS) throw error;
     });
-    await join.until(() => join.node !== node, LOOK_EVERY_MS);
+    await until((later) => later.node !== node, ASK_OFTEN_MS);
   }
 }
 
-/** Only a head start, so never a reason to fail. */
-const imagesToPrefetch = async ({ fleet, pass }: Join): Promise<string[]> =>
-  firstImages(await fleet.kube.list(DAEMON_SETS).catch(() => []), pass.settings.pauseImage);
-
-/** A kubelet whose Node was deleted needs nothing: its certificate still works. */
-async function certificateFor({ fleet, name, pass }: Join, { host, facts, login }: Visit): Promise<string> {
-  if (facts.report?.certified) return "";
-  const request = checkedRequest(await host.requestCertificate(name), name, login.host);
-  return signCertificate(fleet, name, request, pass.signal);
+/** A token for k3s, or a certificate for a kubelet that has none. */
+async function credentialFor(tools: ApplyTools, k3s: boolean): Promise<string> {
+  const { name, login, host } = tools.now();
+  if (k3s) return issueToken(tools.kube, name);
+  // A kubelet whose Node was deleted needs nothing, because its certificate still works.
+  if (host.facts.report?.certified) return "";
+  return signCertificate(tools, name, checkedRequest(await tools.host.requestCertificate(name), name, login.host));
 }
 
 export const register: Step = {
   name: "Register",
-  pending(join, { facts }) {
-    if (!join.node) return "the Node was missing";
-    if (!facts.report?.certified) return "the node had no valid certificate";
-    return join.fleet.cluster.tokens.get(tokenKey(join.name)) ? "a used token remained" : undefined;
+  pending({ node, host, hasToken }) {
+    if (!node) return "the Node was missing";
+    if (!host.facts.report?.certified) return "the node had no valid certificate";
+    return hasToken ? "a used token remained" : undefined;
   },
-  async apply(join, visit) {
-    const { kube, cluster } = join.fleet;
+  async apply(tools) {
+    const { kube, now, until } = tools;
+    const { name, node: existed, host, settings } = now();
     try {
-      if (!join.node || !visit.facts.report?.certified) {
-        const existed = !!join.node;
-        // The server's version, because the one in `visit` may be what the host claims to run.
-        const k3s = isK3s(await cluster.version());
-        const [credential, images] = await Promise.all([
-          k3s ? issueToken(kube, join.name) : certificateFor(join, visit),
-          // k3s is its own kube-proxy and CNI.
-          k3s || existed ? [] : imagesToPrefetch(join),
-        ]);
-        await visit.host.register(credential, images);
-        // A Node can appear only by way of a certificate. One that was there already proves nothing.
-        const done = (): boolean => !!join.node && (!existed || !!visit.facts.report?.certified);
-        if (!(await untilAgent(join, visit, done, REGISTER_MS))) throw notReadyFault(join, visit);
+      if (!existed || !host.facts.report?.certified) {
+        // The server decides this, and not the host, which might claim to run k3s to get a token.
+        const k3s = isK3s(host.serverVersion);
+        // The agent pulls the first pods' images early. k3s has none, since it is its own kube-proxy and CNI.
+        const daemonSets = k3s || existed ? undefined : kube.list(DAEMON_SETS).catch(() => []);
+        const credential = await credentialFor(tools, k3s);
+        await tools.host.register(credential, daemonSets ? firstImages(await daemonSets, settings.pauseImage) : []);
+        // A new Node proves that the certificate works. One that was there already does not.
+        const done = (later: Reached): boolean => !!later.node && (!existed || !!later.host.facts.report?.certified);
+        if (!(await untilAgent(tools, done, REGISTER_MS))) throw notReadyFault(now());
       }
     } finally {
-      await revokeToken(kube, join.name);
+      await revokeToken(kube, name);
     }
-    await join.until(() => !cluster.tokens.get(tokenKey(join.name)), PROOF_MS);
+    await until(({ hasToken }) => !hasToken, PROOF_MS);
+  },
+  async undo(tools) {
+    const { name, record, strangerNode } = tools.now();
+    // Pods that were not drained must have stopped before they are deleted with the Node.
+    if (!record?.leaving) await tools.onHost("once", (host) => host.stopAgent());
+    await revokeToken(tools.kube, name);
+    if (!strangerNode) await removeNode(tools, name);
   },
 };
 
 export const awaitNetwork: Step = {
   name: "AwaitNetwork",
-  pending: (join, visit) =>
-    isReady(join.node) && visit.facts.report?.running && isConfigured(join, visit)
+  pending: (situation) =>
+    isReady(situation.node) && situation.host.facts.report?.running && isConfigured(situation)
       ? undefined
       : "the Node was not Ready",
-  async apply(join, visit) {
-    await join.until(() => !!join.node?.spec?.podCIDR, PROOF_MS);
-    await configure(join, visit);
-    const done = (): boolean => isReady(join.node) && !!visit.facts.report?.running && !!visit.facts.report.certified;
-    if (!(await untilAgent(join, visit, () => done() || !join.node, READY_MS))) {
-      throw proxyFault(join) ?? notReadyFault(join, visit);
-    }
+  async apply(tools) {
+    const { now, until } = tools;
+    await until(({ node }) => !!node?.spec?.podCIDR, PROOF_MS);
+    await configure(tools);
+    const done = (situation: Reached): boolean =>
+      !situation.node || (isReady(situation.node) && kubeletRuns(situation));
+    if (!(await untilAgent(tools, done, READY_MS))) throw proxyFault(now()) ?? notReadyFault(now());
   },
 };
 
 export const provePath: Step = {
   name: "ProvePath",
-  pending: (join) => (join.node && keepsPodsOut(join, join.node) ? "the path was not proven" : undefined),
-  async apply(join, visit) {
-    // Neighbours that came meanwhile.
-    await configure(join, visit);
-    if (!(await join.until(() => join.path.proven, PROOF_MS))) throw pathFault(join, visit);
-    await syncNode(join, () => false);
+  pending: (situation) => (keepsPodsOut(situation) ? "the path was not proven" : undefined),
+  async apply(tools) {
+    // Neighbours may have joined meanwhile.
+    await configure(tools);
+    if (!(await tools.until(({ path }) => path.proven, PROOF_MS))) throw pathFault(tools.now());
+    await syncNode(tools, () => false);
+  },
+  async undo(tools) {
+    const { name, node, record } = tools.now();
+    if (!node || record?.leaving) return;
+    await syncNode(tools, keepsPodsOut, { drain: true });
+    // An unreachable kubelet never confirms that its pods have stopped, so it is not waited for.
+    const isReachable = (): boolean => isReady(tools.now().node) && tools.now().path.crosses;
+    const stuck = await drain(tools, name, isReachable);
+    if (stuck) tools.event("Warning", "DrainBlocked", `Stopping pods that would not drain: ${stuck}`);
   },
 };

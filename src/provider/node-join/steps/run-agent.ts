@@ -1,31 +1,29 @@
+/** The steps that put the agent's image and container on the host. */
 import { AGENT_PORT } from "../../../api/agent.ts";
 import { Fault } from "../../../api/fault.ts";
 import { containerDrift, type ContainerSpec } from "../../../host/container.ts";
 import { freeAddress } from "../../../mesh/ranges.ts";
-import type { AgentImage } from "../agent-image.ts";
-import { internalAddress } from "../cluster-facts.ts";
-import type { Join } from "../join.ts";
+import { sameMachine } from "../access/login.ts";
+import { internalAddress } from "../cluster/facts.ts";
+import type { Place } from "../fleet/records.ts";
+import { hasSucceeded, offeredTo, targetOf } from "../fleet/upgrade.ts";
 import { limitsOf } from "../limits.ts";
-import type { Place } from "../records.ts";
-import type { Visit } from "../visit.ts";
+import type { Reached } from "../situation.ts";
+import { configure } from "./raise-tunnel.ts";
 import type { Step } from "./step.ts";
 
-/** Nothing here waits, so two joins can never choose the same address or port. */
-function choosePlace(join: Join, { facts, login }: Visit): Place {
-  const { network, cluster } = join.fleet;
-  const current = join.record?.place;
-  const others = network.records.list().filter(({ name }) => name !== join.name);
-
+/** Its result must be saved before anything is awaited, or two joins could choose the same address or port. */
+function choosePlace({ record, others, login, host, parameters, settings, nodes }: Reached): Place {
   // A host is known by its key, whatever it is called.
   const sameHost = others.filter((other) => other.login.pinnedKey === login.pinnedKey);
-  const portsInUse = new Set([...(facts.survey?.udpPorts ?? []), ...sameHost.map((other) => other.place?.port)]);
-  let port = current?.port ?? AGENT_PORT;
+  const portsInUse = new Set([...(host.facts.survey?.udpPorts ?? []), ...sameHost.map((other) => other.place?.port)]);
+  let port = record?.place?.port ?? AGENT_PORT;
   while (portsInUse.has(port)) port = port === 65535 ? AGENT_PORT : port + 1;
-  port = join.parameters.tunnel?.port ?? port;
-  if (current) return { ...current, port };
+  port = parameters.tunnel?.port ?? port;
+  if (record?.place) return { ...record.place, port };
 
-  const { tunnelRange } = join.pass.settings;
-  const taken = [...others.map((other) => other.place?.address), ...cluster.nodes.list().map(internalAddress)];
+  const { tunnelRange } = settings;
+  const taken = [...others.map((other) => other.place?.address), ...nodes.map(internalAddress)];
   const address = freeAddress(tunnelRange, new Set(taken.filter((each) => each !== undefined)));
   if (address) return { address, tunnelRange, port };
   throw new Fault({
@@ -35,47 +33,74 @@ function choosePlace(join: Join, { facts, login }: Visit): Place {
   });
 }
 
-function imageOf({ image }: Visit): AgentImage {
-  if (image instanceof Fault) throw image;
-  return image;
-}
-
-const specOf = (join: Join, visit: Visit): ContainerSpec => ({
-  names: join.names,
-  hostname: join.name,
-  image: imageOf(visit).name,
-  port: join.parameters.tunnel?.port ?? join.record?.place?.port ?? AGENT_PORT,
-  limits: limitsOf(join.parameters, visit.facts),
-  hasModulesFolder: visit.facts.hasModulesFolder,
-  mounts: join.parameters.mounts ?? [],
+const specOf = (situation: Reached): ContainerSpec => ({
+  names: situation.names,
+  hostname: situation.name,
+  image: targetOf(situation).image,
+  port: situation.parameters.tunnel?.port ?? situation.record?.place?.port ?? AGENT_PORT,
+  limits: limitsOf(situation.parameters, situation.host.facts),
+  hasModulesFolder: situation.host.facts.hasModulesFolder,
+  mounts: situation.parameters.mounts ?? [],
 });
 
 export const loadImage: Step = {
   name: "LoadImage",
-  pending: (_join, { image, facts }) =>
-    image instanceof Fault || !facts.images[image.name] ? "the host lacked the agent image" : undefined,
-  async apply(join, visit) {
-    const image = imageOf(visit);
+  pending: (situation) =>
+    situation.host.facts.images[targetOf(situation).image] ? undefined : "the host lacked the agent image",
+  async apply({ now, remember, host, learn, openImage }) {
+    const { image, facts } = now().host;
+    if (image instanceof Fault) throw image;
     // From here on there is something to undo.
-    await join.remember({ place: choosePlace(join, visit) });
-    const id = await visit.host.loadImage(image.name, image.source(join.pass.signal));
-    visit.facts = { ...visit.facts, images: { ...visit.facts.images, [image.name]: id } };
+    await remember({ place: choosePlace(now()) });
+    const id = await host.loadImage(image.name, await openImage(facts.architecture));
+    learn({ ...facts, images: { ...facts.images, [image.name]: id } });
+  },
+  async undo({ now, onHost }) {
+    const { others, record } = now();
+    // Another node on this host may be about to use the image, as after a rename. The last to leave removes it.
+    if (others.some(({ place, leaving, login }) => place && !leaving && sameMachine(login, record?.login))) return;
+    await onHost("persistently", (host) => host.removeImages());
   },
 };
 
 export const startAgent: Step = {
   name: "StartAgent",
-  pending: (join, visit) =>
-    join.record?.place ? containerDrift(specOf(join, visit), visit.facts)?.what : "the node had no address",
-  async apply(join, visit) {
-    await join.remember({ place: choosePlace(join, visit) });
-    const { host, facts } = visit;
-    const spec = specOf(join, visit);
-    if (facts.container && containerDrift(spec, facts)?.repair !== "replace")
-      await host.mendAgent(facts.container.Id, spec);
-    else await host.replaceAgent(spec);
+  pending: (situation) =>
+    situation.record?.place ? containerDrift(specOf(situation), situation.host.facts)?.what : "the node had no address",
+  async apply(tools) {
+    const { now, remember, host, learn } = tools;
+    await remember({ place: choosePlace(now()) });
+    const [spec, { facts }] = [specOf(now()), now().host];
+    if (facts.container && containerDrift(spec, facts)?.repair !== "replace") {
+      await host.repairAgent(facts.container.Id, spec);
+    } else {
+      await host.replaceAgent(spec).catch(async (error: unknown) => {
+        if (!(error instanceof Fault) || error.reason !== "AgentFailed") throw error;
+        // A node that was leaving this host may have removed the image since the survey.
+        learn(await host.inspect());
+        if (!loadImage.pending(now())) throw error;
+        await loadImage.apply(tools);
+        await host.replaceAgent(specOf(now()));
+      });
+    }
     // A new agent downloads nothing until it has its settings. One call at a time: sshd may allow only one session.
-    if (!join.record?.publicKey) await host.configure(join.agentConfig(visit));
-    visit.facts = await host.inspect();
+    if (!now().record?.publicKey) await configure(tools, { always: true });
+    learn(await host.inspect());
+  },
+  undo: ({ onHost, reclaimPolicy, event }) =>
+    onHost("persistently", async (host) => {
+      for (const volume of await host.removeAgent(reclaimPolicy)) {
+        event("Normal", "DataRetained", `Stored data stays on ${host.name}, in the Docker volume ${volume}`);
+      }
+    }),
+};
+
+/** The earlier image stays on the host until here, so that a failed upgrade can go back to it. */
+export const finishUpgrade: Step = {
+  name: "Ready",
+  pending: (situation) => (hasSucceeded(situation) ? "the upgrade had succeeded" : undefined),
+  async apply({ now, host, remember }) {
+    await host.removeImages();
+    await remember({ software: offeredTo(now()), upgrade: undefined });
   },
 };

@@ -1,0 +1,13 @@
+#!/bin/sh
+# Removes the agent images that no container uses.
+set -eu
+
+has docker || exit 0
+take_turn
+# A load that has all its bytes goes on without its connection, and would put the image back.
+tries=0
+until lock_images -n || [ "$tries" -ge 120 ]; do
+  tries=$((tries + 1))
+  sleep 1
+done
+remove_unused_agent_images

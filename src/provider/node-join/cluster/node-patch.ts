@@ -1,0 +1,70 @@
+/** Pure: the labels, taints and cordon that we put on a Node. */
+import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
+import { readJson } from "../../../api/json.ts";
+import { JOINED_LABEL, UNPROVEN_TAINT } from "../../../api/labels.ts";
+import type { NodeJoinParameters } from "../../../api/node-join.ts";
+import type { Node, NodeTaint } from "../../../kube/resources.ts";
+
+/** Lists what we put on a Node, so that we take back that and nothing else. */
+const APPLIED_ANNOTATION = "nodejoin.crossplane.io/applied";
+
+const appliedSchema = z
+  .object({ labels: z.array(z.string()), taints: z.array(z.string()), cordoned: z.boolean() })
+  .partial();
+type Applied = z.infer<typeof appliedSchema>;
+
+export type NodeWishes = Pick<NodeJoinParameters, "labels" | "taints" | "drain"> & { readonly unproven: boolean };
+
+const idOf = (taint: NodeTaint): string => `${taint.key}:${taint.effect}`;
+const textsOf = (taints: readonly NodeTaint[]): string[] =>
+  taints.map((taint) => `${idOf(taint)}=${taint.value ?? ""}`).sort();
+
+export const isUnproven = (node: Node): boolean => !!node.spec?.taints?.some(({ key }) => key === UNPROVEN_TAINT);
+
+/** The merge patch that makes a Node as wished, and what differed; or undefined if nothing does. */
+export function nodePatch(node: Node, wishes: NodeWishes): { what: string; patch: object } | undefined {
+  const before = readJson(appliedSchema, node.metadata.annotations?.[APPLIED_ANNOTATION]) ?? {};
+  const labels = { ...wishes.labels, [JOINED_LABEL]: "true" };
+  const wishedTaints = (wishes.taints ?? []).filter(({ key }) => key !== UNPROVEN_TAINT);
+  const ownTaints = [...new Map(wishedTaints.map((taint) => [idOf(taint), taint])).values()];
+  const applied: Applied = {
+    labels: Object.keys(labels).sort(),
+    taints: ownTaints.map(idOf).sort(),
+    cordoned: wishes.drain || undefined,
+  };
+
+  const labelChanges = [
+    ...(before.labels ?? []).filter((key) => !Object.hasOwn(labels, key)).map((key) => [key, null] as const),
+    ...Object.entries(labels).filter(([key, value]) => node.metadata.labels?.[key] !== value),
+  ];
+  const ours = new Set([...(before.taints ?? []), ...(applied.taints ?? [])]);
+  const taints: NodeTaint[] = [
+    ...(node.spec?.taints ?? []).filter((taint) => !ours.has(idOf(taint)) && taint.key !== UNPROVEN_TAINT),
+    ...ownTaints,
+    ...(wishes.unproven ? [{ key: UNPROVEN_TAINT, effect: "NoSchedule" as const }] : []),
+  ];
+  // A cordon by hand is left alone.
+  const cordoned = wishes.drain || (!before.cordoned && !!node.spec?.unschedulable);
+  const annotation = JSON.stringify(applied);
+
+  const differences = [
+    labelChanges.length > 0 && `labels (${labelChanges.map(([key]) => key).join(", ")})`,
+    !isDeepStrictEqual(textsOf(taints), textsOf(node.spec?.taints ?? [])) && "taints",
+    cordoned !== !!node.spec?.unschedulable && "cordon",
+    annotation !== node.metadata.annotations?.[APPLIED_ANNOTATION] && "annotations",
+  ].filter(Boolean);
+  if (differences.length === 0) return undefined;
+  return {
+    what: `the Node's ${differences.join(", ")} differed`,
+    patch: {
+      metadata: {
+        // The patch is conditional, because taints are one list, which others write too.
+        resourceVersion: node.metadata.resourceVersion,
+        labels: Object.fromEntries<string | null>(labelChanges),
+        annotations: { [APPLIED_ANNOTATION]: annotation },
+      },
+      spec: { taints, unschedulable: cordoned || null },
+    },
+  };
+}

@@ -1,0 +1,112 @@
+/**
+ * Pure: which agent and kubelet a node should run. Nodes take new ones in turn. If they fail on the node that has the
+ * turn, that node goes back to what worked, and no other node takes them.
+ */
+import { Fault } from "../../../api/fault.ts";
+import { conditionOf, isReady } from "../../../kube/resources.ts";
+import { RECONCILE_REQUESTED_AT } from "../../managed/annotations.ts";
+import { isUsable, type Reached, type Situation } from "../situation.ts";
+import type { NodeRecord, Software, Upgrade } from "./records.ts";
+
+/** A slow host may need a second try, and each takes up to 45 s. */
+const ATTEMPTS = 3;
+/** The faults that a bad agent or kubelet causes. Others, such as a lost connection, say nothing about it. */
+const SOFTWARE_FAULTS: readonly string[] = ["AgentFailed", "TunnelDown", "NodeNotReady"];
+
+/** The same on every architecture, unlike the image's name on a host. */
+const releaseOf = ({ reference, version }: Software): string => `${reference} with ${version}`;
+const heartbeatOf = ({ node }: Situation): string | undefined =>
+  conditionOf(node, "Ready")?.lastHeartbeatTime ?? undefined;
+const requestOf = ({ resource }: Situation): string | undefined =>
+  resource.metadata.annotations?.[RECONCILE_REQUESTED_AT];
+
+/** What last worked on the node. If the record does not say, it is what a registered node's host runs. */
+function workingOn({ record, node, host: { facts, serverVersion } }: Reached): Software | undefined {
+  const image = node && facts.container?.Config.Image;
+  return record?.software ?? (image ? { image, version: facts.report?.version ?? serverVersion } : undefined);
+}
+
+/** The installed agent image and the server's version. While the registry is away, the image stays what it was. */
+export function offeredTo(situation: Reached): Software {
+  const { image, serverVersion: version } = situation.host;
+  if (image instanceof Fault) return { image: "", ...workingOn(situation), version };
+  return { image: image.name, reference: image.reference, version };
+}
+
+/** What the node should be running now. */
+export function targetOf(situation: Reached): Software {
+  const [working, offered, upgrade] = [workingOn(situation), offeredTo(situation), situation.record?.upgrade];
+  if (!working || (upgrade && !upgrade.failure)) return offered;
+  // An earlier image that has gone from the host cannot be had again.
+  return situation.host.facts.images[working.image] ? working : { ...offered, version: working.version };
+}
+
+function isOutdated(situation: Reached): boolean {
+  const [working, offered] = [workingOn(situation), offeredTo(situation)];
+  return !!working && (working.image !== offered.image || working.version !== offered.version);
+}
+
+/** The node that an outdated one is waiting for. */
+export function upgradeBlocker(situation: Reached): string | undefined {
+  if (!isOutdated(situation) || situation.record?.upgrade) return undefined;
+  const { others, nodes, resource } = situation;
+  const release = releaseOf(offeredTo(situation));
+  const ahead = others.find(
+    ({ upgrade }) => upgrade && (!upgrade.failure || (upgrade.wasUsable && upgrade.release === release)),
+  );
+  if (ahead || isUsable(situation)) return ahead?.name;
+  // A node that is down could not show whether the release works, so a working node goes first if there is one.
+  if (others.some(({ software }) => software && releaseOf(software) === release)) return undefined;
+  const ready = new Set(nodes.filter(isReady).map(({ metadata }) => metadata.name));
+  const config = resource.spec.providerConfigRef?.name;
+  return others.find(
+    ({ name, owner, providerConfig = config }) => owner && providerConfig === config && ready.has(name),
+  )?.name;
+}
+
+/** The record, with the turn taken, kept or given up. */
+export function withUpgrade(situation: Reached, record: NodeRecord): NodeRecord {
+  const offered = offeredTo(situation);
+  const release = releaseOf(offered);
+  const { upgrade } = record;
+  const attempt = { release, failures: 0, heartbeat: heartbeatOf(situation) };
+  if (upgrade?.failure) {
+    const stands = upgrade.release === release && upgrade.request === requestOf(situation);
+    // Without the registry, there is no telling whether another release is on offer.
+    if (stands || situation.host.image instanceof Fault) return record;
+    const cleared = { ...record, upgrade: undefined };
+    return withUpgrade({ ...situation, record: cleared }, cleared);
+  }
+  if (upgrade) return upgrade.release === release ? record : { ...record, upgrade: { ...upgrade, ...attempt } };
+  if (!isOutdated(situation)) return isUsable(situation) ? { ...record, software: offered } : record;
+  const waiting = { ...record, software: workingOn(situation) };
+  return upgradeBlocker(situation) ? waiting : { ...waiting, upgrade: { ...attempt, wasUsable: isUsable(situation) } };
+}
+
+/** Until the new kubelet has reported, a Node is Ready only on the old one's word. */
+export function hasSucceeded(situation: Reached): boolean {
+  const upgrade = situation.record?.upgrade;
+  if (!upgrade || upgrade.failure || !isUsable(situation)) return false;
+  const { container, report } = situation.host.facts;
+  const { image, version } = offeredTo(situation);
+  const hasReported = upgrade.heartbeat !== heartbeatOf(situation) || !isOutdated(situation);
+  return container?.Config.Image === image && report?.version === version && hasReported;
+}
+
+/** The upgrade after a step has failed, if that failure counts against it. */
+export function afterFault(situation: Situation, { reason, problem }: Fault): Upgrade | undefined {
+  const upgrade = situation.record?.upgrade;
+  if (!upgrade || upgrade.failure || !SOFTWARE_FAULTS.includes(reason)) return undefined;
+  const failures = upgrade.failures + 1;
+  return { ...upgrade, failures, ...(failures >= ATTEMPTS && { failure: problem, request: requestOf(situation) }) };
+}
+
+export function upgradeFault({ record, resource }: Situation): Fault | undefined {
+  const { failure, release, wasUsable } = record?.upgrade ?? {};
+  if (!failure) return undefined;
+  return new Fault({
+    reason: "UpgradeFailed",
+    problem: `The upgrade to ${release} failed, so this node goes back to what it ran before${wasUsable ? " and no other node takes it" : ""}. ${failure}`,
+    remedy: `install a release that works, or try again with \`kubectl annotate --overwrite nodejoin ${resource.metadata.name} ${RECONCILE_REQUESTED_AT}=$(date +%s)\``,
+  });
+}

@@ -1,0 +1,130 @@
+/** Pure: everything that is known of one node at one moment, and what follows from it. */
+import { AGENT_PORT, HOST_FORMAT, isK3s, type AgentConfig } from "../../api/agent.ts";
+import { Fault } from "../../api/fault.ts";
+import { withLocalRegistry } from "../../api/local-registry.ts";
+import type { NodeJoinParameters } from "../../api/node-join.ts";
+import type { ProviderSettings } from "../../api/provider-config.ts";
+import type { HostNames } from "../../host/container.ts";
+import type { HostFacts } from "../../host/facts.ts";
+import type { Login } from "../../host/login.ts";
+import { isReady, type Node, type Pod } from "../../kube/resources.ts";
+import { containerProblems } from "../../kube/workloads.ts";
+import type { GatewayReport, MeshPlan } from "../../mesh/plan.ts";
+import { agentPlan, type JoinedNode, type Topology } from "../../mesh/topology.ts";
+import type { ClusterFacts } from "./cluster/facts.ts";
+import { isUnproven } from "./cluster/node-patch.ts";
+import type { PathVerdict } from "./fleet/path-verdict.ts";
+import type { NodeRecord } from "./fleet/records.ts";
+import { reservedOf } from "./limits.ts";
+import type { NodeJoin } from "./types.ts";
+
+/** What was found on a host that could be reached. */
+export interface HostFindings {
+  readonly facts: HostFacts;
+  /** Where to send WireGuard. Absent for a name that only the jump host can resolve. */
+  readonly tunnelAddress?: string;
+  /** The installed agent image. A fault here matters only once the image is needed. */
+  readonly image: { readonly name: string; readonly reference: string } | Fault;
+  readonly serverVersion: string;
+}
+
+/** The part of a situation that takes calls to find out. */
+export interface Findings {
+  /** The login that the spec asks for, with the host keys seen so far. Absent if its Secret cannot be read. */
+  readonly login?: Login;
+  readonly host?: HostFindings;
+  /** Why the host could not be looked at. */
+  readonly hostFault?: Fault;
+  /** The pods that `drain: true` has yet to evict. */
+  readonly undrained?: readonly Pod[];
+}
+
+export interface Situation extends Findings {
+  readonly resource: NodeJoin;
+  readonly parameters: NodeJoinParameters;
+  readonly settings: ProviderSettings;
+  /** The Node's name. */
+  readonly name: string;
+  readonly names: HostNames;
+
+  /** This node's record. Absent if there is none, or if `recordBelongsTo` is set. */
+  readonly record?: NodeRecord;
+  readonly recordBelongsTo?: "another NodeJoin" | "a newer release";
+  readonly others: readonly NodeRecord[];
+  /** The NodeJoin is being deleted, and its keys have been taken off its hosts. */
+  readonly keysReleased: boolean;
+
+  /** The Node that this join made. */
+  readonly node?: Node;
+  /** A Node of the same name that the record does not account for. */
+  readonly strangerNode?: Node;
+  readonly nodes: readonly Node[];
+  readonly proxyPod?: Pod;
+  readonly hasToken: boolean;
+  readonly cluster: ClusterFacts;
+
+  readonly topology: Topology;
+  /** The tunnel ranges that the gateways were last given. */
+  readonly publishedRanges: readonly string[];
+  readonly member?: JoinedNode;
+  readonly gateways: ReadonlyMap<string, GatewayReport>;
+  readonly path: PathVerdict;
+}
+
+/** A situation in which the host has been reached. */
+export interface Reached extends Situation {
+  readonly login: Login;
+  readonly host: HostFindings;
+}
+
+export const isReached = (situation: Situation): situation is Reached => !!situation.host && !!situation.login;
+
+/** Pods are let onto a Node only by the last step, but are kept off as soon as its path breaks. */
+export const keepsPodsOut = ({ node, path }: Situation): boolean => !!node && (isUnproven(node) || !path.proven);
+
+/** A node whose kube-proxy cannot run is Ready, but none of its pods reaches a Service. */
+export function proxyFault({ proxyPod, name, cluster }: Situation): Fault | undefined {
+  const problem = containerProblems(proxyPod ?? {}).find(({ container }) => container.state?.waiting);
+  if (!problem || problem.kind === "config") return undefined;
+  const crashes = problem.kind === "crash";
+  return new Fault({
+    reason: "KubeProxyFailing",
+    problem: `kube-proxy ${crashes ? "keeps ending" : "cannot pull its image"} on ${name}`,
+    remedy: !crashes
+      ? "let the host reach that registry, or add a mirror to the ProviderConfig's registryMirrors"
+      : cluster.proxySetsConntrack
+        ? "set conntrack.maxPerCore to 0 in the ConfigMap kube-system/kube-proxy, because a container may not resize that table"
+        : `see \`kubectl -n kube-system logs ${proxyPod?.metadata.name}\``,
+  });
+}
+
+/** Whether pods can run on the node, as far as the cluster can tell. */
+export const takesPods = (situation: Situation): boolean =>
+  isReady(situation.node) && !keepsPodsOut(situation) && !proxyFault(situation);
+
+/** The cluster takes most of a minute to notice a stopped kubelet, so the agent's word counts too. */
+export const isUsable = (situation: Situation): boolean =>
+  takesPods(situation) && (!situation.host || !!situation.host.facts.report?.running);
+
+/** The file that the agent should be running from, for a kubelet of that version. */
+export function agentConfig(situation: Reached, version: string): string {
+  const { name, parameters, settings, cluster, member, topology, host } = situation;
+  const { api, dns, localRegistry } = cluster;
+  if (!api || !member) {
+    throw new Fault({
+      reason: "UnsupportedCluster",
+      problem: "The cluster does not publish its API server's address",
+      remedy: "check that `kubectl get endpointslice kubernetes` lists one",
+    });
+  }
+  const { nodeBinarySource, k3sSource, pauseImage } = settings;
+  const gateways = topology.homes.flatMap(({ address, publicKey }) => (publicKey ? [address] : []));
+  const registryMirrors = withLocalRegistry(settings.registryMirrors, localRegistry, gateways);
+  const binarySource = (isK3s(version) ? k3sSource : nodeBinarySource).replace(/\/+$/, "");
+  const reserved = reservedOf(parameters, host.facts);
+  return JSON.stringify({
+    format: HOST_FORMAT,
+    node: { name, version, binarySource, pauseImage, registryMirrors, api, dns, reserved },
+    mesh: agentPlan(member, AGENT_PORT, topology),
+  } satisfies AgentConfig<MeshPlan>);
+}
