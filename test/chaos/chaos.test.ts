@@ -1,9 +1,9 @@
 // npm run chaos. CHAOS_FAULTS is the least number of faults (100), and CHAOS_SEED chooses them (1).
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { showProviderLogOnFailure, useNamespaceAndHosts } from "../e2e/support/cluster.ts";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { showProviderLogOnFailure, stopAtFirstFailure, useNamespaceAndHosts } from "../e2e/support/cluster.ts";
 import { restartContainersAtOnce } from "./blows.ts";
-import { joinKills, leaveKills, type Recovery } from "./journey.ts";
-import { episodes } from "./plan.ts";
+import type { Recovery } from "./journey.ts";
+import { planFrom, type Episode } from "./plan.ts";
 import { undoUpgrades } from "./upgrades.ts";
 import { converged, createWorld, NAMESPACE, POLL_SECONDS, sites } from "./world.ts";
 
@@ -33,17 +33,26 @@ useNamespaceAndHosts(
 beforeAll(restartContainersAtOnce);
 beforeAll(createWorld);
 
-test(`${wanted} faults from seed ${seed} converge unaided`, { timeout: (wanted + 20) * 120_000 }, async () => {
-  showProviderLogOnFailure();
-  const recoveries: Recovery[] = [];
-  const plan = episodes(seed);
-  while (recoveries.length < wanted) {
-    for (const recovery of await plan.next().value()) {
-      process.stdout.write(`${recoveries.push(recovery)}. ${recovery.kind}: ${recovery.seconds.toFixed(1)} s\n`);
-    }
+beforeEach(showProviderLogOnFailure);
+stopAtFirstFailure();
+
+const plan = planFrom(seed);
+const recoveries: Recovery[] = [];
+afterAll(() => console.log(table(recoveries)));
+
+async function play(episode: Episode) {
+  for (const recovery of await episode()) {
+    process.stdout.write(`${recoveries.push(recovery)}. ${recovery.kind}: ${recovery.seconds.toFixed(1)} s\n`);
   }
+}
+
+test("one fault of every kind converges unaided", { timeout: plan.kinds.length * 120_000 }, async () => {
+  for (const episode of plan.oneOfEach) await play(episode);
   await converged(...sites);
-  console.log(table(recoveries));
-  const everyStep = [...joinKills, ...leaveKills].map(({ kind }) => kind);
-  expect(recoveries.map(({ kind }) => kind)).toEqual(expect.arrayContaining(everyStep));
+  expect(recoveries.map(({ kind }) => kind).sort()).toEqual(plan.kinds.toSorted());
+});
+
+test(`so do further faults, to ${wanted} in all`, { tags: "long", timeout: (wanted + 20) * 120_000 }, async () => {
+  while (recoveries.length < wanted) await play(plan.further.next().value);
+  await converged(...sites);
 });

@@ -217,6 +217,8 @@ export async function suffer({ kind, at, strike, says, mended }: Drift): Promise
   return [{ kind, seconds: (performance.now() - started) / 1000 }];
 }
 
+export const POWER_CUT = "power cut, provider stopped: boot to Ready";
+
 /** The host stays off until the cluster has noticed, so that Ready can come only from the host. */
 export async function powerCutWithoutProvider(): Promise<Recovery[]> {
   const { host, node } = watched;
@@ -232,7 +234,7 @@ export async function powerCutWithoutProvider(): Promise<Recovery[]> {
     await nodeIs(true);
     const seconds = (performance.now() - started) / 1000;
     await eventually("its database answering", () => answers(watched), DEADLINE_MS);
-    return [{ kind: "power cut, provider stopped: boot to Ready", seconds }];
+    return [{ kind: POWER_CUT, seconds }];
   } finally {
     await signalProvider("SIGCONT");
     await converged(watched);

@@ -166,6 +166,8 @@ export async function joinAndLeave(inJoin: Strike[], inLeave: Strike[]) {
   return [...joining, ...leaving];
 }
 
+export const MID_JOIN_LEAVE = "Claim deleted in mid-join";
+
 export async function leaveInMidJoin(step: JoinStep): Promise<Recovery[]> {
   await under([], async (reached) => {
     await applySite(traveller);
@@ -174,5 +176,5 @@ export async function leaveInMidJoin(step: JoinStep): Promise<Recovery[]> {
   const started = performance.now();
   await goes();
   await leftNothing();
-  return [{ kind: "Claim deleted in mid-join", seconds: (performance.now() - started) / 1000 }];
+  return [{ kind: MID_JOIN_LEAVE, seconds: (performance.now() - started) / 1000 }];
 }

@@ -6,6 +6,9 @@ import { controlPlane, eventually, registry, urls, versions } from "../lab/index
 import type { Recovery } from "./journey.ts";
 import { converged, DEADLINE_MS, docker, eventsOf, polled, watched, type Site } from "./world.ts";
 
+export const NEW_IMAGE = "new agent image, two nodes";
+export const NEW_VERSION = "new server version, two nodes";
+
 const standing = [polled, watched];
 
 const configure = (spec: object) =>
@@ -46,7 +49,7 @@ export async function newAgentImage() {
   const source = installed.replace(/^[^/]+/, `${controlPlane.address}:${port}`);
   await lab.exec(["crane", "mutate", "--insecure", source, `--label=release=${agentImage}`, `--tag=${agentImage}`]);
   await configure({ agentImage });
-  const recoveries = await rollsOut("new agent image, two nodes", async (at) => {
+  const recoveries = await rollsOut(NEW_IMAGE, async (at) => {
     const format = "--format={{.Config.Labels.release}} {{.State.Status}}";
     expect(await docker(at, "inspect", format, at.container)).toBe(`${agentImage} running`);
   });
@@ -62,7 +65,7 @@ export async function newServerVersion() {
   await lab.on("internet", ["sh", "-c", publish, real, `v${versions.kubernetes}`, version]);
   await configure({ nodeBinarySource: new URL("/releases", urls.kubernetes).href });
   await reportServerVersion(version);
-  return rollsOut("new server version, two nodes", async (at) => {
+  return rollsOut(NEW_VERSION, async (at) => {
     expect((await lab.on(at.host, ["ps", "-eo", "args"])).stdout).toContain(`/bin/${version}/kubelet`);
   });
 }

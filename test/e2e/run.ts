@@ -3,6 +3,7 @@
 import { execa } from "execa";
 import { attach, down, LabError, up } from "../lab/index.ts";
 import { installInto } from "./support/install.ts";
+import { shortenTimers } from "./support/timers.ts";
 
 /** It starts from a bare cluster, and leaves this checkout installed. */
 const INSTALLS_ITSELF = "upgrade";
@@ -21,7 +22,8 @@ async function timed<T>(name: string, work: () => Promise<T>) {
   return result;
 }
 
-async function passes(suite: string) {
+async function passes(lab: Parameters<typeof shortenTimers>[0], suite: string) {
+  if (suite !== INSTALLS_ITSELF) await shortenTimers(lab);
   const vitest = ["run", "--project", suite, "--reporter", "verbose", ...forVitest];
   return !(await execa("vitest", vitest, { preferLocal: true, stdio: "inherit", reject: false })).failed;
 }
@@ -34,7 +36,7 @@ try {
   if (!attached && first !== INSTALLS_ITSELF) await timed("Installing", () => installInto(lab));
   let passed = true;
   for (const suite of [first, ...later]) {
-    if (passed) passed = await timed(suite, () => passes(suite));
+    if (passed) passed = await timed(suite, () => passes(lab, suite));
     else times.push(`${suite}: not run`);
   }
   if (!attached) await down();

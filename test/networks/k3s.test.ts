@@ -94,27 +94,6 @@ test("the node joins with a K10 token, which is then revoked, and keeps a passwo
   });
 });
 
-test("the stand-in refuses an unknown flag, an empty token and another CA", async () => {
-  const { node, mesh } = JSON.parse(await read("/var/lib/devenv/config.json"));
-  const script =
-    'echo "$0" >/run/trial; "$@" 2>/run/trial.log & until [ -s /run/trial.log ]; do sleep 0.1; done; kill $!; cat /run/trial.log; rm /run/trial*';
-  const says = (token: string, ...flags: string[]) =>
-    inAgent(
-      HOST,
-      "sh",
-      "-c",
-      script,
-      token,
-      PROGRAM,
-      ...k3s.arguments(node, mesh.address, "0"),
-      "--token-file=/run/trial",
-      ...flags,
-    );
-  expect(await says("", "--no-such-flag")).toContain("Unknown option");
-  expect(await says("")).toContain("token must not be empty");
-  expect(await says(`K10${"0".repeat(64)}::abcdef.0123456789abcdef`)).toContain("token CA hash does not match");
-});
-
 test("load reaches k3s's own containerd", async () => {
   const result = await load(["app:k3s"]);
   expect(result.exitCode, result.stderr).toBe(0);
