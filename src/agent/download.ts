@@ -1,15 +1,19 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { chmod, mkdir, readdir, rename, rm } from "node:fs/promises";
+import { chmod, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { promisify } from "node:util";
 import type { NodeConfig } from "../api/agent.ts";
-import type { Distribution } from "./distribution.ts";
-import { BINARY_DIR } from "./paths.ts";
+import { messageOf } from "../api/fault.ts";
+import type { Distribution, Download } from "./distribution.ts";
 
-// Without the deadline of `run`, which a slow link or an SD card would miss.
+// Unlike `run` in src/mesh, this has no deadline, which a slow link or an SD card would miss.
 const runSlow = promisify(execFile);
 
+const FIRST_BACKOFF_MS = 10_000;
+const LONGEST_BACKOFF_MS = 10 * 60_000;
+/** A file that names the version last asked for and found. It is the one to fall back to. */
+const LAST_USED = "last-used";
 const ARCHITECTURE = process.arch === "x64" ? "amd64" : process.arch;
 
 // curl honours the proxy settings that Docker hands to containers. A stalled transfer ends; a slow one goes on.
@@ -24,35 +28,65 @@ async function curl(url: string, ...options: string[]): Promise<string> {
   }
 }
 
-/** k3s chooses what to be by the name that it is called by. */
-const programName = (url: string): string => basename(url).replace(`-${ARCHITECTURE}`, "");
+/** The kubelet or k3s binaries on the node's volume, in a folder for each version: the current and the previous. */
+export class Downloads {
+  /** Why the wanted version is not there. */
+  problem?: string;
+  private backoff?: { readonly url: string; readonly ms: number; readonly until: number; readonly error: unknown };
 
-/** Gives the path of the node's program, in the server's version, checked against its published digest. */
-export async function ensureProgram(distribution: Distribution, node: NodeConfig): Promise<string> {
-  const { url, checksumUrl } = distribution.download(node, ARCHITECTURE);
-  const file = basename(url);
-  const path = `${BINARY_DIR}/${node.version}/${programName(url)}`;
-  if (existsSync(path)) return path;
+  constructor(
+    private readonly folder: string,
+    private readonly now = (): number => performance.now(),
+  ) {}
 
-  const partial = `${BINARY_DIR}/partial`;
-  await mkdir(dirname(path), { recursive: true });
-  const sums = (await curl(checksumUrl)).split("\n").map((line) => line.trim().split(/\s+\*?/));
-  const [published] = sums.find(([, name = file]) => name === file) ?? [];
-  await curl(url, "--output", partial);
-  const [digest] = (await runSlow("sha256sum", [partial])).stdout.split(" ");
-  if (digest !== published) throw new Error(`${url} does not match ${checksumUrl}`);
-  await chmod(partial, 0o755);
-  // A power cut must not leave half a program under the final name.
-  await runSlow("sync", [partial]);
-  await rename(partial, path);
-  for (const old of await readdir(BINARY_DIR)) {
-    if (old !== node.version) await rm(`${BINARY_DIR}/${old}`, { recursive: true });
+  /** The path of the binary to run: the wanted version or, while that cannot be fetched, the one used before. */
+  async program(distribution: Distribution, node: NodeConfig): Promise<string | undefined> {
+    const download = distribution.download(node, ARCHITECTURE);
+    // k3s decides what to do from the name that it is run by, so its file must be called `k3s`.
+    const name = basename(download.url).replace(`-${ARCHITECTURE}`, "");
+    const pathOf = (version: string): string => `${this.folder}/${version}/${name}`;
+    const entries = await readdir(this.folder).catch(() => []);
+    const lastUsed = await readFile(`${this.folder}/${LAST_USED}`, "utf8").catch(() => "");
+    const previous = [lastUsed, ...entries].find((version) => existsSync(pathOf(version)));
+    try {
+      if (!existsSync(pathOf(node.version))) {
+        await this.fetch(download, pathOf(node.version));
+        const unused = entries.filter((entry) => ![node.version, previous, LAST_USED].includes(entry));
+        for (const entry of unused) await rm(`${this.folder}/${entry}`, { recursive: true, force: true });
+      }
+    } catch (error) {
+      this.problem = messageOf(error);
+      return previous && pathOf(previous);
+    }
+    this.problem = undefined;
+    // A full disk must not keep the node from starting.
+    if (lastUsed !== node.version) await writeFile(`${this.folder}/${LAST_USED}`, node.version).catch(() => undefined);
+    return pathOf(node.version);
   }
-  return path;
-}
 
-export async function earlierProgram(distribution: Distribution, node: NodeConfig): Promise<string | undefined> {
-  const name = programName(distribution.download(node, ARCHITECTURE).url);
-  const found = await readdir(BINARY_DIR, { recursive: true }).catch(() => []);
-  return found.filter((path) => path.endsWith(`/${name}`)).map((path) => `${BINARY_DIR}/${path}`)[0];
+  private async fetch({ url, checksumUrl }: Download, path: string): Promise<void> {
+    const backoff = this.backoff?.url === url ? this.backoff : undefined;
+    if (backoff && this.now() < backoff.until) throw backoff.error;
+    const partial = `${this.folder}/partial`;
+    await mkdir(this.folder, { recursive: true });
+    try {
+      const sums = (await curl(checksumUrl)).split("\n").map((line) => line.trim().split(/\s+\*?/));
+      const [published] = sums.find(([, name]) => name === undefined || name === basename(url)) ?? [];
+      await curl(url, "--output", partial);
+      const [digest] = (await runSlow("sha256sum", [partial])).stdout.split(" ");
+      if (digest !== published) throw new Error(`${url} does not match ${checksumUrl}`);
+      await chmod(partial, 0o755);
+      // A power cut must not leave half a binary under the final name.
+      await runSlow("sync", [partial]);
+      await mkdir(dirname(path), { recursive: true });
+      await rename(partial, path);
+    } catch (error) {
+      // curl creates the file with the first byte. An attempt that got none cost nothing, and may be repeated at once.
+      if (!existsSync(partial)) throw error;
+      const ms = backoff ? Math.min(backoff.ms * 2, LONGEST_BACKOFF_MS) : FIRST_BACKOFF_MS;
+      this.backoff = { url, ms, until: this.now() + ms, error };
+      await rm(partial);
+      throw error;
+    }
+  }
 }

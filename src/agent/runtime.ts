@@ -3,15 +3,15 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { isK3s, type AgentReport, type NodeConfig } from "../api/agent.ts";
-import { messageOf } from "../api/fault.ts";
 import type { Distribution } from "./distribution.ts";
-import { earlierProgram, ensureProgram } from "./download.ts";
+import { Downloads } from "./download.ts";
 import { containerdAnswers, containerdListens, kubeletAnswers } from "./health.ts";
 import { k3s } from "./k3s.ts";
 import { kubelet } from "./kubelet.ts";
 import { logFailure } from "./log.ts";
 import { resolvFile } from "./node-files.ts";
 import {
+  BINARY_DIR,
   CONTAINERD_CONFIG_FILE,
   CONTAINERD_SOCKET,
   CREDENTIAL_FILE,
@@ -50,10 +50,10 @@ async function linkSocket(target: string): Promise<void> {
 export class Runtime {
   private readonly containerd = new Service();
   private readonly node = new Service();
+  private readonly downloads = new Downloads(BINARY_DIR);
   private distribution?: Distribution;
   private version?: string;
   private mirrors?: string;
-  private downloadProblem?: string;
 
   /** `connected` says whether the API server can be reached: k3s backs off if it registers earlier. */
   async converge(node: NodeConfig, address: string, connected: boolean): Promise<void> {
@@ -67,15 +67,7 @@ export class Runtime {
       await distribution.accept(node, (await readFile(CREDENTIAL_FILE, "utf8")).trim()).catch(logFailure);
       await rm(CREDENTIAL_FILE);
     }
-    let program: string | undefined;
-    try {
-      program = await ensureProgram(distribution, node);
-      this.downloadProblem = undefined;
-    } catch (error) {
-      this.downloadProblem = messageOf(error);
-      // An upgrade that cannot be fetched must not cost the node.
-      program = await earlierProgram(distribution, node);
-    }
+    const program = await this.downloads.program(distribution, node);
     if (!program) return;
     if (typeof containerd !== "string") await containerdListens();
 
@@ -103,7 +95,7 @@ export class Runtime {
       certified: (await Promise.all(candidates.map(isCertified))).includes(true),
       running,
       version: this.version,
-      downloadProblem: this.downloadProblem,
+      downloadProblem: this.downloads.problem,
       runtimeProblem: running ? undefined : (this.containerd.lastFailure ?? this.node.lastFailure),
     };
   }

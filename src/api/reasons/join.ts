@@ -133,7 +133,8 @@ export const joinReasons = {
       "Open the UDP port that the message names, or set `tunnel.endpoint`, `tunnel.port` or a smaller `tunnel.mtu`.",
   },
   NodeBinaryUnavailable: {
-    meaning: "The host cannot download the kubelet, or the download fails its check.",
+    meaning:
+      "The host cannot download the kubelet or k3s, or the download fails its checksum. A download that fails after it has begun is repeated after a pause that grows to ten minutes.",
     remedy: "Let the host reach the address in the message, or set `nodeBinarySource` in the ProviderConfig.",
   },
   CertificateRefused: {
