@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Reason } from "./reasons.ts";
 
 export const PROVIDER_GROUP = "nodejoin.crossplane.io";
 export const PROVIDER_API_VERSION = `${PROVIDER_GROUP}/v1alpha1`;
@@ -7,6 +8,9 @@ export const LEASE_NAME = "crossplane-leader-election-provider-nodejoin";
 
 /** False while a managed resource has a fault, with the fault's stable reason and its remedy. */
 export const HEALTHY_CONDITION = "Healthy";
+
+/** The reason of a fault that is only a warning while the NodeJoin is Ready: the node works as it did before. */
+export const ROLLED_BACK: Reason = "UpgradeFailed";
 
 export const conditionSchema = z.object({
   type: z.string().describe("What the condition is about."),

@@ -1,11 +1,11 @@
 import type { EnginePlacementObservation } from "../api/engine-placement.ts";
 import { ENGINE_SCOPE, SSH_DEFAULTS, type EnvironmentSpec, type NodeSpec } from "../api/environment.ts";
 import { ENVIRONMENT_LABEL, scopeLabel } from "../api/labels.ts";
-import { HEALTHY_CONDITION, PROVIDER_API_VERSION } from "../api/managed.ts";
+import { HEALTHY_CONDITION, PROVIDER_API_VERSION, ROLLED_BACK } from "../api/managed.ts";
 import { nodeName } from "../api/names.ts";
 import type { JoinStep, NodeJoinObservation, NodeJoinParameters } from "../api/node-join.ts";
 import type { Policy } from "../api/policy.ts";
-import type { EngineStatus, NodeStatus } from "../api/status.ts";
+import { isReady, type EngineStatus, type NodeStatus } from "../api/status.ts";
 import { conditionIf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { progressing, READY, type Health } from "./report.ts";
@@ -18,8 +18,13 @@ type Managed<Observation> = KubeObject<unknown, { atProvider?: Observation }>;
 /** The health of a NodeJoin or EnginePlacement. The provider's reason and message reach the Claim unchanged. */
 function healthOf(resource: KubeObject | undefined, underWay: string): Health {
   const fault = conditionIf(resource, HEALTHY_CONDITION, "False");
-  if (fault) return { state: "Failed", reason: fault.reason, message: fault.message };
-  return conditionIf(resource, "Ready", "True") ? READY : progressing(underWay);
+  const ready = conditionIf(resource, "Ready", "True");
+  if (!fault) return ready ? READY : progressing(underWay);
+  return {
+    state: ready && fault.reason === ROLLED_BACK ? "Ready" : "Failed",
+    reason: fault.reason,
+    message: fault.message,
+  };
 }
 
 function loginOf(node: NodeSpec, spec: EnvironmentSpec, namespace: string): NodeJoinParameters["ssh"] {
@@ -89,7 +94,7 @@ export function composeNodes(plan: Plan, spec: EnvironmentSpec, policy: Policy):
     };
     return {
       name: node.name,
-      ...(plan.emit([join], health === READY) ?? health),
+      ...(plan.emit([join], isReady(health)) ?? health),
       ...{ nodeName: name, scopes: sortedSet(node.scopes), step, host, address, architecture, path },
       ...{ hostKey, jumpHostKey },
     };
@@ -118,5 +123,5 @@ export function composeEngine(plan: Plan, spec: EnvironmentSpec, policy: Policy)
     metadata: plan.clusterMetadata(plan.id),
     spec: managedSpec({ environment: plan.id }, policy),
   };
-  return { name: plan.id, ...(plan.emit([placement], health === READY) ?? health), deployments, skipped };
+  return { name: plan.id, ...(plan.emit([placement], isReady(health)) ?? health), deployments, skipped };
 }

@@ -1,6 +1,6 @@
 /** Shows a join or a leave as it goes. */
 import { Fault } from "../../api/fault.ts";
-import { HEALTHY_CONDITION } from "../../api/managed.ts";
+import { HEALTHY_CONDITION, ROLLED_BACK } from "../../api/managed.ts";
 import { nodeName } from "../../api/names.ts";
 import type { JoinStep, NodeJoinObservation } from "../../api/node-join.ts";
 import type { Reason } from "../../api/reasons.ts";
@@ -170,7 +170,8 @@ export function followJoin(followed: Followed, changed: boolean): Promise<NodeJo
       throw new ReportedFault(fault.reason, `${fault.message} ${outlook}`);
     }
     if (fault) show(`${fault.reason}: ${fault.message}`);
-    return !fault && (join ? isReady(join) : inClaim?.state === "Ready") ? (seen ?? {}) : undefined;
+    if (fault && fault.reason !== ROLLED_BACK) return undefined;
+    return (join ? isReady(join) : inClaim?.state === "Ready") ? (seen ?? {}) : undefined;
   });
 }
 

@@ -120,7 +120,7 @@ const notesOf = (item: Partial<Warning>): string[] =>
 
 function row(item: ItemStatus, details: Row["details"] = [], notes: string[] = []): Row {
   const { name, state, reason } = item;
-  const colour = isDone(item) ? "green" : reason ? "red" : "yellow";
+  const colour = isDone(item) ? (reason ? "yellow" : "green") : reason ? "red" : "yellow";
   const said = notesOf(item).map((note, index) => (index === 0 && reason ? `${reason}: ${note}` : note));
   return { name, state, colour, details, notes: [...said, ...notes] };
 }

@@ -134,6 +134,12 @@ describe("following a join", () => {
     expect(scratch.stdout).toContain("node/box.dev.alice is Ready");
   });
 
+  it("ends for a node that works after its upgrade was rolled back", async () => {
+    progress({ conditions: [...fault("UpgradeFailed").conditions, { type: "Ready", status: "True" }] });
+    await add("box", { wait: true });
+    expect(scratch.stderr).toContain("UpgradeFailed: Why");
+  });
+
   it("ends at a fault that needs the user", async () => {
     progress(fault("AuthenticationFailed"));
     await expect(add("box", { wait: true })).rejects.toMatchObject({ reason: "AuthenticationFailed" });

@@ -44,6 +44,14 @@ const pods = [pod("db", "big.shop.alice"), pod("web", "laptop")];
 const event = (reason: string, message: string, minutesAgo: number, type = "Warning") =>
   ({ type, reason, message, lastTimestamp: new Date(now - minutesAgo * 60_000).toISOString() }) as KubeEvent;
 
+it("shows the warning of a node that is Ready", () => {
+  const warning = { reason: "UpgradeFailed", message: "It went back. To fix: try again." };
+  const summary = summarize({ ...shop, status: { nodes: [{ name: "vm", state: "Ready", ...warning }] } }, [], [], now);
+  expect(tree(summary, now, (colour, text) => `${colour}:${text}`)).toContain(`└─ vm  yellow:Ready
+        UpgradeFailed: It went back.
+        To fix: try again.`);
+});
+
 it("draws the tree, with each remedy beside its fault", () => {
   const events = [event("QuotaExceeded", "Too much\x1b[2J. To fix: ask for less.", 3)];
   expect(tree(summarize(shop, pods, events, now), now)).toBe(`alice/shop  NotReady

@@ -84,6 +84,30 @@ describe("nodes", () => {
     expect(cluster.deployment("api")).toEqual(before);
   });
 
+  it("warn of an upgrade that was rolled back, and go on taking workloads", () => {
+    const cluster = settled({ ssh, nodes: [box], workloads: [api] });
+    const fault = { reason: "UpgradeFailed", message: "The upgrade failed. To fix: install another release." };
+    const unhealthy = { type: "Healthy", status: "False", ...fault };
+    cluster.get(JOIN).status = { conditions: [unhealthy] };
+    expect(cluster.pass().status.nodes).toMatchObject([{ state: "Failed", ...fault }]);
+
+    cluster.get(JOIN).status = { conditions: [{ type: "Ready", status: "True" }, unhealthy] };
+    const { status, conditions, ready, desired } = cluster.pass();
+    expect(status).toMatchObject({ nodesReady: "1/1", nodes: [{ state: "Ready", ...fault }] });
+    expect([ready, desired.get(JOIN)?.ready]).toEqual([true, true]);
+    const message = `Node box: ${fault.message}`;
+    expect(conditions).toContainEqual({ type: "NodesReady", holds: true, reason: fault.reason, message });
+    cluster.get("deployment.apps/api").status = {};
+    expect(cluster.pass().status.workloads).toMatchObject([{ state: "Progressing" }]);
+  });
+
+  it("stay as they are while they wait for their turn to upgrade", () => {
+    const cluster = settled({ ssh, nodes: [box], workloads: [api] });
+    const before = cluster.last.status;
+    Object.assign(cluster.get(JOIN).status!, { atProvider: { upgradeWaitsFor: "other" } });
+    expect(cluster.pass().status).toEqual(before);
+  });
+
   it.each([
     [["engine"], ["engineplacement.nodejoin.crossplane.io/shop.alice"]],
     [["data"], []],
