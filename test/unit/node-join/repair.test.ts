@@ -85,12 +85,7 @@ test.each([
 ])("a node whose kube-proxy is in %s is not Ready", async (reason, message) => {
   const world = await World.create();
   await world.joined("a");
-  const lastState = { terminated: { exitCode: 1, reason: "Error" } };
-  world.kube.put(PODS, {
-    metadata: { name: "kube-proxy-a", namespace: "kube-system", labels: { "k8s-app": "kube-proxy" } },
-    spec: { nodeName: "a" },
-    status: { containerStatuses: [{ name: "kube-proxy", restartCount: 3, state: { waiting: { reason } }, lastState }] },
-  });
+  world.cluster.setProxy("a", reason);
   await world.untilFault("a", "KubeProxyFailing");
   expect([world.fault("a")?.message, isReady(world.nodeJoin("a"))]).toEqual([expect.stringMatching(message), false]);
 });
@@ -177,6 +172,20 @@ describe("a record that is lost while the provider is down", () => {
     const [host] = await world.joined("a");
     await world.restartProvider(() => (Object.assign(host, { hostKey: "SHA256:another" }), lose(world)));
     await world.untilFault("a", "HostKeyMismatch");
+  });
+
+  test("a node that was to move leaves its old host, which is not told the new one's password", async () => {
+    const world = await World.create();
+    const [old] = await world.joined("a");
+    const next = world.addHost();
+    await world.restartProvider(async () => {
+      await lose(world);
+      world.kube.edit(SECRETS, SSH_SECRET, { data: secretData({ "sudo-password": "of the new host" }) });
+      world.edit("a", { host: next.address, ssh: { hostKeys: [next.hostKey] } });
+    });
+    await world.untilWell("a");
+    expect([old.contents.filter((each) => each !== KEY_LINE), next.live.length]).toEqual([[], 1]);
+    expect(JSON.stringify(old.offered)).not.toContain("of the new host");
   });
 
   test("a joined Node whose agent is not on the host is not taken over", async () => {

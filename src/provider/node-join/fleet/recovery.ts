@@ -22,7 +22,9 @@ function formerLogin(situation: Situation): Login | undefined {
   const { login, host } = situation;
   const former = loginInStatus(situation);
   if (!former || !login || host?.facts.container || sameMachine(login, former)) return login ?? former;
-  return { ...former, credentials: login.credentials, jump: login.jump, hostKeys: [] };
+  // A password in the Secret may be the new host's, which the old one must not learn.
+  const { password, sudoPassword, ...credentials } = login.credentials;
+  return { ...former, credentials, jump: login.jump, hostKeys: [] };
 }
 
 export function recoveredRecord(situation: Situation): NodeRecord | undefined {

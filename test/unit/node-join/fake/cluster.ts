@@ -52,6 +52,20 @@ export class FakeCluster {
     return text ? (JSON.parse(text) as GatewayDocument) : undefined;
   }
 
+  /** The node's kube-proxy runs, or waits for that reason. */
+  setProxy(nodeName: string, reason?: string) {
+    const metadata = { name: `kube-proxy-${nodeName}`, namespace: SYSTEM, labels: { "k8s-app": "kube-proxy" } };
+    const [state, lastState] = [
+      reason ? { waiting: { reason } } : {},
+      { terminated: { exitCode: 1, reason: "Error" } },
+    ];
+    const before = this.kube.peek(PODS, metadata);
+    if (before && before.status?.containerStatuses?.[0]?.state?.waiting?.reason === reason) return;
+    const status = { containerStatuses: [{ name: "kube-proxy", ready: !reason, restartCount: 3, state, lastState }] };
+    if (before) this.kube.edit(PODS, metadata, { status });
+    else this.kube.put(PODS, { metadata, spec: { nodeName }, status });
+  }
+
   tick() {
     const connected = this.runGateway();
     for (const agent of connected) if (agent.kubeletRuns) this.runKubelet(agent);

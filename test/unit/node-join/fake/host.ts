@@ -4,6 +4,7 @@ import type { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { isK3s, type AgentConfig, type AgentReport } from "../../../../src/api/agent.ts";
 import type { ContainerFacts } from "../../../../src/host/facts.ts";
+import type { Credentials } from "../../../../src/host/login.ts";
 import type { ScriptName } from "../../../../src/host/shell.ts";
 import type { MeshPlan } from "../../../../src/mesh/plan.ts";
 
@@ -120,6 +121,10 @@ export class FakeHost {
   /** Every script that has run, and every image that a container has been made from. */
   readonly scripts: string[] = [];
   readonly started: string[] = [];
+  /** The credentials of every login that got past the host key. */
+  readonly offered: Credentials[] = [];
+  /** Scripts that fail here. */
+  readonly broken = new Set<ScriptName>();
   /** Runs just before each script. */
   before: (script: ScriptName) => unknown = () => undefined;
 
@@ -159,6 +164,7 @@ export class FakeHost {
 
   private answer(script: ScriptName, args: readonly string[], input: string): string | undefined {
     const [first = "", second = ""] = args;
+    if (this.broken.has(script)) refuse(`${script} failed`);
     if (script === "inspect") return this.inspect(first, second === "survey");
     if (script === "machine-id") return this.address;
     if (script === "authorized-key") return void (this.keys = this.keys.filter((line) => line !== second));

@@ -231,6 +231,7 @@ export class World {
     const trusted = login.hostKeys.length > 0 ? login.hostKeys : [login.pinnedKey ?? host.hostKey];
     if (!trusted.includes(host.hostKey)) throw fault("HostKeyMismatch", `${login.host} shows another key`);
     onHostKey?.("host", host.hostKey);
+    host.offered.push(login.credentials);
     if (!host.keys.includes(authorizedLine(login.credentials) ?? "")) throw fault("AuthenticationFailed", "Refused");
     const session = {
       host: login.host,
