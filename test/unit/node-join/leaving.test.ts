@@ -1,6 +1,7 @@
 // Moving and leaving, also when the provider dies or SSH is cut at any point.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { KubeError } from "../../../src/kube/client.ts";
 import { NODES, PODS, SECRETS, VOLUMES } from "../../../src/kube/resources.ts";
 import { NODE_JOINS } from "../../../src/provider/node-join/types.ts";
 import { imageOf, KEY_LINE, SSH_SECRET, World } from "./fake/world.ts";
@@ -60,6 +61,22 @@ test.each([
   await world.remove("a");
   world.expectGone("a");
   expect(host.contents).toEqual([]);
+});
+
+test("a node whose new label the cluster refuses is still drained, and leaves", async () => {
+  const world = await World.create();
+  const [host] = await world.joined("a");
+  world.kube.put(PODS, { metadata: { name: "db", namespace: "x" }, spec: { nodeName: "a" } });
+  const cordonedAtEviction: unknown[] = [];
+  world.kube.intercept = ({ kind, name, body }) => {
+    if (name.endsWith("/eviction")) cordonedAtEviction.push(world.node("a")?.spec?.unschedulable);
+    if (kind === "Node" && JSON.stringify(body ?? {}).includes("gold")) throw new KubeError(422, "Invalid", "denied");
+  };
+  world.edit("a", { labels: { tier: "gold" } });
+  await world.untilFault("a", "ProviderError");
+  await world.remove("a");
+  world.expectGone("a");
+  expect([host.contents, cordonedAtEviction]).toEqual([[], [true]]);
 });
 
 test.each([true, false])("with the host dead, the cluster is cleaned at once (it comes back: %s)", async (returns) => {

@@ -163,7 +163,11 @@ export const provePath: Step = {
   async undo(tools) {
     const { name, node, record } = tools.now();
     if (!node || record?.leaving) return;
-    await syncNode(tools, keepsPodsOut, { drain: true });
+    // That patch holds the spec's labels and taints too. If the cluster refuses one, the cordon is sent alone.
+    await syncNode(tools, keepsPodsOut, { drain: true }).catch(async (error: unknown) => {
+      if (!hasCode(error, 400, 403, 422)) throw error;
+      await tools.kube.patch(NODES, { name }, { spec: { unschedulable: true } });
+    });
     // An unreachable kubelet never confirms that its pods have stopped, so it is not waited for.
     const isReachable = (): boolean => isReady(tools.now().node) && tools.now().path.crosses;
     const stuck = await drain(tools, name, isReachable);
