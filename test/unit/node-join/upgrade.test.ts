@@ -54,10 +54,18 @@ const badKubelet = (world: World) => {
   world.outside.badKubelets.set("v1.35.0", "exits");
   world.cluster.version = "v1.35.0";
 };
+/** kube-proxy crashes on each node that runs the agent of that tag. */
+const crashProxiesOn = (world: World, tag: string) =>
+  setInterval(() => {
+    for (const { config, image } of world.hosts.flatMap(({ live }) => live)) {
+      world.cluster.setProxy(config!.node.name, image === imageOf(tag) ? "CrashLoopBackOff" : undefined);
+    }
+  }, 500);
 const badReleases = [
   ["an agent that exits", badAgent("exits"), /did not answer/],
   ["an agent that makes no tunnel", badAgent("no tunnel"), /No packet crosses/],
   ["a kubelet that exits", badKubelet, /bad flag/],
+  ["an agent that breaks kube-proxy", (world: World) => (crashProxiesOn(world, "bad"), world.install("bad")), /proxy/],
 ] as const;
 
 test.each(badReleases)("%s stops at the first node, which says so and goes back", async (_what, release, cause) => {
@@ -143,6 +151,45 @@ test("nodes that are all down on their release take the one that fixes it", asyn
   await world.until(() => expect([isReady(world.node("a")), isReady(world.node("b"))]).toEqual([false, false]));
   world.install("two");
   await untilAllRun(world, NEW);
+});
+
+test("nodes whose kube-proxy fails on their release take the one that fixes it", async () => {
+  const world = await World.create();
+  await world.joined("a", "b");
+  crashProxiesOn(world, "one");
+  for (const name of ["a", "b"]) await world.untilFault(name, "KubeProxyFailing");
+  world.install("two");
+  await untilAllRun(world, NEW);
+});
+
+test.each([
+  [
+    "kube-proxy cannot pull its image",
+    async (world: World) => {
+      world.cluster.setProxy("b", "ImagePullBackOff");
+      await world.untilFault("b", "KubeProxyFailing");
+    },
+  ],
+  [
+    "Docker will not start",
+    async (world: World, host: FakeHost) => {
+      host.before = (script) => script === "load-image" && Object.assign(host, { docker: "stopped" });
+      host.broken.add("install-docker").add("repair-agent");
+      host.agent.facts.State.Status = "exited";
+      await world.until(() => expect(isReady(world.node("b"))).toBe(false));
+    },
+  ],
+])("a node whose %s does not keep a release from working nodes", async (_what, breakDown) => {
+  const world = await World.create();
+  const [a, b, c] = await world.joined(...NAMES);
+  await breakDown(world, b);
+  c.ssh = false;
+  world.install("two");
+  await world.until(() =>
+    expect([runs(a), b.scripts.filter((each) => each === "load-image").length]).toEqual([NEW, 2]),
+  );
+  c.ssh = true;
+  await world.until(() => expect(runs(c)).toBe(NEW));
 });
 
 test("a kubelet that cannot be downloaded costs no node, and holds the others back", async () => {

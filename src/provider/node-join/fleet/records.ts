@@ -35,6 +35,8 @@ export interface Upgrade {
   readonly release: string;
   /** If the node was down already, a failure is no reason to keep the release from other nodes. */
   readonly wasUsable: boolean;
+  /** A kube-proxy that was failing already does not count against the release. */
+  readonly proxyWorked?: boolean;
   /** The last heartbeat of the old kubelet. */
   readonly heartbeat?: string;
   readonly failures: number;

@@ -5,13 +5,13 @@
 import { Fault } from "../../../api/fault.ts";
 import { conditionOf, isReady } from "../../../kube/resources.ts";
 import { RECONCILE_REQUESTED_AT } from "../../managed/annotations.ts";
-import { isUsable, type Reached, type Situation } from "../situation.ts";
+import { isUsable, proxyFault, type Reached, type Situation } from "../situation.ts";
 import type { NodeRecord, Software, Upgrade } from "./records.ts";
 
 /** A slow host may need a second try, and each takes up to 45 s. */
 const ATTEMPTS = 3;
 /** The faults that a bad agent or kubelet causes. Others, such as a lost connection, say nothing about it. */
-const SOFTWARE_FAULTS: readonly string[] = ["AgentFailed", "TunnelDown", "NodeNotReady"];
+const SOFTWARE_FAULTS: readonly string[] = ["AgentFailed", "TunnelDown", "NodeNotReady", "KubeProxyFailing"];
 
 /** The same on every architecture, unlike the image's name on a host. */
 const releaseOf = ({ reference, version }: Software): string => `${reference} with ${version}`;
@@ -19,6 +19,8 @@ const heartbeatOf = ({ node }: Situation): string | undefined =>
   conditionOf(node, "Ready")?.lastHeartbeatTime ?? undefined;
 const requestOf = ({ resource }: Situation): string | undefined =>
   resource.metadata.annotations?.[RECONCILE_REQUESTED_AT];
+/** A kube-proxy that fails is judged apart, because it may fail on every node until a release fixes it. */
+const isUp = (situation: Situation): boolean => isUsable({ ...situation, proxyPod: undefined });
 
 /** What last worked on the node. If the record does not say, it is what a registered node's host runs. */
 function workingOn({ record, node, host: { facts, serverVersion } }: Reached): Software | undefined {
@@ -51,13 +53,15 @@ export function upgradeBlocker(situation: Reached): string | undefined {
   if (!isOutdated(situation) || situation.record?.upgrade) return undefined;
   const { others, nodes, resource } = situation;
   const release = releaseOf(offeredTo(situation));
-  const ahead = others.find(
-    ({ upgrade }) => upgrade && (!upgrade.failure || (upgrade.wasUsable && upgrade.release === release)),
-  );
-  if (ahead || isUsable(situation)) return ahead?.name;
+  const ready = new Set(nodes.filter(isReady).map(({ metadata }) => metadata.name));
+  const ahead = others.find(({ name, upgrade }) => {
+    if (upgrade?.failure) return upgrade.wasUsable && upgrade.release === release;
+    // A node that was down before its turn may never end it, so working nodes do not wait while it is NotReady.
+    return upgrade && (upgrade.wasUsable || ready.has(name) || !isUp(situation));
+  });
+  if (ahead || isUp(situation)) return ahead?.name;
   // A node that is down could not show whether the release works, so a working node goes first if there is one.
   if (others.some(({ software }) => software && releaseOf(software) === release)) return undefined;
-  const ready = new Set(nodes.filter(isReady).map(({ metadata }) => metadata.name));
   const config = resource.spec.providerConfigRef?.name;
   return others.find(
     ({ name, owner, providerConfig = config }) => owner && providerConfig === config && ready.has(name),
@@ -80,13 +84,20 @@ export function withUpgrade(situation: Reached, record: NodeRecord): NodeRecord 
   if (upgrade) return upgrade.release === release ? record : { ...record, upgrade: { ...upgrade, ...attempt } };
   if (!isOutdated(situation)) return isUsable(situation) ? { ...record, software: offered } : record;
   const waiting = { ...record, software: workingOn(situation) };
-  return upgradeBlocker(situation) ? waiting : { ...waiting, upgrade: { ...attempt, wasUsable: isUsable(situation) } };
+  const before = { wasUsable: isUp(situation), proxyWorked: !proxyFault(situation) };
+  return upgradeBlocker(situation) ? waiting : { ...waiting, upgrade: { ...attempt, ...before } };
+}
+
+/** Whether kube-proxy has stopped working since the node began its upgrade. */
+export function breaksProxy(situation: Situation): boolean {
+  const upgrade = situation.record?.upgrade;
+  return !!upgrade?.proxyWorked && !upgrade.failure && !!proxyFault(situation);
 }
 
 /** Until the new kubelet has reported, a Node is Ready only on the old one's word. */
 export function hasSucceeded(situation: Reached): boolean {
   const upgrade = situation.record?.upgrade;
-  if (!upgrade || upgrade.failure || !isUsable(situation)) return false;
+  if (!upgrade || upgrade.failure || !isUp(situation) || breaksProxy(situation)) return false;
   const { container, report } = situation.host.facts;
   const { image, version } = offeredTo(situation);
   const hasReported = upgrade.heartbeat !== heartbeatOf(situation) || !isOutdated(situation);

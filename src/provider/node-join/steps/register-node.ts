@@ -8,6 +8,7 @@ import { checkedRequest, signCertificate } from "../cluster/certificate.ts";
 import { drain, removeNode } from "../cluster/drain.ts";
 import { firstImages } from "../cluster/facts.ts";
 import { nodePatch, type NodeWishes } from "../cluster/node-patch.ts";
+import { breaksProxy } from "../fleet/upgrade.ts";
 import { keepsPodsOut, proxyFault, type Reached, type Situation } from "../situation.ts";
 import { FIELD_MANAGER } from "../types.ts";
 import { configure, isConfigured, pathFault } from "./raise-tunnel.ts";
@@ -137,16 +138,16 @@ export const register: Step = {
 
 export const awaitNetwork: Step = {
   name: "AwaitNetwork",
-  pending: (situation) =>
-    isReady(situation.node) && situation.host.facts.report?.running && isConfigured(situation)
-      ? undefined
-      : "the Node was not Ready",
+  pending(situation) {
+    const works = isReady(situation.node) && situation.host.facts.report?.running && !breaksProxy(situation);
+    return works && isConfigured(situation) ? undefined : "the Node was not Ready";
+  },
   async apply(tools) {
     const { now, until } = tools;
     await until(({ node }) => !!node?.spec?.podCIDR, PROOF_MS);
     await configure(tools);
     const done = (situation: Reached): boolean =>
-      !situation.node || (isReady(situation.node) && kubeletRuns(situation));
+      !situation.node || (isReady(situation.node) && kubeletRuns(situation) && !breaksProxy(situation));
     if (!(await untilAgent(tools, done, READY_MS))) throw proxyFault(now()) ?? notReadyFault(now());
   },
 };
