@@ -50,6 +50,19 @@ test("on k3s the host gets a token, which is revoked once it has registered", as
   expect(world.kube.peek(SECRETS, tokenKey("a"))).toBeUndefined();
 });
 
+test("on k3s, a node that is deleted before it has registered leaves no token or password", async () => {
+  const world = await World.create();
+  world.cluster.version = "v1.34.0+k3s1";
+  world.outside.badKubelets.set("v1.34.0+k3s1", "exits");
+  await world.add("a", world.addHost());
+  await world.until(() => expect(world.kube.peek(SECRETS, tokenKey("a"))).toBeDefined());
+  const password = { namespace: "kube-system", name: "a.node-password.k3s" };
+  world.kube.put(SECRETS, { metadata: password });
+  await world.restartProvider(() => world.kube.delete(NODE_JOINS, { name: "a" }));
+  await world.until(() => world.expectGone("a"));
+  expect([tokenKey("a"), password].flatMap((key) => world.kube.peek(SECRETS, key) ?? [])).toEqual([]);
+});
+
 test("where UDP is blocked the tunnel travels inside SSH, and the gateways hold the login only for that long", async () => {
   const world = await World.create();
   const host = world.addHost({ udp: false });
@@ -58,6 +71,20 @@ test("where UDP is blocked the tunnel travels inside SSH, and the gateways hold 
   expect([world.status("a")?.path, Object.keys(world.cluster.document!.carriers)]).toEqual(["SSH", ["a"]]);
   host.udp = true;
   await world.until(() => expect([world.status("a")?.path, world.cluster.document!.carriers]).toEqual(["UDP", {}]));
+});
+
+test("behind a jump host, both keys are pinned, the tunnel travels inside SSH, and a leave cleans both", async () => {
+  const world = await World.create();
+  const jump = world.addHost();
+  const host = world.addHost({ behind: jump });
+  await world.add("a", host, { ssh: { secretRef: SSH_SECRET, jump: { host: jump.address, secretRef: SSH_SECRET } } });
+  await world.untilWell("a");
+  expect(world.status("a")).toMatchObject({ path: "SSH", hostKey: host.hostKey, jumpHostKey: jump.hostKey });
+  const record = world.record("a");
+  await world.restartProvider(() => world.kube.delete(SECRETS, world.recordKey("a")));
+  await world.until(() => expect(world.record("a")).toEqual(record));
+  await world.remove("a");
+  expect([host.contents, jump.contents, world.cluster.document!.carriers]).toEqual([[], [], {}]);
 });
 
 test("a gateway that does not run is named, and is not handed the login", async () => {

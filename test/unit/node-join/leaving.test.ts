@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { KubeError } from "../../../src/kube/client.ts";
 import { NODES, PODS, SECRETS, VOLUMES } from "../../../src/kube/resources.ts";
+import { SIGNING_REQUESTS } from "../../../src/provider/node-join/cluster/certificate.ts";
 import { NODE_JOINS } from "../../../src/provider/node-join/types.ts";
 import { imageOf, KEY_LINE, SSH_SECRET, World } from "./fake/world.ts";
 
@@ -19,6 +20,15 @@ test.each([
   await world.remove("a");
   world.expectGone("a");
   expect([host.contents, world.events("a").includes("DataRetained")]).toEqual([left, left.length > 0]);
+});
+
+test("a node's signing requests go with it, and another's stay", async () => {
+  const world = await World.create();
+  await world.joined("a");
+  for (const name of ["a", "b"])
+    world.kube.put(SIGNING_REQUESTS, { metadata: { name: `csr-${name}` }, spec: { username: `system:node:${name}` } });
+  await world.remove("a");
+  expect(world.kube.all(SIGNING_REQUESTS).map(({ metadata }) => metadata.name)).toEqual(["csr-b"]);
 });
 
 test("a pod that will not drain is named, and has stopped before it is deleted", async () => {

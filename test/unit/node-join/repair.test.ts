@@ -41,6 +41,32 @@ describe.each([
   });
 });
 
+test("a limit is changed in place, and lifted by replacing the container", async () => {
+  const world = await World.create();
+  const [host] = await world.joined("a");
+  for (const [memory, bytes, containers] of [
+    ["1Gi", 1024 ** 3, 1],
+    [null, 0, 2],
+  ] as const) {
+    world.edit("a", { memory });
+    await world.untilWell("a");
+    expect([host.agent.facts.HostConfig.Memory, host.started.length]).toEqual([bytes, containers]);
+  }
+});
+
+test("a node that may only be observed is not repaired, and stays when its NodeJoin goes", async () => {
+  const world = await World.create();
+  const [host] = await world.joined("a");
+  world.kube.edit(NODE_JOINS, { name: "a" }, { spec: { managementPolicies: ["Observe"] } });
+  await world.untilWell("a");
+  host.agent.facts.State.Status = "exited";
+  const [{ contents }, scripts] = [host, host.scripts.length];
+  await world.until(() => expect(isReady(world.nodeJoin("a"))).toBe(false));
+  await world.remove("a");
+  expect([host.contents, new Set(host.scripts.slice(scripts))]).toEqual([contents, new Set(["inspect"])]);
+  expect([world.node("a")?.spec?.taints ?? [], world.peers()]).toEqual([[], ["a"]]);
+});
+
 test("a DaemonSet that would keep a new node from joining does not stop a repair", async () => {
   const world = await World.create();
   const [host] = await world.joined("a");

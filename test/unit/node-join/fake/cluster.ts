@@ -68,7 +68,10 @@ export class FakeCluster {
 
   tick() {
     const connected = this.runGateway();
-    for (const agent of connected) if (agent.kubeletRuns) this.runKubelet(agent);
+    for (const agent of connected) {
+      if (agent.token && Date.now() >= agent.kubeletStart) agent.state.certified ||= this.accepts(agent.token);
+      if (agent.kubeletRuns) this.runKubelet(agent);
+    }
     for (const [name, { heardAt }] of this.kubelets) {
       if (Date.now() - heardAt < GRACE_MS || !isReady(this.kube.peek(NODES, { name }))) continue;
       this.kube.edit(NODES, { name }, { status: { conditions: [ready("Unknown")] } });
@@ -76,6 +79,12 @@ export class FakeCluster {
     for (const { metadata } of this.kube.all(SIGNING_REQUESTS)) {
       this.kube.edit(SIGNING_REQUESTS, metadata, { status: { certificate: btoa("CERTIFICATE") } });
     }
+  }
+
+  private accepts(token: string) {
+    const [id, secret] = token.split(".");
+    const stored = this.kube.peek(SECRETS, { namespace: SYSTEM, name: `bootstrap-token-${id}` });
+    return !!stored && secretText(stored, "token-secret") === secret;
   }
 
   /** Reports the paths that work, and gives the agents at their ends. */
@@ -89,7 +98,7 @@ export class FakeCluster {
       for (const host of this.hosts()) {
         const agent = host.live.find(({ state, hasTunnel }) => hasTunnel && state.publicKey === publicKey);
         if (!agent?.config?.mesh.peers.some((peer) => peer.publicKey === GATEWAY_KEY)) continue;
-        const byUdp = host.udp && endpoint?.address === host.address && endpoint.port === agent.port;
+        const byUdp = host.udp && !host.behind && endpoint?.address === host.address && endpoint.port === agent.port;
         if (!byUdp && !(host.ssh && document.carriers[name]?.login.credentials.privateKey)) continue;
         paths[name] = { publicKey, ranges, mtu: 1420, overSsh: !byUdp || undefined };
         connected.push(agent);

@@ -31,7 +31,10 @@ interface AgentState {
 export class FakeAgent {
   /** When its kubelet last started. A kubelet registers only then. */
   kubeletStart = 0;
+  private startedAt = 0;
   repaired?: AgentReport["repaired"];
+  /** What k3s asks the server for its certificate with. */
+  token?: string;
 
   constructor(
     readonly facts: ContainerFacts,
@@ -67,6 +70,7 @@ export class FakeAgent {
 
   start() {
     this.facts.State.Status = this.outside.badAgents.get(this.image) === "exits" ? "restarting" : "running";
+    this.startedAt = Date.now();
     this.restartKubelet();
   }
 
@@ -89,7 +93,8 @@ export class FakeAgent {
       format: 1,
       publicKey,
       configDigest: config && createHash("sha256").update(config).digest("hex"),
-      version: certified ? version : undefined,
+      // A new container names no version until it has started its kubelet.
+      version: certified && Date.now() >= this.startedAt + 1000 ? version : undefined,
       certified,
       running: this.kubeletRuns,
       downloadProblem: wanted === version ? undefined : `${wanted}: not found`,
@@ -110,6 +115,8 @@ export class FakeHost {
   power = true;
   ssh = true;
   udp = true;
+  /** The jump host that alone can reach it. */
+  behind?: FakeHost;
   docker: "missing" | "stopped" | "running" = "running";
   freeKib = 50 * 1024 ** 2;
   /** The lines of authorized_keys that are ours. */
@@ -182,7 +189,7 @@ export class FakeHost {
         return this.startAgent(args);
       case "repair-agent":
         return this.awaitAgent(
-          [...this.agents.values()].find(({ facts }) => facts.Id === first)!,
+          [...this.agents.values()].find(({ facts }) => facts.Id === first) ?? refuse("No such container"),
           args,
         );
       case "call-agent":
@@ -223,7 +230,9 @@ export class FakeHost {
     if (!this.volumes.has(stateVolume)) this.volumes.set(stateVolume, { label, state });
     if (!this.volumes.has(dataVolume)) this.volumes.set(dataVolume, { label });
     if (!this.images.has(image)) refuse(`No such image: ${image}`);
-    if ([...this.agents].some(([other, agent]) => other !== label && `${agent.port}` === port)) refuse("port is taken");
+    // Docker binds the port only as the new container starts, when the old one has gone.
+    this.agents.delete(label);
+    if (this.live.some((agent) => `${agent.port}` === port)) refuse("port is taken");
     const labels = create.flatMap((arg) => [...arg.matchAll(/^--label=(.*?)=(.*)/g)].map(([, ...pair]) => pair));
     const facts: ContainerFacts = {
       Id: randomBytes(8).toString("hex"),
@@ -244,7 +253,10 @@ export class FakeHost {
 
   private awaitAgent(agent: FakeAgent, args: readonly string[]) {
     const option = (name: string) => Number(args.find((arg) => arg.startsWith(`--${name}=`))?.split("=")[1] ?? 0);
-    Object.assign(agent.facts.HostConfig, { NanoCpus: option("cpus") * 1e9, Memory: option("memory") });
+    // `docker update` can move a limit, but not lift it.
+    const { HostConfig } = agent.facts;
+    HostConfig.NanoCpus = option("cpus") * 1e9 || HostConfig.NanoCpus;
+    HostConfig.Memory = option("memory") || HostConfig.Memory;
     if (!agent.answers) agent.start();
     return agent.answers ? undefined : refuse("the agent did not answer");
   }
@@ -252,11 +264,15 @@ export class FakeHost {
   private callAgent(container: string, command: string, args: readonly string[], input: string) {
     const agent = this.live.find(({ facts }) => facts.Name === `/${container}`) ?? refuse("container is not running");
     if (command === "request") return this.outside.certificateRequests.get(args[0]!);
-    if (command === "configure") agent.configure(input);
+    if (command === "configure") {
+      if (args[0] !== createHash("sha256").update(input).digest("hex")) refuse("the checksum did not match");
+      agent.configure(input);
+    }
     if (command === "register") {
       const k3s = isK3s(agent.config!.node.version);
       if (input && !(k3s ? /^\w{6}\.\w{16}$/ : /CERTIFICATE/).test(input)) refuse("the wrong kind of credential");
-      agent.state.certified ||= !!input;
+      if (k3s) agent.token = input;
+      else agent.state.certified ||= !!input;
       agent.restartKubelet();
     }
     return JSON.stringify(agent.report());

@@ -7,6 +7,8 @@ import { expect, onTestFinished, vi } from "vitest";
 import { Fault } from "../../../../src/api/fault.ts";
 import { nodeJoinParametersSchema } from "../../../../src/api/node-join.ts";
 import { authorizedLine, generateKey } from "../../../../src/host/environment-key.ts";
+import { hostKeyRule } from "../../../../src/host/host-keys.ts";
+import type { Hop } from "../../../../src/host/login.ts";
 import {
   conditionOf,
   EVENTS,
@@ -223,19 +225,26 @@ export class World {
     await this.startProvider();
   }
 
-  private readonly openShell: OpenShell = async (login, onHostKey) => {
-    const host = this.hosts.find(({ address }) => address === login.host);
-    const isUp = () => !!host?.power && host.ssh;
+  private async logIn(hop: Hop, isReachable: (host: FakeHost) => boolean, onKey: (key: string) => void) {
+    const host = this.hosts.find(({ address }) => address === hop.host);
+    const isUp = () => !!host?.power && host.ssh && isReachable(host);
     await pause(isUp() ? 200 : 10_000);
-    if (!host || !isUp()) throw fault("HostUnreachable", `${login.host} does not answer`);
-    const trusted = login.hostKeys.length > 0 ? login.hostKeys : [login.pinnedKey ?? host.hostKey];
-    if (!trusted.includes(host.hostKey)) throw fault("HostKeyMismatch", `${login.host} shows another key`);
-    onHostKey?.("host", host.hostKey);
-    host.offered.push(login.credentials);
-    if (!host.keys.includes(authorizedLine(login.credentials) ?? "")) throw fault("AuthenticationFailed", "Refused");
+    if (!host || !isUp()) throw fault("HostUnreachable", `${hop.host} does not answer`);
+    if (!hostKeyRule(hop).accepts(host.hostKey)) throw fault("HostKeyMismatch", `${hop.host} shows another key`);
+    onKey(host.hostKey);
+    host.offered.push(hop.credentials);
+    if (!host.keys.includes(authorizedLine(hop.credentials) ?? "")) throw fault("AuthenticationFailed", "Refused");
+    return { host, isUp };
+  }
+
+  private readonly openShell: OpenShell = async (login, onHostKey) => {
+    const isPublic = ({ behind }: FakeHost) => !behind;
+    const jump = login.jump && (await this.logIn(login.jump, isPublic, (key) => onHostKey?.("jump", key)));
+    const isReachable = jump ? ({ behind }: FakeHost) => behind === jump.host && jump.isUp() : isPublic;
+    const { host, isUp } = await this.logIn(login, isReachable, (key) => onHostKey?.("host", key));
     const session = {
       host: login.host,
-      address: host.address,
+      address: jump ? undefined : host.address,
       closed: false,
       close: () => void (session.closed = true),
       run: (async (script, args, { input, signal } = {}) => {
