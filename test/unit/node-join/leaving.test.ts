@@ -5,6 +5,7 @@ import { KubeError } from "../../../src/kube/client.ts";
 import { NODES, PODS, SECRETS, VOLUMES } from "../../../src/kube/resources.ts";
 import { SIGNING_REQUESTS } from "../../../src/provider/node-join/cluster/certificate.ts";
 import { NODE_JOINS } from "../../../src/provider/node-join/types.ts";
+import { pause } from "./fake/host.ts";
 import { imageOf, KEY_LINE, SSH_SECRET, World } from "./fake/world.ts";
 
 const DATA = "devenv-a-c1-data";
@@ -157,6 +158,20 @@ test.each([0, 200, 400, 600, 800, 1000, 1500])(
     expect(host.contents).toEqual([]);
   },
 );
+
+test("a node that leaves while another is starting on its host leaves that one the image", async () => {
+  const world = await World.create();
+  const [host] = await world.joined("old");
+  host.before = async (script) => {
+    if (script !== "start-agent") return;
+    await world.kube.delete(NODE_JOINS, { name: "old" });
+    while (world.nodeJoin("old")) await pause(1000);
+  };
+  await world.add("new", host);
+  await world.untilWell("new");
+  world.expectGone("old");
+  expect(host.scripts.filter((script) => script === "load-image")).toHaveLength(1);
+});
 
 test("an image that goes just before the container is made is sent again, with no fault", async () => {
   const world = await World.create();

@@ -111,12 +111,28 @@ test.each(badReleases)(
     const { touched } = watchRollout(world);
     down.agents.clear();
     release(world);
+    // A pass that began before the release would repair the node without knowing of it.
+    await world.pass(40);
     down.power = true;
     await world.until(() => expect(failedNode(world)).toBeDefined());
     await world.pass(300);
     expect([touched.size, runs(down), isReady(world.node("c"))]).toEqual([1, OLD, true]);
   },
 );
+
+test("a node that is down waits for a working node to try a release first", async () => {
+  const world = await World.create();
+  const [working, down] = await world.joined("a", "b");
+  working.ssh = false;
+  down.broken.add("repair-agent");
+  down.agent.facts.State.Status = "exited";
+  await world.untilFault("b", "AgentFailed");
+  world.install("two");
+  await world.pass(300);
+  expect([runs(down), world.status("b")?.upgradeWaitsFor]).toEqual([OLD, "a"]);
+  working.ssh = true;
+  await untilAllRun(world, NEW);
+});
 
 test("after a failure, a release that works reaches every node", async () => {
   const world = await World.create();
