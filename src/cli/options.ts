@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import parseDuration from "parse-duration";
+import { durationMs } from "../api/duration.ts";
 
 export interface ClusterOptions {
   readonly kubeconfig?: string;
@@ -26,8 +26,8 @@ export interface ChangeOptions extends ClusterOptions {
 
 export const dryRunOption = (): Option => new Option("--dry-run", "say what would change, and change nothing");
 
-function durationMs(text: string): number {
-  const parsed = /^(\d+[hms])+$/.test(text) ? parseDuration(text) : null;
+function duration(text: string): number {
+  const parsed = durationMs(text);
   if (!parsed) throw new InvalidArgumentError("Give a duration such as 90s or 10m.");
   return parsed;
 }
@@ -35,8 +35,8 @@ function durationMs(text: string): number {
 /** Its value is in milliseconds. */
 export const timeoutOption = (byDefault: string): Option =>
   new Option("--timeout <duration>", "how long each wait may last")
-    .argParser(durationMs)
-    .default(durationMs(byDefault), byDefault);
+    .argParser(duration)
+    .default(duration(byDefault), byDefault);
 
 /** A parser for a flag that may be given several times. */
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -1,6 +1,7 @@
 // Works out which objects need which, and so what is kept and in what order the rest is deleted.
 // Crossplane's references give a name but seldom a kind, so the kind is read from the field's name. When that fails,
 // every candidate counts, so that too much is kept and never too little.
+import { hasLabels } from "../kube/resources.ts";
 import { isProviderConfig, specOf } from "./managed.ts";
 import { entriesOf, groupedBy, groupOf, isRecord, qualifiedKind, SECRET, type KubeObject } from "./objects.ts";
 
@@ -41,9 +42,6 @@ function namesKind(subject: string, { kind }: KubeObject): boolean {
   return forms.some((form) => form.endsWith(kind.toLowerCase()) || kind.toLowerCase().endsWith(form));
 }
 
-const hasLabels = ({ metadata }: KubeObject, labels: unknown): boolean =>
-  entriesOf(labels).every(([key, value]) => metadata.labels?.[key] === value);
-
 /** A provider's ProviderConfig is in the group of its resources, or in a parent of it. */
 const configures = (config: KubeObject, resource: KubeObject): boolean =>
   `.${groupOf(resource)}`.endsWith(`.${groupOf(config)}`);
@@ -70,7 +68,8 @@ function resolveReferences<Item extends Referable>(items: readonly Item[]): Map<
   function targetsOf(user: Item, { subject, form, name = "", kind, labels }: Reference): Item[] {
     const isNamedKind = ({ object }: Item): boolean => namesKind(subject, object);
     if (form === "Selector") {
-      const selected = user.managed ? managed.filter((item) => item !== user && hasLabels(item.object, labels)) : [];
+      const matches = ({ object }: Item): boolean => !isRecord(labels) || hasLabels(object.metadata.labels, labels);
+      const selected = user.managed ? managed.filter((item) => item !== user && matches(item)) : [];
       return preferring(selected, isNamedKind, () => true);
     }
     const named = (byName.get(name) ?? []).filter((item) => item !== user);

@@ -2,15 +2,15 @@
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
-import { createServer as createHttpServer } from "node:http";
 import { createServer as createTcpServer, type AddressInfo, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import { createServer as createTlsServer, type TLSSocket } from "node:tls";
 import { FunctionRunnerServiceService, type RunFunctionRequest } from "@crossplane-org/function-sdk-typescript";
 import { Server as GrpcServer, ServerCredentials, type handleUnaryCall } from "@grpc/grpc-js";
-import { pino, type Logger } from "pino";
+import type { Logger } from "pino";
 import { collectDefaultMetrics, Registry } from "prom-client";
 import { Fault, messageOf } from "../api/fault.ts";
+import { bindAddress, createLogger, metricsServer } from "../telemetry/telemetry.ts";
 import { decodeRequest } from "./decode-request.ts";
 import { createHandler } from "./run-function.ts";
 
@@ -70,9 +70,9 @@ export interface FunctionServer {
 }
 
 async function listen(server: Server, address: string): Promise<number> {
-  const [, host, port] = /^\[?(.*?)\]?:(\d+)$/.exec(address) ?? [];
-  if (port === undefined) throw new Error(`${address} is not host:port`);
-  await once(server.listen({ host: host || undefined, port: Number(port) }), "listening");
+  const bound = bindAddress(address);
+  if (!bound) throw new Error(`${address} is not host:port`);
+  await once(server.listen(bound), "listening");
   return (server.address() as AddressInfo).port;
 }
 
@@ -88,15 +88,6 @@ function grpcServer(log: Logger, registry: Registry): GrpcServer {
   server.addService({ runFunction: method }, { runFunction });
   return server;
 }
-
-const metricsServer = (registry: Registry): Server =>
-  createHttpServer((request, response) => {
-    if (request.url !== "/metrics") return void response.writeHead(404).end();
-    registry.metrics().then(
-      (text) => response.writeHead(200, { "content-type": registry.contentType, connection: "close" }).end(text),
-      () => response.writeHead(500).end(),
-    );
-  });
 
 export async function startServer(options: ServerOptions, log: Logger): Promise<FunctionServer> {
   const { address, metricsAddress, insecure, tlsServerCertsDir } = options;
@@ -135,11 +126,7 @@ export async function startServer(options: ServerOptions, log: Logger): Promise<
 
 /** Serves until SIGTERM or SIGINT. As PID 1, a process gets no default handler for either. */
 export async function serve(options: ServerOptions & { readonly debug?: boolean }): Promise<void> {
-  const log = pino({
-    level: options.debug ? "debug" : "info",
-    base: undefined,
-    timestamp: pino.stdTimeFunctions.isoTime,
-  });
+  const log = createLogger({ debug: options.debug, stacks: true });
   const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
   const server = await startServer(options, log);
   log.info({ port: server.port, metricsPort: server.metricsPort, mutualTls: !options.insecure }, "Serving");

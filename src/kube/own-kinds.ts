@@ -7,5 +7,6 @@ export const OWN_KINDS = {
   claims: resource<never>(API_VERSION, CLAIM_KIND, "devenvironments"),
   composites: resource<never>(API_VERSION, COMPOSITE_KIND, "xdevenvironments"),
   nodeJoins: resource<never>(PROVIDER_API_VERSION, "NodeJoin", "nodejoins"),
+  placements: resource<never>(PROVIDER_API_VERSION, "EnginePlacement", "engineplacements"),
   providerConfigs: resource<never>(PROVIDER_API_VERSION, "ProviderConfig", "providerconfigs"),
 };

@@ -71,6 +71,10 @@ export const secretText = (secret: Secret | undefined, key: string): string | un
 export const secretData = (values: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.entries(values).map(([key, value]) => [key, Buffer.from(value).toString("base64")]));
 
+/** Whether the labels include all those `wanted`, as a `matchLabels` or a `nodeSelector` asks. */
+export const hasLabels = (labels: Record<string, string> | undefined, wanted: object = {}): boolean =>
+  Object.entries(wanted).every(([key, value]) => labels?.[key] === value);
+
 export const controllerOf = ({ metadata }: KubeObject): OwnerReference | undefined =>
   metadata.ownerReferences?.find(({ controller }) => controller);
 

@@ -1,8 +1,7 @@
-import { pino } from "pino";
 import { collectDefaultMetrics } from "prom-client";
-import { messageOf } from "../api/fault.ts";
 import type { HttpKube, WatchOptions } from "../kube/http-kube.ts";
 import { connectInCluster, kubeconfigFiles } from "../kube/in-cluster.ts";
+import { createLogger } from "../telemetry/telemetry.ts";
 import { AwakeClock } from "./awake-clock.ts";
 import { enginePlacementController } from "./engine/controller.ts";
 import { Health } from "./health.ts";
@@ -15,16 +14,7 @@ import { runProvider } from "./run.ts";
 const SHUTDOWN_MS = 20_000;
 
 const options = providerCommand().parse().opts<ProviderOptions>();
-const log = pino({
-  level: options.debug ? "debug" : "info",
-  base: undefined,
-  timestamp: pino.stdTimeFunctions.isoTime,
-  formatters: { level: (level) => ({ level }) },
-  // pino's own serializer prints every property of an error, and those may hold a key or a command's input.
-  serializers: {
-    err: (error: unknown) => (options.debug && error instanceof Error ? error.stack : error && messageOf(error)),
-  },
-});
+const log = createLogger({ debug: options.debug, stacks: options.debug });
 
 const stop = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT"]) {

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { durationMs } from "./duration.ts";
-import type { BindAddress } from "./metrics.ts";
+import { durationMs } from "../api/duration.ts";
+import { bindAddress, type BindAddress } from "../telemetry/telemetry.ts";
 
 /** Durations are in milliseconds. */
 export interface ProviderOptions {
@@ -33,10 +33,7 @@ const boolean = (text: string): boolean =>
 
 const rate = (text: string): number => (Number(text) > 0 ? Number(text) : refuse("a number above zero"));
 
-function address(text: string): BindAddress {
-  const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(text) ?? refuse("[host]:port, such as :8080");
-  return { host: host || undefined, port: Number(port) };
-}
+const address = (text: string): BindAddress => bindAddress(text) ?? refuse("[host]:port, such as :8080");
 
 /** Every flag can also be set by the environment variable of the same name, such as LEADER_ELECTION. */
 function option(flags: string, description: string, parse: (text: string) => unknown, fallback: string): Option {

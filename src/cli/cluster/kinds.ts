@@ -1,6 +1,5 @@
 /** The kinds that commands read and write, and helpers for objects of any kind. */
 import { GROUP } from "../../api/environment.ts";
-import { PROVIDER_API_VERSION } from "../../api/managed.ts";
 import {
   ignoreNotFound,
   type Key,
@@ -60,7 +59,7 @@ export const CONFIGURATIONS = resource<Package>(`${PKG}/v1`, "Configuration", "c
 export const FUNCTIONS = resource<Package>(`${PKG}/v1`, "Function", "functions");
 export const PROVIDERS = resource<Package>(`${PKG}/v1`, "Provider", "providers");
 export const PROVIDER_CONFIGS: Resource = OWN_KINDS.providerConfigs;
-export const PLACEMENTS = resource(PROVIDER_API_VERSION, "EnginePlacement", "engineplacements");
+export const PLACEMENTS: Resource = OWN_KINDS.placements;
 export const XRD_NAME = `xdevenvironments.${GROUP}`;
 
 export const PACKAGE_KINDS = [CONFIGURATIONS, FUNCTIONS, PROVIDERS];

@@ -32,6 +32,3 @@ export function podsOf({ metadata }: Deployment, pods: readonly Pod[]): Pod[] {
 
 export const isLive = ({ metadata, status }: Pod): boolean =>
   !metadata.deletionTimestamp && status?.phase !== "Failed" && status?.phase !== "Succeeded";
-
-export const hasLabels = (labels: Record<string, string> | undefined, wanted: Record<string, string> = {}): boolean =>
-  Object.entries(wanted).every(([key, value]) => labels?.[key] === value);

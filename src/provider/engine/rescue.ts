@@ -1,7 +1,7 @@
 // Pure: which pods to delete. Kubernetes stops evicting pods when most of a small cluster is NotReady.
-import { controllerOf, isReady, type Pod } from "../../kube/resources.ts";
+import { controllerOf, hasLabels, isReady, type Pod } from "../../kube/resources.ts";
 import { containerProblems } from "../../kube/workloads.ts";
-import { hasLabels, isEngine, isLive, podsOf } from "./members.ts";
+import { isEngine, isLive, podsOf } from "./members.ts";
 import { DEAD_TAINTS, type EngineNode } from "./nodes.ts";
 import type { BlockingWebhook, Survey } from "./survey.ts";
 

@@ -1,18 +1,18 @@
 // Reads the cluster. It asks the API server and not a cache, because each pass must see what it has just written.
 import type * as Admission from "kubernetes-models/admissionregistration.k8s.io/v1";
+import { durationMs } from "../../api/duration.ts";
 import { HOME_AFTER_ANNOTATION, RETURN_AFTER_ANNOTATION } from "../../api/engine-placement.ts";
 import type { EnginePlacementObservation, EnginePlacementParameters } from "../../api/engine-placement.ts";
 import { JOINED_LABEL } from "../../api/labels.ts";
-import { PROVIDER_API_VERSION } from "../../api/managed.ts";
-import type { Kube } from "../../kube/client.ts";
-import { DEPLOYMENTS, NODES, PODS, resource, SERVICES } from "../../kube/resources.ts";
+import type { Kube, Resource } from "../../kube/client.ts";
+import { OWN_KINDS } from "../../kube/own-kinds.ts";
+import { DEPLOYMENTS, hasLabels, NODES, PODS, resource, SERVICES } from "../../kube/resources.ts";
 import type { Deployment, Node, Pod, Stored } from "../../kube/resources.ts";
 import { keyText } from "../../kube/store.ts";
-import { durationMs } from "../duration.ts";
 import type { Managed } from "../managed/controller.ts";
 import { NODE_JOINS } from "../node-join/types.ts";
 import { claimOf, CLAIMS } from "../resources.ts";
-import { hasLabels, isEngine } from "./members.ts";
+import { isEngine } from "./members.ts";
 import { engineLabels, engineNode, type EngineNode, type NodeTimers } from "./nodes.ts";
 import { placedBy } from "./template.ts";
 
@@ -51,7 +51,7 @@ export interface Survey {
 
 export type Placement = Managed<EnginePlacementParameters, EnginePlacementObservation>;
 
-export const PLACEMENTS = resource<Placement>(PROVIDER_API_VERSION, "EnginePlacement", "engineplacements");
+export const PLACEMENTS: Resource<Placement> = OWN_KINDS.placements;
 
 export async function survey(kube: Kube, placement: Placement, timers: NodeTimers, defaults: Timing): Promise<Survey> {
   const { name, annotations, deletionTimestamp } = placement.metadata;

@@ -4,8 +4,7 @@ import type { IWeightedPodAffinityTerm } from "kubernetes-models/v1";
 import { ENGINE_PLACEMENT_ANNOTATION } from "../../api/engine-placement.ts";
 import { scopeLabel } from "../../api/labels.ts";
 import type { Draft } from "../../kube/client.ts";
-import type { Deployment, PodScheduling, Toleration } from "../../kube/resources.ts";
-import { hasLabels } from "./members.ts";
+import { hasLabels, type Deployment, type PodScheduling, type Toleration } from "../../kube/resources.ts";
 import { engineLabels, type EngineNode } from "./nodes.ts";
 
 export const FIELD_MANAGER = "provider-nodejoin-engine";

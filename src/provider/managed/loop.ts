@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Fault } from "../../api/fault.ts";
 import type { Cache } from "../../kube/client.ts";
-import { durationMs } from "../duration.ts";
+import { durationMs } from "../../api/duration.ts";
 import type { Problem } from "../health.ts";
 import { Scheduler, type Next } from "../scheduler.ts";
 import { inputsOf, isSuperseded, isPaused, POLL_INTERVAL } from "./annotations.ts";
