@@ -1,17 +1,21 @@
 import { createHash } from "node:crypto";
+import { getServers } from "node:dns";
 import { existsSync, readFileSync, renameSync, watch, writeFileSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
+import { isIPv4 } from "node:net";
 import { basename } from "node:path";
 import { HOST_FORMAT, type AgentConfig, type AgentReport } from "../api/agent.ts";
 import { messageOf } from "../api/fault.ts";
+import { coalesce } from "../async/coalesce.ts";
+import { OUTER_MARK } from "../mesh/link-changes.ts";
 import { ensureKey } from "../mesh/link.ts";
 import type { MeshPlan } from "../mesh/plan.ts";
 import { contains } from "../mesh/ranges.ts";
+import { run, runJson } from "../mesh/run.ts";
 import { Tunnel } from "../mesh/tunnel.ts";
-import { Runtime, type RuntimeReport } from "./runtime.ts";
+import { pullFirstImages } from "./containerd.ts";
 import { log, logFailure } from "./log.ts";
 import { hostsFile } from "./node-files.ts";
-import { isolateOuterTraffic } from "./outer-routes.ts";
 import {
   CNI_CONFIG_DIR,
   CONFIG_FILE,
@@ -23,14 +27,30 @@ import {
   RUN_DIR,
   STATE_DIR,
 } from "./paths.ts";
-import { prefetch } from "./prefetch.ts";
-import { coalesce } from "../async/coalesce.ts";
+import { Runtime, type RuntimeReport } from "./runtime.ts";
 
 type Config = AgentConfig<MeshPlan>;
 
 const CHECK_MS = { starting: 500, running: 5000 };
+const OUTER_TABLE = 51821;
 
-/** The entrypoint stops the pods and ends. Docker starts the container again, and the kubelet then makes every pod anew. */
+/**
+ * Copies the container's default route to a routing table of its own, for WireGuard's encrypted packets and for DNS
+ * queries. Those must not enter the tunnel, even if the host's network uses the addresses of a home node or of pods.
+ */
+async function isolateOuterTraffic(): Promise<void> {
+  const [route] = await runJson<{ gateway: string; dev: string }[]>("ip", ["-json", "-4", "route", "show", "default"]);
+  if (!route) return;
+  const resolvers = [...new Set(getServers())].filter((server) => isIPv4(server));
+  const batch = [
+    `route replace default via ${route.gateway} dev ${route.dev} onlink table ${OUTER_TABLE}`,
+    `rule add pref 5180 fwmark ${OUTER_MARK} lookup ${OUTER_TABLE}`,
+    ...resolvers.map((server) => `rule add pref 5180 iif lo to ${server} ipproto 17 dport 53 lookup ${OUTER_TABLE}`),
+  ];
+  await run("ip", ["-batch", "-"], batch.join("\n"));
+}
+
+/** Restarts the container, and with it every pod: the entrypoint stops them and exits, and Docker starts it again. */
 function restartBecause(change: string): Promise<never> {
   log(`restarting, because ${change}`);
   process.kill(process.ppid, "SIGTERM");
@@ -49,7 +69,7 @@ async function restartIfPodsAreStale(previous: Config | undefined, { node, mesh 
     await restartBecause("the API server has moved");
 }
 
-/** Keeps this container a node, from the configuration stored on its volume. It needs nobody after a reboot. */
+/** Keeps this container a node, from the configuration stored on its volume. It needs no provider after a reboot. */
 export async function runAgent(): Promise<void> {
   const [publicKey] = await Promise.all([ensureKey(KEY_FILE), isolateOuterTraffic()]);
   const runtime = new Runtime();
@@ -79,7 +99,7 @@ export async function runAgent(): Promise<void> {
       (path) => path.mtu && path.ranges.some((range) => contains(range, node.api.address)),
     );
 
-  // Apart from the tunnel, so that a slow download never holds up a change of peers.
+  // This runs separately from `load`, so that a slow download never holds up a change of peers.
   const convergeRuntime = coalesce(async () => {
     clearTimeout(timer);
     if (config) {
@@ -103,7 +123,7 @@ export async function runAgent(): Promise<void> {
       if (next.format !== HOST_FORMAT) throw new Error("it is of another format");
       await restartIfPodsAreStale(config, next);
       await writeFile("/etc/hosts", hostsFile(await readFile("/etc/hosts", "utf8"), next.node));
-      // Before the kubelet: the CNI needs every node on-link when it starts.
+      // The tunnel comes before the kubelet, because kindnet exits unless every node's address is on-link.
       await tunnel.follow(next.mesh);
       config = next;
       configDigest = createHash("sha256").update(text).digest("hex");
@@ -117,12 +137,12 @@ export async function runAgent(): Promise<void> {
   });
 
   runtimeReport = await runtime.report();
-  // `devenv-ctl` takes an old report for a hung agent.
+  // The report is rewritten even when unchanged, because `devenv-ctl` treats an old one as a hung agent.
   setInterval(publish, CHECK_MS.running);
   watch(STATE_DIR, (_event, name) => name === basename(CONFIG_FILE) && void load());
   watch(RUN_DIR, (_event, name) => {
     if (name === basename(CREDENTIAL_FILE)) void convergeRuntime();
-    if (name === basename(IMAGES_FILE)) prefetch(IMAGES_FILE).catch(logFailure);
+    if (name === basename(IMAGES_FILE)) pullFirstImages().catch(logFailure);
   });
   await load();
 }

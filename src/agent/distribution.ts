@@ -6,17 +6,23 @@ export interface Download {
   readonly checksumUrl: string;
 }
 
-/** How one kind of cluster's node program is fetched, given its credential and started. */
+export interface ContainerdFiles {
+  readonly config: string;
+  /** The content of each registry's hosts.toml, by path. */
+  readonly mirrors: Record<string, string>;
+}
+
+/** What differs between a kubelet and k3s: how the program is downloaded, given its credential and started. */
 export interface Distribution {
   download(node: NodeConfig, architecture: string): Download;
   /** The files for our containerd, or the socket of the one that the program brings. */
-  readonly containerd: ((node: NodeConfig) => { config: string; mirrors: Record<string, string> }) | string;
-  /** Finds, in its log, a refusal that it retries for ever instead of ending. */
+  readonly containerd: ((node: NodeConfig) => ContainerdFiles) | string;
+  /** Matches log lines in which the server refuses the node. The program retries those for ever, and does not exit. */
   readonly refusal?: RegExp;
   readonly certificateFile: string;
-  /** Stores what the provider sent with the order to register. The program is stopped meanwhile. */
-  accept(node: NodeConfig, credential: string): Promise<void>;
-  /** With this file, the program gets a certificate by itself. */
+  /** Stores the token or certificate that the provider sent. The program is stopped meanwhile. */
+  storeCredential(node: NodeConfig, credential: string): Promise<void>;
+  /** Its bootstrap token, if it uses one to get its certificate. */
   readonly tokenFile?: string;
   files(node: NodeConfig): Record<string, string>;
   arguments(node: NodeConfig, address: string, oomScoreAdjustment: string): string[];

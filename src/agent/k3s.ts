@@ -12,7 +12,7 @@ export const TOKEN_FILE = `${STATE_DIR}/k3s-token`;
 const CERTIFICATE_FILE = "/var/lib/rancher/k3s/agent/client-kubelet.crt";
 const REGISTRIES_FILE = `${RUN_DIR}/k3s-registries.json`;
 
-/** By itself k3s evicts every pod once it is 95% full, and goes on until 15% is free. */
+/** By default k3s evicts every pod once the disk is 95% full, and goes on until 15% is free. */
 const DISK_SETTINGS = [
   `eviction-hard=${Object.entries(THRESHOLDS.evictionHard)
     .map((limit) => limit.join("<"))
@@ -22,7 +22,7 @@ const DISK_SETTINGS = [
   `image-gc-low-threshold=${THRESHOLDS.imageGCLowThresholdPercent}`,
 ];
 
-/** k3s hashes a lone certificate as its file's bytes, and a chain as its root's DER. */
+/** The CA hash in a k3s token: of the file's bytes for a single certificate, and of the root's DER for a chain. */
 function caHash(bundle: string): string {
   const chain = (bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map(
     (pem) => new X509Certificate(pem),
@@ -52,7 +52,7 @@ export const k3s: Distribution = {
   containerd: "/run/k3s/containerd/containerd.sock",
   refusal: /Node password rejected|token CA hash does not match|401 Unauthorized/,
   certificateFile: CERTIFICATE_FILE,
-  async accept({ api }, token) {
+  async storeCredential({ api }, token) {
     // k3s no longer honours a certificate whose Node has been deleted.
     await rm(CERTIFICATE_FILE, { force: true });
     await writeFile(TOKEN_FILE, tokenFileContent(api.caCertificate, token), { mode: 0o600 });

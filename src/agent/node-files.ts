@@ -12,7 +12,7 @@ import {
   RESOLV_FILE,
 } from "./paths.ts";
 
-/** The disk is the host's, and mostly full of other things: percentages of it mean little. */
+/** Eviction and image GC thresholds. The disk is the host's, and may be nearly full of other things, so they are low. */
 export const THRESHOLDS = {
   evictionHard: {
     "memory.available": `${EVICTION_MEMORY_MIB}Mi`,

@@ -1,4 +1,4 @@
-/** `devenv-ctl` knows these too. STATE_DIR is on the node's volume; RUN_DIR is memory. */
+/** The script `devenv-ctl` has these paths too. STATE_DIR is on the node's volume; RUN_DIR is a tmpfs. */
 export const STATE_DIR = "/var/lib/devenv";
 export const RUN_DIR = "/run/devenv";
 
@@ -11,7 +11,7 @@ export const REPORT_FILE = `${RUN_DIR}/report.json`;
 /** Tells the node to register. It holds a token for k3s, a certificate for a kubelet, or nothing if that has one. */
 export const CREDENTIAL_FILE = `${RUN_DIR}/credential`;
 export const REQUESTED_KEY_FILE = `${RUN_DIR}/requested.key`;
-/** The entrypoint makes it when it begins to stop the pods. */
+/** The entrypoint creates this file when it begins to stop the pods. */
 export const STOPPING_FILE = `${RUN_DIR}/stopping`;
 export const IMAGES_FILE = `${RUN_DIR}/first-images`;
 export const CA_FILE = `${RUN_DIR}/ca.crt`;

@@ -1,11 +1,12 @@
 import { X509Certificate } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { get } from "node:http";
 import { basename, dirname } from "node:path";
 import { isK3s, type AgentReport, type NodeConfig } from "../api/agent.ts";
-import type { Distribution } from "./distribution.ts";
+import { ANSWER_MS, containerdAnswers, containerdListens, linkSocket } from "./containerd.ts";
+import type { ContainerdFiles, Distribution } from "./distribution.ts";
 import { Downloads } from "./download.ts";
-import { containerdAnswers, containerdListens, kubeletAnswers } from "./health.ts";
 import { k3s } from "./k3s.ts";
 import { kubelet } from "./kubelet.ts";
 import { logFailure } from "./log.ts";
@@ -13,7 +14,6 @@ import { resolvFile } from "./node-files.ts";
 import {
   BINARY_DIR,
   CONTAINERD_CONFIG_FILE,
-  CONTAINERD_SOCKET,
   CREDENTIAL_FILE,
   MIRRORS_DIR,
   RESOLV_FILE,
@@ -33,20 +33,19 @@ async function writeFiles(files: Record<string, string>): Promise<void> {
   }
 }
 
-const isCertified = ({ certificateFile }: Distribution): Promise<boolean> =>
+const hasValidCertificate = ({ certificateFile }: Distribution): Promise<boolean> =>
   readFile(certificateFile)
     .then((pem) => new Date(new X509Certificate(pem).validTo) > new Date())
     .catch(() => false);
 
-/** So that `ctr`, and with it `kubectl devenv load`, finds containerd in one place on every node. */
-async function linkSocket(target: string): Promise<void> {
-  await mkdir(dirname(CONTAINERD_SOCKET), { recursive: true });
-  await symlink(target, CONTAINERD_SOCKET).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "EEXIST") throw error;
+const kubeletAnswers = (): Promise<boolean> =>
+  new Promise((resolve) => {
+    get("http://127.0.0.1:10248/healthz", { signal: AbortSignal.timeout(ANSWER_MS) }, (response) =>
+      resolve(response.resume().statusCode === 200),
+    ).on("error", () => resolve(false));
   });
-}
 
-/** The programs that make this container a node. Restarting them leaves pods running. */
+/** Runs containerd and the kubelet, or k3s, which is both. Restarting them leaves pods running. */
 export class Runtime {
   private readonly containerd = new Service();
   private readonly node = new Service();
@@ -62,9 +61,9 @@ export class Runtime {
     const { tokenFile, containerd, refusal } = distribution;
     await (typeof containerd === "string" ? linkSocket(containerd) : this.startContainerd(containerd(node)));
     if (existsSync(CREDENTIAL_FILE)) {
-      // A node registers only as it starts.
+      // A kubelet registers its Node only at start-up, so it has to be restarted.
       await this.node.stop();
-      await distribution.accept(node, (await readFile(CREDENTIAL_FILE, "utf8")).trim()).catch(logFailure);
+      await distribution.storeCredential(node, (await readFile(CREDENTIAL_FILE, "utf8")).trim()).catch(logFailure);
       await rm(CREDENTIAL_FILE);
     }
     const program = await this.downloads.program(distribution, node);
@@ -72,7 +71,7 @@ export class Runtime {
     if (typeof containerd !== "string") await containerdListens();
 
     const canRegister = tokenFile && existsSync(tokenFile) && connected;
-    if (!canRegister && !(await isCertified(distribution))) return;
+    if (!canRegister && !(await hasValidCertificate(distribution))) return;
 
     const files = {
       ...distribution.files(node),
@@ -84,15 +83,15 @@ export class Runtime {
   }
 
   async report(): Promise<RuntimeReport> {
-    const [running, containerdWell] = await Promise.all([kubeletAnswers(), containerdAnswers()]);
-    this.containerd.noteHealth(containerdWell);
-    // The containerd of k3s is killed with it, and comes back with it.
-    const nodeWell = running && (containerdWell || this.distribution !== k3s);
-    // It is paused on purpose while the pods are being stopped.
-    this.node.noteHealth(nodeWell || existsSync(STOPPING_FILE));
+    const [running, containerdHealthy] = await Promise.all([kubeletAnswers(), containerdAnswers()]);
+    this.containerd.noteHealth(containerdHealthy);
+    // k3s runs its own containerd, so the way to restart that is to restart k3s.
+    const nodeHealthy = running && (containerdHealthy || this.distribution !== k3s);
+    // `stop-pods` pauses the kubelet on purpose, which must not count as a hang.
+    this.node.noteHealth(nodeHealthy || existsSync(STOPPING_FILE));
     const candidates = this.distribution ? [this.distribution] : [kubelet, k3s];
     return {
-      certified: (await Promise.all(candidates.map(isCertified))).includes(true),
+      certified: (await Promise.all(candidates.map(hasValidCertificate))).includes(true),
       running,
       version: this.version,
       downloadProblem: this.downloads.problem,
@@ -100,13 +99,7 @@ export class Runtime {
     };
   }
 
-  private async startContainerd({
-    config,
-    mirrors,
-  }: {
-    config: string;
-    mirrors: Record<string, string>;
-  }): Promise<void> {
+  private async startContainerd({ config, mirrors }: ContainerdFiles): Promise<void> {
     if (this.mirrors !== JSON.stringify(mirrors)) {
       await rm(MIRRORS_DIR, { recursive: true, force: true });
       await writeFiles(mirrors);

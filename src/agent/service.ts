@@ -9,18 +9,18 @@ export const HUNG_MS = 60_000;
 export interface Launch {
   readonly program: string;
   readonly args: readonly string[];
-  /** Finds, in its log, a failure that does not end it. */
+  /** Matches log lines that report a failure after which the program keeps running. */
   readonly refusal?: RegExp;
 }
 
 /** A program that is started again whenever it ends or hangs. */
 export class Service {
-  /** Its last words, if it has failed since it was last started on purpose. */
+  /** Why it last failed, from its log. `stop` and a new revision clear it; an automatic restart does not. */
   lastFailure?: string;
   private child?: ChildProcess;
   private timer?: NodeJS.Timeout;
   private revision?: string;
-  private health: "starting" | "well" | { failingSince: number } = "starting";
+  private health: "starting" | "healthy" | { failingSince: number } = "starting";
 
   /** Does nothing while `revision` stays the same. `prepare` runs while the program is stopped. */
   async ensure(revision: string, prepare: () => Promise<void>, launch: Launch): Promise<void> {
@@ -31,10 +31,10 @@ export class Service {
     this.start(launch);
   }
 
-  /** Only a program that has been well can hang: k3s waits for a sleeping laptop for as long as that takes. */
-  noteHealth(well: boolean, now = performance.now()): void {
-    if (well) this.health = "well";
-    else if (this.health === "well") this.health = { failingSince: now };
+  /** Kills a program that was healthy and has failed for HUNG_MS. One that is starting may be waiting for the server. */
+  noteHealth(healthy: boolean, now = performance.now()): void {
+    if (healthy) this.health = "healthy";
+    else if (this.health === "healthy") this.health = { failingSince: now };
     else if (this.health !== "starting" && now - this.health.failingSince >= HUNG_MS) this.child?.kill("SIGKILL");
   }
 

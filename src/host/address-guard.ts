@@ -4,7 +4,7 @@ import ipaddr from "ipaddr.js";
 import { Fault } from "../api/fault.ts";
 import { contains, overlap } from "../mesh/ranges.ts";
 
-/** The provider's own pod, and what clouds serve to whoever can reach them. */
+/** Addresses that a Claim may not dial: they would reach the provider's own pod, or a cloud's metadata service. */
 const REFUSED_RANGES: Readonly<Record<string, string>> = {
   "0.0.0.0/8": "an unspecified",
   "::/128": "an unspecified",
@@ -51,7 +51,7 @@ export function refusal(host: string, address: string, allowedRanges: readonly s
 
 export const withoutBrackets = (host: string): string => host.replace(/^\[(.*)\]$/, "$1");
 
-/** The addresses to dial, IPv4 first. Dialling these, and not the name, keeps a second lookup from slipping past. */
+/** The addresses to dial, IPv4 first. Dialling the name would look it up again, and allow DNS rebinding. */
 export async function resolveHost(host: string, allowedRanges: readonly string[]): Promise<string[]> {
   const found = isIP(host)
     ? [{ address: host, family: isIP(host) }]

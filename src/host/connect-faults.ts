@@ -99,7 +99,7 @@ export const unconfirmedKeyFault = (hop: Hop, seen: string): Fault =>
   });
 
 export function hostKeyFault(hop: Hop, expected: readonly string[], seen: string): Fault {
-  // A key that would otherwise have been accepted is refused for one reason only.
+  // A key that was expected, or that would have been pinned, is refused only if it is revoked.
   const revoked = expected.length === 0 || expected.includes(seen);
   const shown = [...expected.slice(0, SHOWN_KEYS), ...(expected.length > SHOWN_KEYS ? ["another listed key"] : [])];
   const why = revoked ? "which is revoked" : `but ${shown.join(" or ")} was expected`;

@@ -10,7 +10,7 @@ import { hasPassword, type Hop, type Login } from "./login.ts";
 import { parsePrivateKey } from "./private-key.ts";
 
 const DIAL_MS = 8000;
-// A host that reboots under a long, quiet command is noticed only if we send something.
+// Without keepalives, a host that reboots during a long, silent command would never be noticed.
 const KEEPALIVE_MS = 15_000;
 const HANDSHAKE_MS = 20_000;
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
@@ -91,11 +91,11 @@ async function logIn(
   methods = authenticationMethods(hop),
 ): Promise<Connection> {
   const rule = hostKeyRule(hop);
-  // An impostor learns nothing from a login by key, but would keep a password.
+  // Trust on first use is for keys only: an impostor learns nothing from a login by key, but would learn a password.
   const needsConfirming = rule.expected.length === 0 && hasPassword(hop.credentials);
   const refused: Buffer[] = [];
   let algorithms = HOST_KEY_ALGORITHMS;
-  // A host has keys of several types, and a fingerprint does not say which one it is of.
+  // A host has keys of several types, and a fingerprint does not name its type, so each type is tried in turn.
   while (algorithms.length > 0) {
     const client = new ssh2.Client();
     const refusedBefore = refused.length;
@@ -110,7 +110,7 @@ async function logIn(
           username: hop.user,
           authHandler: [...methods],
           readyTimeout: HANDSHAKE_MS,
-          // TCP's own keepalive ends at the jump host.
+          // TCP keepalives reach only the jump host, so a connection through one needs SSH's own.
           keepaliveInterval: address ? 0 : KEEPALIVE_MS,
           algorithms: { serverHostKey: algorithms },
           hostVerifier: (key: Buffer) => {

@@ -10,10 +10,10 @@ export const FORMAT_LABEL = "devenv.crossplane.io/format";
 const SPEC_LABEL = "devenv.crossplane.io/spec";
 const RESTART_POLICY = "unless-stopped";
 
-/** How long Docker waits for the container to stop, also when the host shuts down. It ends as soon as its pods have. */
+/** How long Docker waits for the container to stop, also when the host shuts down. It exits as soon as its pods have. */
 export const STOP_SECONDS = LONGEST_GRACE_SECONDS + 30;
 
-/** What a node's things are called on its host. Two clusters may each have a node of one name there. */
+/** A node's Docker names. They include the cluster's id, as two clusters may have nodes of one name on a host. */
 export interface HostNames {
   readonly container: string;
   readonly label: string;
@@ -42,12 +42,13 @@ export interface ContainerSpec {
   readonly mounts: readonly { readonly hostPath: string; readonly mountPath: string; readonly readOnly?: boolean }[];
 }
 
-const AGENTS_OWN = "bin dev devenv-data etc lib lib64 opt/cni opt/devenv proc run sbin sys usr var/lib var/log var/run";
+const AGENT_PATHS =
+  "bin dev devenv-data etc lib lib64 opt/cni opt/devenv proc run sbin sys usr var/lib var/log var/run";
 
-/** A mount there would hide something that the node runs from. */
+/** Whether a mount at this path would hide files that the node needs. */
 export function hidesTheAgent(mountPath: string): boolean {
   const path = posix.normalize(`${mountPath}/`);
-  return AGENTS_OWN.split(" ").some((own) => path.startsWith(`/${own}/`) || `/${own}/`.startsWith(path));
+  return AGENT_PATHS.split(" ").some((own) => path.startsWith(`/${own}/`) || `/${own}/`.startsWith(path));
 }
 
 /** Docker reads `--mount` as one line of CSV. */
@@ -91,7 +92,7 @@ export const createArguments = (spec: ContainerSpec): string[] => [
   ...fixedArguments(spec),
   ...updateArguments(spec),
   `--label=${SPEC_LABEL}=${digestOf(spec)}`,
-  // Not part of the digest: containers made without it would all be replaced at once, instead of one at a time.
+  // Left out of the digest, or every container of an earlier release would be replaced at once, outside its turn.
   `--stop-timeout=${STOP_SECONDS}`,
   "--pull=never",
   spec.image,
@@ -112,7 +113,7 @@ function needsReplacing(spec: ContainerSpec, container: ContainerFacts, imageId?
   if (container.Config.Labels[SPEC_LABEL] !== digestOf(spec)) return "the agent's port or mounts have changed";
   if (container.Name !== `/${spec.names.container}`) return "the agent's container was renamed";
   if (!container.NetworkSettings.Networks?.bridge) return "the agent's container was taken off its network";
-  // Docker can move a limit, but not lift it.
+  // `docker update` can change a limit, but not remove it.
   if ((NanoCpus && !spec.limits.cpus) || (Memory && !spec.limits.memoryBytes)) return "a limit is to be lifted";
   return undefined;
 }

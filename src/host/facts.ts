@@ -23,7 +23,7 @@ const problem = z
   .transform((text) => text.slice(0, 400))
   .optional();
 
-// Checked, because it ends up in every gateway's configuration: one host must not be able to break the others.
+// The report is validated, because its key ends up in every gateway's configuration: one host must not be able to break the others.
 const reportSchema = z.object({
   format: z.number(),
   publicKey: z.string().regex(/^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$/),
@@ -41,10 +41,10 @@ const reportSchema = z.object({
 /** An agent whose report cannot be read counts as one that does not answer. */
 export const parseReport = (text: string | undefined): AgentReport | undefined => readJson(reportSchema, text);
 
-/** Gathered only while no agent is running, or on request. */
+/** The facts that preflight checks. They are gathered only while no agent is running, or on request. */
 export interface Survey {
   readonly kernel: string;
-  /** ID, then ID_LIKE. */
+  /** ID, then ID_LIKE, from /etc/os-release. */
   readonly os: readonly string[];
   readonly clockSeconds: number;
   readonly freeBytes?: number;
@@ -53,7 +53,7 @@ export interface Survey {
   readonly podman: boolean;
   readonly rootless: boolean;
   readonly bridgeRanges: readonly string[];
-  /** Those of others: this node's own container is not counted. */
+  /** The UDP ports in use, except by this node's own container. */
   readonly udpPorts: readonly number[];
 }
 

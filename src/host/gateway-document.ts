@@ -7,6 +7,6 @@ export interface GatewayDocument {
   readonly plan: Omit<MeshPlan, "address">;
   /** By node name. Only for hosts that UDP does not reach. */
   readonly carriers: Readonly<Record<string, SshCarrier>>;
-  /** Home nodes whose gateway has no report on file. */
+  /** Home nodes for which the ConfigMap of gateway reports has no entry. */
   readonly unheard: readonly string[];
 }

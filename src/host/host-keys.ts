@@ -17,7 +17,7 @@ function matchesPattern(pattern: string, name: string): boolean {
     const [salt = "", digest] = pattern.slice(3).split("|");
     return createHmac("sha1", Buffer.from(salt, "base64")).update(name).digest("base64") === digest;
   }
-  // Each piece between stars is found at its earliest place, so that no pattern can take long.
+  // A glob is matched without backtracking, so that a hostile pattern cannot take exponential time.
   const pieces = pattern.toLowerCase().split("*");
   const fitsAt = (piece: string, at: number): boolean =>
     at + piece.length <= name.length && [...piece].every((letter, i) => letter === "?" || letter === name[at + i]);
@@ -31,7 +31,7 @@ function matchesPattern(pattern: string, name: string): boolean {
   });
 }
 
-/** The fingerprints that a known_hosts file holds for a host. Certificate authorities are passed over. */
+/** The fingerprints that a known_hosts file holds for a host. Certificate authorities are skipped. */
 export function knownKeys(knownHosts: string, host: string, port: number): { trusted: string[]; revoked: string[] } {
   const name = (port === 22 ? host : `[${host}]:${port}`).toLowerCase();
   const found = { trusted: [] as string[], revoked: [] as string[] };
@@ -65,7 +65,7 @@ export function hostKeyRule(hop: Hop): HostKeyRule {
     });
   });
   const { knownHosts = "" } = hop.credentials;
-  // Read as UTF-8 it would name no host, and any key would be taken for the first.
+  // UTF-16 read as UTF-8 would name no host, and then whatever key the host showed would be pinned.
   if (knownHosts.includes("\0")) {
     throw new Fault({
       reason: "HostKeyInvalid",

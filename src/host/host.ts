@@ -17,6 +17,7 @@ import { lastWords, type RunOptions, type ScriptName, type Shell } from "./shell
 const MINUTE_MS = 60_000;
 /** For a command that may have to wait for pods to stop. */
 const STOP_MS = STOP_SECONDS * 1000;
+/** install-docker.sh exits with this while another program holds the package manager's lock. */
 const LOCKED = 75;
 
 type Failure = Pick<FaultDetails, "reason" | "remedy"> & { readonly doing: string };
@@ -29,7 +30,7 @@ const AGENT_FAILURE = {
 
 export const configDigest = (config: string): string => createHash("sha256").update(config).digest("hex");
 
-/** What can be done on a host for one node. Each call is one SSH round trip, and safe to repeat. */
+/** What can be done on a host for one node. Each call runs a script over SSH, and is safe to repeat. */
 export class Host {
   constructor(
     private readonly shell: Shell,
@@ -55,7 +56,7 @@ export class Host {
     return facts;
   }
 
-  /** With no package manager, only starts it. */
+  /** Installs and starts Docker. Without a `manager`, only starts it. */
   async installDocker(manager?: PackageManager): Promise<void> {
     const options = { timeoutMs: 15 * MINUTE_MS, signal: this.signal };
     const result = await this.shell.run("install-docker", [manager ?? "none"], options);
@@ -75,7 +76,7 @@ export class Host {
     );
   }
 
-  /** From an archive, or by pulling a reference. Gives the image's id. */
+  /** Loads the agent image from an archive, or pulls it by reference. Returns the image's id. */
   async loadImage(name: string, source: Readable | string): Promise<string> {
     const failure = {
       doing: "load the agent image on",
@@ -112,7 +113,7 @@ export class Host {
     return this.readReport(await this.callAgent(["report"]));
   }
 
-  /** Gives a request for the kubelet's certificate, as the host wrote it. Its key stays there. */
+  /** Returns the kubelet's certificate signing request, not yet checked. Its private key stays on the host. */
   requestCertificate(nodeName: string): Promise<string> {
     return this.callAgent(["request", nodeName]);
   }
@@ -128,7 +129,7 @@ export class Host {
     await this.run("stop-agent", [this.names.label], failure, { timeoutMs: STOP_MS + MINUTE_MS });
   }
 
-  /** Starts Docker if it has to. Gives the volumes that were kept because they hold data. */
+  /** Removes the container and volumes, starting Docker if need be. Returns the volumes kept because they hold data. */
   async removeAgent(reclaimPolicy: "Retain" | "Delete"): Promise<string[]> {
     const failure = { doing: "remove the agent from", ...DOCKER_FAILURE };
     const remove = (): Promise<string> =>

@@ -10,12 +10,13 @@ export interface Credentials {
   readonly knownHosts?: string;
 }
 
+/** One SSH login: to the host, or to its jump host. */
 export interface Hop {
   readonly host: string;
   readonly port: number;
   readonly user: string;
   readonly credentials: Credentials;
-  /** Names the Secret, in messages. */
+  /** How messages name the credentials' Secret. */
   readonly source: string;
   /** What the user listed: fingerprints or public keys. */
   readonly hostKeys: readonly string[];
@@ -25,7 +26,7 @@ export interface Hop {
 
 export const hasPassword = ({ password, sudoPassword }: Credentials): boolean => !!(password ?? sudoPassword);
 
-/** One user on one machine, which is known by its address or by its host key. */
+/** Whether both are the same user on the same machine, which is recognised by its address or its host key. */
 export function sameAccount(a: Hop, b: Hop): boolean {
   const keysOf = ({ hostKeys, pinnedKey }: Hop): readonly string[] => (pinnedKey ? [pinnedKey, ...hostKeys] : hostKeys);
   const sameAddress = a.host === b.host && a.port === b.port;

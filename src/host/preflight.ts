@@ -18,7 +18,7 @@ export const packageManagerOf = (os: readonly string[]): PackageManager | undefi
 
 export interface Needs {
   readonly nowSeconds: number;
-  /** Ranges of the cluster, by what to call them. Docker's bridge must stay clear of them. */
+  /** The cluster's address ranges, each with a name for messages. Docker's bridge must stay clear of them. */
   readonly clusterRanges: readonly { readonly name: string; readonly range: string }[];
   /** The UDP port that the user asked for. */
   readonly port?: number;
@@ -78,7 +78,7 @@ function* findings(facts: HostFacts, survey: Survey, needs: Needs): Generator<Fi
   }
 }
 
-/** Everything that stands in the way, at once. */
+/** One fault that lists everything that keeps the host from being a node. Undefined if nothing does. */
 export function preflight(host: string, facts: HostFacts, needs: Needs): Fault | undefined {
   const found = facts.survey ? [...findings(facts, facts.survey, needs)] : [];
   if (found.length === 0) return undefined;

@@ -4,7 +4,7 @@ import sshpk from "sshpk";
 import { Fault } from "../api/fault.ts";
 
 const MAX_KEY_CHARACTERS = 64 * 1024;
-// A passphrase is stretched on the thread that serves every host, for as long as the key's file says.
+// Key derivation blocks the event loop for as many rounds as the key file asks, which would stall every other host.
 const MAX_ROUNDS = { bcrypt: 256, pkcs8: 2_000_000 };
 const REMEMBERED_KEYS = 256;
 
@@ -38,7 +38,7 @@ function forSsh2(key: KeyObject): string {
   return new sshpk.PrivateKey({ type: "ed25519", parts }).toString("openssh");
 }
 
-/** After the name of the function come the length of its options, the salt, and the rounds. */
+/** In an OpenSSH key, the KDF's name is followed by the length of its options, the salt, and the rounds. */
 function bcryptRounds(file: Buffer): number {
   const salt = file.indexOf("bcrypt") + "bcrypt".length + 4;
   return file.readUInt32BE(salt + 4 + file.readUInt32BE(salt));
@@ -88,12 +88,12 @@ function read(saved: string, passphrase: string | undefined): ParsedKey | Refusa
     if (!(key instanceof Error)) return key.type === "ssh-dss" ? OTHER_TYPE : key;
     if (!openSsh) return OTHER_TYPE;
   } catch {
-    // The libraries' own words name no remedy.
+    // The libraries' errors name no remedy, so one of the messages below replaces them.
   }
   return encrypted ? ["does not open with that passphrase", "correct `passphrase` in the Secret"] : NOT_WHOLE;
 }
 
-/** A host that is down is dialled every few seconds. Its key is unlocked once. */
+/** A cache, so that a host that is down and dialled every few seconds does not have its key decrypted each time. */
 const remembered = new Map<string, ParsedKey | Refusal>();
 
 /** `source` names the key in messages. No message quotes the key. */

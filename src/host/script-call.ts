@@ -13,7 +13,7 @@ export function quote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-/** What the host prints before this line is its banner and its start-up files' chatter. */
+/** Marks the start of a script's output. Anything before it comes from the login banner or the shell's start-up files. */
 export const OUTPUT_MARK = "==devenv==";
 
 // The login shell sees only this fixed text, which sh, bash, zsh, fish and csh all read alike. `read` takes one line

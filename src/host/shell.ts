@@ -101,7 +101,7 @@ export class SshShell implements Shell {
     const result = await this.collect(await this.start(scriptText(script), args, elevation), script, options);
     const stdout = scriptOutput(result.stdout);
     if (stdout !== undefined) return { ...result, stdout };
-    // A stream cannot be sent twice, but `inspect` always comes first and has none.
+    // Try again with sudo's password. An input stream could not be sent twice, but the first script never has one.
     if (elevation !== "sudo" || !this.sudoPassword()) throw cannotStart(this.login, elevation, result);
     this.elevation = "sudo-with-password";
     return this.run(script, args, options);

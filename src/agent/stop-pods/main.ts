@@ -10,7 +10,7 @@ import { stopPods } from "./stop.ts";
 
 const PAUSE_EVERY_MS = 500;
 
-/** A running kubelet would start the containers again. It is paused and not killed, because k3s ends its containerd too. */
+/** A running kubelet would start the containers again. It is paused and not killed, because killing k3s ends its containerd too. */
 function pauseKubelet(): void {
   const ownMounts = readlinkSync("/proc/self/ns/mnt");
   for (const pid of readdirSync("/proc").filter((name) => /^\d+$/.test(name))) {
@@ -27,7 +27,7 @@ function pauseKubelet(): void {
 if (existsSync(CONTAINERD_SOCKET)) {
   log("stopping the pods");
   pauseKubelet();
-  // The agent may have been about to start one.
+  // Repeated, because the agent may be just about to start a new kubelet.
   setInterval(pauseKubelet, PAUSE_EVERY_MS);
   await stopPods(connectRuntime(CONTAINERD_SOCKET)).then(() => log("the pods have stopped"), logFailure);
 }

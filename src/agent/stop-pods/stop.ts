@@ -8,7 +8,7 @@ import { logFailure } from "../log.ts";
 import type { ContainerRuntime, RunningContainer } from "./cri.ts";
 
 const DEFAULT_GRACE_SECONDS = 30;
-/** What the kubelet leaves a container whose hook has used up the grace period. */
+/** The time that the kubelet still gives a container whose preStop hook has used up the grace period. */
 const SHORTEST_GRACE_SECONDS = 2;
 const RETRY_MS = 1000;
 const MOST_FAILURES = 5;
@@ -26,13 +26,13 @@ interface Hook {
 }
 
 /** A pod of a DaemonSet in kube-system, such as kube-proxy or the CNI. The others need these until they have ended. */
-const servesTheNode = ({ podLabels }: RunningContainer): boolean =>
+const isSystemDaemon = ({ podLabels }: RunningContainer): boolean =>
   podLabels["io.kubernetes.pod.namespace"] === "kube-system" && "pod-template-generation" in podLabels;
 
 function graceSeconds(container: RunningContainer): number {
   const asked = Number(container.annotations["io.kubernetes.pod.terminationGracePeriod"] ?? DEFAULT_GRACE_SECONDS);
   // Some CNIs ignore their stop signal, and would make every stop take half a minute.
-  return Math.min(asked, servesTheNode(container) ? SHORTEST_GRACE_SECONDS : LONGEST_GRACE_SECONDS);
+  return Math.min(asked, isSystemDaemon(container) ? SHORTEST_GRACE_SECONDS : LONGEST_GRACE_SECONDS);
 }
 
 async function runHook(
@@ -78,7 +78,7 @@ export async function stopPods(runtime: ContainerRuntime, retryMs = RETRY_MS): P
     try {
       const running = await runtime.running();
       if (running.length === 0) return;
-      const workloads = running.filter((container) => !servesTheNode(container));
+      const workloads = running.filter((container) => !isSystemDaemon(container));
       const stops = (workloads.length > 0 ? workloads : running).map((container) => stopContainer(runtime, container));
       // One container's failure must not cut short the grace period of the others.
       await Promise.allSettled(stops);

@@ -9,7 +9,7 @@ os_release() { sed -n "s/^$1=//p" /etc/os-release 2>/dev/null | tr -d "\"'"; }
 half_installed() { dpkg-query --list docker.io 2>/dev/null | grep -q '^i[HUFWt]'; }
 whole_lines() { while IFS= read -r line; do printf '%s\n' "$line"; done; }
 
-# Stopped containers keep their claim to a port, too.
+# The ports of stopped containers count as taken too.
 published_ports() {
   # shellcheck disable=SC2016 # the dollars are the template's
   docker ps --all --quiet | xargs -r docker inspect --format \

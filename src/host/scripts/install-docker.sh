@@ -3,7 +3,7 @@
 # $1: apt, dnf, zypper, apk or pacman; or none, to only start it. Exits with 75 while the package manager is locked.
 set -eu
 
-# To a file: if the connection is cut, the package manager must not die of a broken pipe half way.
+# Output goes to a file: if the connection is cut, the package manager must not die of a broken pipe half way.
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 trap '' HUP PIPE

@@ -1,2 +1,2 @@
 #!/bin/sh
-# Does nothing. That it starts at all shows that the user can become root.
+# Does nothing. Running it shows that the user can become root.

@@ -4,7 +4,7 @@ set -eu
 
 has docker || exit 0
 take_turn
-# A load that has all its bytes goes on without its connection, and would put the image back.
+# A `docker load` that has all its input continues after its connection is cut, and would put the image back.
 tries=0
 until lock_images -n || [ "$tries" -ge 120 ]; do
   tries=$((tries + 1))

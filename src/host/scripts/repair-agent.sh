@@ -1,5 +1,5 @@
 #!/bin/sh
-# Puts right what can be changed on a container in place, and has it running.
+# Repairs what can be changed without replacing the container, and makes sure that it runs.
 # $1: the container. The rest: arguments for `docker update`.
 set -eu
 
