@@ -50,22 +50,5 @@ export interface AgentConfig<Mesh> {
   readonly mesh: Mesh;
 }
 
-export interface AgentReport {
-  readonly format: number;
-  readonly publicKey: string;
-  /** SHA-256 of the configuration in force. */
-  readonly configDigest?: string;
-  /** Of the node program that it runs. */
-  readonly version?: string;
-  /** It holds a client certificate that has not expired. */
-  readonly certified: boolean;
-  /** The kubelet answers its health check. */
-  readonly running: boolean;
-  readonly tunnelProblem?: string;
-  readonly downloadProblem?: string;
-  readonly runtimeProblem?: string;
-  /** Neighbours that it reaches without the hub. */
-  readonly direct: readonly string[];
-  /** The latest thing that it put back by itself, and when by its own clock. */
-  readonly repaired?: { readonly what: string; readonly at: number };
-}
+// Only the type, so that the agent's bundle does not include zod.
+export type { AgentReport } from "./agent-report.ts";

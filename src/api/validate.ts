@@ -7,6 +7,7 @@ export type FieldPath = readonly PropertyKey[];
 /** One wrong field. It never quotes the field's value, which may be a secret. */
 export interface FieldError {
   readonly path: FieldPath;
+  /** Continues a sentence that starts with the path. */
   readonly problem: string;
   readonly remedy: string;
   readonly duplicate?: boolean;

@@ -1,5 +1,5 @@
 import { isIPv6 } from "node:net";
-import { Fault, messageOf } from "../api/fault.ts";
+import { Fault, messageOf, type FaultDetails } from "../api/fault.ts";
 import { joinHostPort } from "../mesh/ranges.ts";
 import { authorizedLine } from "./environment-key.ts";
 import type { Hop } from "./login.ts";
@@ -18,78 +18,72 @@ interface ConnectError {
 }
 
 /** Says what a failed dial or handshake means. */
-export function connectFault(hop: Hop, cause: unknown): Fault {
-  if (cause instanceof Fault) return cause;
+function explain(hop: Hop, cause: unknown): FaultDetails {
   const where = joinHostPort(hop.host, hop.port);
   const { code = "", address = "", level, reason } = cause as ConnectError;
   const said = messageOf(cause);
   if (level === "client-authentication") {
     const offered = [hop.credentials.privateKey && "key", hop.credentials.password && "password"].filter(Boolean);
-    return new Fault({
+    return {
       reason: "AuthenticationFailed",
       problem: `${where} refuses the ${offered.join(" and the ")} in ${hop.source} for user ${hop.user}`,
       remedy: authorizedLine(hop.credentials)
         ? "run `kubectl devenv node add` for this node, which puts the environment's key on the host"
         : `check ssh.user, and add the public key to ${hop.user}'s authorized_keys or store the right credentials`,
-      cause,
-    });
+    };
   }
   if (code === "ECONNREFUSED" || /connection refused/i.test(said)) {
-    return new Fault({
+    return {
       reason: "ConnectionRefused",
       problem: `Nothing accepts connections on ${where}`,
       remedy: "start the SSH server, or set ssh.port to the port that it uses",
-      cause,
-    });
+    };
   }
   if (NO_ROUTE.includes(code) && isIPv6(address)) {
-    return new Fault({
+    return {
       reason: "HostUnreachable",
       problem: `There is no IPv6 route to ${joinHostPort(address, hop.port)}; the pods of an IPv4 cluster have none`,
       remedy: "use the host's IPv4 address, or set ssh.jump to a host that has both IPv4 and IPv6",
-      cause,
-    });
+    };
   }
   if (code === "ECONNRESET" || /lost before handshake/.test(said)) {
-    return new Fault({
+    return {
       reason: "HostUnreachable",
       problem: `${where} accepts the connection and closes it before the login`,
       remedy:
         "check that this port is SSH's; after failed logins, wait until sshd's PerSourcePenalties or fail2ban lets your address in again",
-      cause,
-    });
+    };
   }
   if (reason === ADMINISTRATIVELY_PROHIBITED) {
-    return new Fault({
+    return {
       reason: "HostUnreachable",
       problem: `The jump host does not allow forwarding to ${where}`,
       remedy: "allow it there, with AllowTcpForwarding and PermitOpen in sshd_config and no `restrict` on the key",
-      cause,
-    });
+    };
   }
   if (reason !== undefined && /not known|name resolution|does not resolve/i.test(said)) {
-    return new Fault({
+    return {
       reason: "HostNotFound",
       problem: `The name ${hop.host} does not resolve on the jump host`,
       remedy: "correct the name, or use the host's address",
-      cause,
-    });
+    };
   }
   if (/no matching/.test(said)) {
-    return new Fault({
+    return {
       reason: "NoCommonAlgorithm",
       problem: `${where} offers no algorithm that the provider has (${said.replace("Handshake failed: ", "")})`,
       remedy: "let the SSH server use curve25519-sha256, aes256-gcm@openssh.com and an ed25519, ECDSA or RSA host key",
-      cause,
-    });
+    };
   }
-  return new Fault({
+  return {
     reason: "HostUnreachable",
     problem: `No SSH server answers on ${where}`,
     remedy: "check that the host is on, that the address and port are right, and that no firewall is in the way",
-    cause,
-  });
+  };
 }
+
+export const connectFault = (hop: Hop, cause: unknown): Fault =>
+  cause instanceof Fault ? cause : new Fault({ ...explain(hop, cause), cause });
 
 export const unconfirmedKeyFault = (hop: Hop, seen: string): Fault =>
   new Fault({

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { AgentReport } from "../api/agent.ts";
-import { readJson } from "../api/json.ts";
+import { parseReport, type AgentReport } from "../api/agent-report.ts";
 
 const containerSchema = z.object({
   Id: z.string(),
@@ -17,29 +16,6 @@ const containerSchema = z.object({
   NetworkSettings: z.object({ Networks: z.record(z.string(), z.unknown()).nullish() }),
 });
 export type ContainerFacts = z.infer<typeof containerSchema>;
-
-const problem = z
-  .string()
-  .transform((text) => text.slice(0, 400))
-  .optional();
-
-// The report is validated, because its key ends up in every gateway's configuration: one host must not be able to break the others.
-const reportSchema = z.object({
-  format: z.number(),
-  publicKey: z.string().regex(/^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$/),
-  configDigest: z.string().optional(),
-  version: z.string().optional(),
-  certified: z.boolean(),
-  running: z.boolean(),
-  tunnelProblem: problem,
-  downloadProblem: problem,
-  runtimeProblem: problem,
-  direct: z.array(z.string()),
-  repaired: z.object({ what: problem.unwrap(), at: z.number() }).optional(),
-}) satisfies z.ZodType<AgentReport>;
-
-/** An agent whose report cannot be read counts as one that does not answer. */
-export const parseReport = (text: string | undefined): AgentReport | undefined => readJson(reportSchema, text);
 
 /** The facts that preflight checks. They are gathered only while no agent is running, or on request. */
 export interface Survey {

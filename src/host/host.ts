@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Readable } from "node:stream";
-import { HOST_FORMAT, type AgentReport } from "../api/agent.ts";
-import { Fault, type FaultDetails } from "../api/fault.ts";
+import { parseReport, type AgentReport } from "../api/agent-report.ts";
+import { HOST_FORMAT } from "../api/agent.ts";
+import { Fault } from "../api/fault.ts";
 import {
   createArguments,
   FORMAT_LABEL,
@@ -10,9 +11,9 @@ import {
   type ContainerSpec,
   type HostNames,
 } from "./container.ts";
-import { parseFacts, parseReport, type HostFacts } from "./facts.ts";
+import { parseFacts, type HostFacts } from "./facts.ts";
 import type { PackageManager } from "./preflight.ts";
-import { lastWords, type RunOptions, type ScriptName, type Shell } from "./shell.ts";
+import { lastWords, runChecked, type CheckedOptions, type RunOptions, type ScriptName, type Shell } from "./shell.ts";
 
 const MINUTE_MS = 60_000;
 /** For a command that may have to wait for pods to stop. */
@@ -20,9 +21,6 @@ const STOP_MS = STOP_SECONDS * 1000;
 /** install-docker.sh exits with this while another program holds the package manager's lock. */
 const LOCKED = 75;
 
-type Failure = Pick<FaultDetails, "reason" | "remedy"> & { readonly doing: string };
-
-const DOCKER_FAILURE = { reason: "HostCommandFailed", remedy: "check that Docker works on the host" } as const;
 const AGENT_FAILURE = {
   reason: "AgentFailed",
   remedy: "fix that cause; `docker logs` on the host says more",
@@ -43,7 +41,7 @@ export class Host {
   }
 
   async inspect(depth: "quick" | "survey" = "quick"): Promise<HostFacts> {
-    const output = await this.run("inspect", [this.names.label, depth], { doing: "inspect", ...DOCKER_FAILURE });
+    const output = await this.run("inspect", [this.names.label, depth], "inspect");
     const facts = parseFacts(output);
     const format = Number(facts.container?.Config.Labels[FORMAT_LABEL]);
     if (format > HOST_FORMAT) {
@@ -78,29 +76,21 @@ export class Host {
 
   /** Loads the agent image from an archive, or pulls it by reference. Returns the image's id. */
   async loadImage(name: string, source: Readable | string): Promise<string> {
-    const failure = {
-      doing: "load the agent image on",
-      reason: "AgentImageUnavailable",
-      remedy: "check the host's free disk, and that it can reach the registry if it is to pull",
-    } as const;
+    const remedy = "check the host's free disk, and that it can reach the registry if it is to pull";
     const [args, input] = typeof source === "string" ? [[name, source], undefined] : [[name], source];
-    return (await this.run("load-image", args, failure, { input, timeoutMs: 25 * MINUTE_MS })).trim();
+    const options = { reason: "AgentImageUnavailable", remedy, input, timeoutMs: 25 * MINUTE_MS } as const;
+    return (await this.run("load-image", args, "load the agent image on", options)).trim();
   }
 
   async replaceAgent(spec: ContainerSpec): Promise<void> {
     const { label, stateVolume, dataVolume, container } = spec.names;
     const args = [label, stateVolume, dataVolume, container, ...createArguments(spec)];
-    await this.run(
-      "start-agent",
-      args,
-      { doing: "start the agent on", ...AGENT_FAILURE },
-      { timeoutMs: STOP_MS + 3 * MINUTE_MS },
-    );
+    await this.run("start-agent", args, "start the agent on", { ...AGENT_FAILURE, timeoutMs: STOP_MS + 3 * MINUTE_MS });
   }
 
   async repairAgent(id: string, spec: ContainerSpec): Promise<void> {
-    const failure = { doing: "repair the agent on", ...AGENT_FAILURE };
-    await this.run("repair-agent", [id, ...updateArguments(spec)], failure, { timeoutMs: STOP_MS + 2 * MINUTE_MS });
+    const options = { ...AGENT_FAILURE, timeoutMs: STOP_MS + 2 * MINUTE_MS };
+    await this.run("repair-agent", [id, ...updateArguments(spec)], "repair the agent on", options);
   }
 
   async configure(config: string): Promise<AgentReport> {
@@ -125,15 +115,15 @@ export class Host {
 
   /** Stops the node's pods, each within its grace period, and then its container. */
   async stopAgent(): Promise<void> {
-    const failure = { doing: "stop the agent on", ...DOCKER_FAILURE };
-    await this.run("stop-agent", [this.names.label], failure, { timeoutMs: STOP_MS + MINUTE_MS });
+    await this.run("stop-agent", [this.names.label], "stop the agent on", { timeoutMs: STOP_MS + MINUTE_MS });
   }
 
   /** Removes the container and volumes, starting Docker if need be. Returns the volumes kept because they hold data. */
   async removeAgent(reclaimPolicy: "Retain" | "Delete"): Promise<string[]> {
-    const failure = { doing: "remove the agent from", ...DOCKER_FAILURE };
     const remove = (): Promise<string> =>
-      this.run("remove-agent", [this.names.label, reclaimPolicy], failure, { timeoutMs: STOP_MS + 3 * MINUTE_MS });
+      this.run("remove-agent", [this.names.label, reclaimPolicy], "remove the agent from", {
+        timeoutMs: STOP_MS + 3 * MINUTE_MS,
+      });
     const kept = await remove().catch(async (error: unknown) => {
       const dockerFailed = error instanceof Fault && error.reason === "HostCommandFailed";
       if (!dockerFailed || (await this.inspect().catch(() => undefined))?.docker !== "stopped") throw error;
@@ -145,8 +135,7 @@ export class Host {
 
   /** Removes the agent images that no container uses. */
   async removeImages(): Promise<void> {
-    const failure = { doing: "remove agent images from", ...DOCKER_FAILURE };
-    await this.run("remove-images", [], failure, { timeoutMs: 3 * MINUTE_MS });
+    await this.run("remove-images", [], "remove agent images from", { timeoutMs: 3 * MINUTE_MS });
   }
 
   private readReport(text: string): AgentReport {
@@ -159,13 +148,14 @@ export class Host {
   }
 
   private callAgent(args: readonly string[], options?: RunOptions): Promise<string> {
-    const failure = { doing: "talk to the agent on", ...AGENT_FAILURE };
-    return this.run("call-agent", [this.names.container, ...args], failure, options);
+    return this.run("call-agent", [this.names.container, ...args], "talk to the agent on", {
+      ...AGENT_FAILURE,
+      ...options,
+    });
   }
 
-  private async run(script: ScriptName, args: string[], failure: Failure, options?: RunOptions): Promise<string> {
-    const result = await this.shell.run(script, args, { ...options, signal: this.signal });
-    if (result.code === 0) return result.stdout;
-    throw new Fault({ ...failure, problem: `Cannot ${failure.doing} ${this.shell.host}: ${lastWords(result)}` });
+  private run(script: ScriptName, args: string[], doing: string, options?: Partial<CheckedOptions>): Promise<string> {
+    const remedy = "check that Docker works on the host";
+    return runChecked(this.shell, script, args, { doing, remedy, ...options, signal: this.signal });
   }
 }

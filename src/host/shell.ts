@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 import type { ClientChannel } from "ssh2";
-import { Fault } from "../api/fault.ts";
+import { Fault, type FaultDetails } from "../api/fault.ts";
 import { connect, type Connection, type Dial, type OnHostKey } from "./connect.ts";
 import { sudoWantsPassword, type Login } from "./login.ts";
 import { commandLine, preamble, scriptOutput, type Elevation } from "./script-call.ts";
@@ -63,6 +63,22 @@ export const lastWords = ({ stderr, code }: Result): string =>
     .map((line) => line.replace(/\p{Cc}/gu, "").trim())
     .findLast((line) => line !== "" && !/^(See|Run) 'docker/.test(line))
     ?.slice(0, 300) ?? `exit code ${code}`;
+
+/** `doing` completes "Cannot … HOST". The default reason is HostCommandFailed. */
+export type CheckedOptions = RunOptions & Partial<Pick<FaultDetails, "reason">> & { doing: string; remedy: string };
+
+/** Runs a script and returns its output. If it fails, throws a Fault that quotes its last error line. */
+export async function runChecked(
+  shell: Shell,
+  script: ScriptName,
+  args: string[],
+  checked: CheckedOptions,
+): Promise<string> {
+  const { doing, reason = "HostCommandFailed", remedy, ...options } = checked;
+  const result = await shell.run(script, args, options);
+  if (result.code === 0) return result.stdout;
+  throw new Fault({ reason, problem: `Cannot ${doing} ${shell.host}: ${lastWords(result)}`, remedy });
+}
 
 /** ssh2 gives a numeric reason only when the server itself refused a channel. */
 const isRefusal = (error: unknown): boolean =>
@@ -244,11 +260,11 @@ export async function removeKey(
   { usedElsewhere, signal }: { usedElsewhere?: boolean; signal?: AbortSignal } = {},
 ): Promise<void> {
   const args = ["remove", line, ...(usedElsewhere ? ["unless-shared"] : [])];
-  const result = await shell.run("authorized-key", args, { asLoginUser: true, signal });
-  if (result.code === 0) return;
-  throw new Fault({
-    reason: "HostCommandFailed",
-    problem: `Cannot edit authorized_keys on ${shell.host}: ${lastWords(result)}`,
-    remedy: "check that the user may write to ~/.ssh there, and that the disk is not full",
+  const remedy = "check that the user may write to ~/.ssh there, and that the disk is not full";
+  await runChecked(shell, "authorized-key", args, {
+    doing: "edit authorized_keys on",
+    remedy,
+    asLoginUser: true,
+    signal,
   });
 }

@@ -3,6 +3,7 @@ import type * as Apps from "kubernetes-models/apps/v1";
 import type * as Batch from "kubernetes-models/batch/v1";
 import type * as Coordination from "kubernetes-models/coordination.k8s.io/v1";
 import type * as Core from "kubernetes-models/v1";
+import { JOINED_LABEL } from "../api/labels.ts";
 import type { Key, KubeObject, OwnerReference, Resource } from "./client.ts";
 
 /** A kind as the API server returns it, which always has a name. */
@@ -70,6 +71,9 @@ export const secretText = (secret: Secret | undefined, key: string): string | un
 
 export const secretData = (values: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.entries(values).map(([key, value]) => [key, Buffer.from(value).toString("base64")]));
+
+/** Whether it is one of the nodes that the cluster had of its own, and not a joined one. */
+export const isHome = ({ metadata }: Node): boolean => !metadata.labels?.[JOINED_LABEL];
 
 /** Whether the labels include all those `wanted`, as a `matchLabels` or a `nodeSelector` asks. */
 export const hasLabels = (labels: Record<string, string> | undefined, wanted: object = {}): boolean =>

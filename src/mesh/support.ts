@@ -1,6 +1,5 @@
 import { Fault } from "../api/fault.ts";
-import { JOINED_LABEL } from "../api/labels.ts";
-import type { DaemonSet, Node } from "../kube/resources.ts";
+import { isHome, type DaemonSet, type Node } from "../kube/resources.ts";
 
 /** CNIs that hand out pod addresses with no regard to `spec.podCIDR`, by their DaemonSets' names. */
 const OTHER_CNIS: Readonly<Record<string, string>> = {
@@ -28,7 +27,7 @@ export function unsupportedCluster(cluster: {
       remedy: "use a cluster with kindnet, flannel or a plain bridge",
     });
   }
-  const homes = cluster.nodes.filter((node) => node.metadata.labels?.[JOINED_LABEL] === undefined);
+  const homes = cluster.nodes.filter(isHome);
   const ipv6 = homes.find((node) => node.spec?.podCIDRs?.some((range) => range.includes(":")));
   if (ipv6) {
     return new Fault({

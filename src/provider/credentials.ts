@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import { Fault } from "../api/fault.ts";
+import { readJson } from "../api/json.ts";
 import { CREDENTIALS_LABEL, CREDENTIALS_TEMPLATE_ANNOTATION, PASSWORD_PLACEHOLDER } from "../api/labels.ts";
 import { withPassword } from "../api/presets.ts";
 import { hasCode } from "../kube/client.ts";
@@ -71,13 +72,11 @@ export function missingValues(secret: Secret, newPassword: () => string): Record
 }
 
 function templateOf({ metadata }: Secret): Record<string, string> {
-  try {
-    return templateSchema.parse(JSON.parse(metadata.annotations?.[CREDENTIALS_TEMPLATE_ANNOTATION] ?? ""));
-  } catch {
-    throw new Fault({
-      reason: "CredentialsTemplateInvalid",
-      problem: `The Secret ${metadata.name} cannot be filled: its template is not a JSON map of Secret keys to text`,
-      remedy: `correct the preset's credentials in the policy, which ${CREDENTIALS_TEMPLATE_ANNOTATION} is made from`,
-    });
-  }
+  const template = readJson(templateSchema, metadata.annotations?.[CREDENTIALS_TEMPLATE_ANNOTATION]);
+  if (template) return template;
+  throw new Fault({
+    reason: "CredentialsTemplateInvalid",
+    problem: `The Secret ${metadata.name} cannot be filled: its template is not a JSON map of Secret keys to text`,
+    remedy: `correct the preset's credentials in the policy, which ${CREDENTIALS_TEMPLATE_ANNOTATION} is made from`,
+  });
 }

@@ -1,11 +1,12 @@
+import { once } from "node:events";
 import { collectDefaultMetrics } from "prom-client";
 import type { HttpKube, WatchOptions } from "../kube/http-kube.ts";
 import { connectInCluster, kubeconfigFiles } from "../kube/in-cluster.ts";
-import { createLogger } from "../telemetry/telemetry.ts";
+import { createLogger, metricsServer } from "../telemetry/telemetry.ts";
 import { AwakeClock } from "./awake-clock.ts";
 import { enginePlacementController } from "./engine/controller.ts";
 import { Health } from "./health.ts";
-import { registry, serveMetrics } from "./metrics.ts";
+import { registry } from "./metrics.ts";
 import { nodeJoinController } from "./node-join/controller.ts";
 import { providerCommand, type ProviderOptions } from "./options.ts";
 import { runProvider } from "./run.ts";
@@ -44,7 +45,7 @@ try {
   const context = { kube, log, namespace, health, clock: new AwakeClock(stop.signal) };
   // By default the event loop is sampled 100 times a second, which would be most of an idle provider's CPU use.
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
-  await serveMetrics(options.metricsBindAddress, health);
+  await once(metricsServer(registry, () => health.failures()).listen(options.metricsBindAddress), "listening");
 
   const timing = { homeAfterMs: options.engineHomeAfter, returnAfterMs: options.engineReturnAfter };
   const controllers = [nodeJoinController(context), enginePlacementController(context, timing)];

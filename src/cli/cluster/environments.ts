@@ -9,8 +9,8 @@ import { hasCode, type Key, type Kube, type KubeObject, type Resource } from "..
 import { type Connection, connectKube } from "../../kube/connect.ts";
 import { OWN_KINDS } from "../../kube/own-kinds.ts";
 import { EVENTS, type KubeEvent, type StatusCondition } from "../../kube/resources.ts";
+import { keyText } from "../../kube/store.ts";
 import type { ClusterOptions } from "../options.ts";
-import { qualifiedName } from "./kinds.ts";
 
 export interface Cluster {
   readonly kube: Connection;
@@ -101,7 +101,7 @@ export function choose<T extends { metadata: Key }>(all: readonly T[], name: str
   const [first, second] = named(all, name);
   if (!first) throw notFound(all, name, where);
   if (!second) return first;
-  const names = named(all, name).map(qualifiedName);
+  const names = named(all, name).map(({ metadata }) => keyText(metadata));
   throw new Fault({
     reason: "EnvironmentNotFound",
     problem: `There are several environments in ${where}: ${names.join(", ")}`,

@@ -1,13 +1,6 @@
 /** The kinds that commands read and write, and helpers for objects of any kind. */
 import { GROUP } from "../../api/environment.ts";
-import {
-  ignoreNotFound,
-  type Key,
-  type Kube,
-  type KubeObject,
-  type Resource,
-  type Selection,
-} from "../../kube/client.ts";
+import { ignoreNotFound, type Kube, type KubeObject, type Resource, type Selection } from "../../kube/client.ts";
 import { OWN_KINDS } from "../../kube/own-kinds.ts";
 import {
   CONFIG_MAPS,
@@ -103,7 +96,3 @@ export const listIfServed = async <T extends KubeObject>(
   kind: Resource<T>,
   only?: Selection,
 ): Promise<T[]> => (await kube.list(kind, only).catch(ignoreNotFound)) ?? [];
-
-/** `namespace/name`, or the name alone for a cluster-scoped object. */
-export const qualifiedName = ({ metadata }: { metadata: Key }): string =>
-  [metadata.namespace, metadata.name].filter(Boolean).join("/");

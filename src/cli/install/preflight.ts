@@ -4,11 +4,11 @@ import * as z from "zod";
 import { configFields } from "../../api/config-yaml.ts";
 import { Fault } from "../../api/fault.ts";
 import { allowsPlainHttp } from "../../api/image-names.ts";
-import { JOINED_LABEL } from "../../api/labels.ts";
 import { type Policy, policySchema } from "../../api/policy.ts";
 import { formatPath, validate } from "../../api/validate.ts";
 import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
-import { CONFIG_MAPS, DAEMON_SETS, isReady, type Node, NODES, SERVICES } from "../../kube/resources.ts";
+import { CONFIG_MAPS, DAEMON_SETS, isHome, isReady, type Node, NODES, SERVICES } from "../../kube/resources.ts";
+import { keyText } from "../../kube/store.ts";
 import { unsupportedCluster } from "../../mesh/support.ts";
 import { CLAIMS } from "../cluster/environments.ts";
 import {
@@ -18,7 +18,6 @@ import {
   nameOf,
   type Package,
   PACKAGE_KINDS,
-  qualifiedName,
   resourceOf,
 } from "../cluster/kinds.ts";
 import { SYSTEM_NAMESPACE } from "../cluster/pods.ts";
@@ -98,8 +97,6 @@ export async function requireAdmin(kube: Kube): Promise<void> {
   });
 }
 
-export const isHome = (node: Node): boolean => node.metadata.labels?.[JOINED_LABEL] === undefined;
-
 /** Refuses a cluster that hosts could not join. Gives its home nodes, those that are Ready first. */
 export async function checkedHomeNodes(kube: Kube): Promise<[Node, ...Node[]]> {
   const [nodes, daemonSets] = await Promise.all([kube.list(NODES), kube.list(DAEMON_SETS)]);
@@ -158,7 +155,9 @@ export async function requireNoConflict(kube: Kube, objects: readonly Manifest[]
 /** Checked before Claims are opened to `view`, because those written under an earlier policy may hold Secrets. */
 export async function requireNoSecretsInClaims(kube: Kube): Promise<void> {
   const claims = await listIfServed(kube, CLAIMS as Resource<KubeObject & { spec?: { manifests?: KubeObject[] } }>);
-  const names = claims.filter(({ spec }) => spec?.manifests?.some(({ kind }) => kind === "Secret")).map(qualifiedName);
+  const names = claims
+    .filter(({ spec }) => spec?.manifests?.some(({ kind }) => kind === "Secret"))
+    .map(({ metadata }) => keyText(metadata));
   if (names.length === 0) return;
   throw new Fault({
     reason: "PolicyViolation",

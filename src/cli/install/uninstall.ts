@@ -7,6 +7,7 @@ import {
   DAEMON_SETS,
   type DaemonSet,
   DEPLOYMENTS,
+  isHome,
   LEASES,
   NAMESPACES,
   NODES,
@@ -16,6 +17,7 @@ import {
   SERVICES,
   VOLUME_CLAIMS,
 } from "../../kube/resources.ts";
+import { keyText } from "../../kube/store.ts";
 import { GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
 import { CLAIMS, COMPOSITES, NODE_JOINS, withCluster } from "../cluster/environments.ts";
 import {
@@ -28,7 +30,6 @@ import {
   PLACEMENTS,
   PROVIDER_CONFIGS,
   PROVIDERS,
-  qualifiedName,
   SUPPORT_KINDS,
   WEBHOOKS,
 } from "../cluster/kinds.ts";
@@ -39,7 +40,7 @@ import { requireTools, runTool } from "../tools.ts";
 import { isOurs, OURS_SELECTOR, Writer } from "./apply.ts";
 import { cleanupPod, GATEWAY, GATEWAY_CLEANUP, REGISTRY, REGISTRY_NODE_ANNOTATION } from "./bundle.ts";
 import { findCrossplane, helmTarget, RELEASE } from "./crossplane.ts";
-import { isHome, requireAdmin } from "./preflight.ts";
+import { requireAdmin } from "./preflight.ts";
 
 const CORE_GROUPS = ["apiextensions", "pkg", "ops", "protection"].map((name) => `${name}.crossplane.io`);
 const MADE_BY_CORE = ["lock/lock", "deploymentruntimeconfig/default", "managedresourceactivationpolicy/default"];
@@ -111,7 +112,7 @@ const ours = <T extends KubeObject>(kube: Kube, kind: Resource<T>): Promise<T[]>
 async function requireUnused(kube: Kube): Promise<void> {
   // The first kind found is what the user made; the later ones follow from it.
   for (const kind of USER_KINDS) {
-    const names = (await listIfServed(kube, kind)).map(qualifiedName);
+    const names = (await listIfServed(kube, kind)).map(({ metadata }) => keyText(metadata));
     if (names.length === 0) continue;
     throw new Fault({
       reason: "StillInUse",

@@ -4,7 +4,7 @@ import { nodeName } from "../../api/names.ts";
 import { NODE_LABEL } from "../../host/container.ts";
 import { KEY_MARK } from "../../host/environment-key.ts";
 import { Host } from "../../host/host.ts";
-import { lastWords, removeKey, scriptText, type Shell, SshShell } from "../../host/shell.ts";
+import { removeKey, runChecked, scriptText, type Shell, SshShell } from "../../host/shell.ts";
 import type { WipeOptions } from "../commands.ts";
 import type { Destination } from "../options.ts";
 import { report, say } from "../output.ts";
@@ -101,14 +101,9 @@ function describeRemnant({ kind, name, state }: Remnant): string {
   return `${kind} ${name}${remark ? ` (${remark})` : ""}`;
 }
 
-async function listHost(shell: Shell, ...flags: string[]): Promise<string> {
-  const result = await shell.run("wipe", [NODE_LABEL, ...flags]);
-  if (result.code === 0) return result.stdout;
-  throw new Fault({
-    reason: "HostCommandFailed",
-    problem: `Cannot list what is on ${shell.host}: ${lastWords(result)}`,
-    remedy: "start Docker there, and run the command again",
-  });
+function listHost(shell: Shell, ...flags: string[]): Promise<string> {
+  const remedy = "start Docker there, and run the command again";
+  return runChecked(shell, "wipe", [NODE_LABEL, ...flags], { doing: "list what is on", remedy });
 }
 
 /** Removes a key as the user whose authorized_keys has it, who need not be the one that is logged in. */

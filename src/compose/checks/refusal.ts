@@ -8,12 +8,8 @@ export interface ItemRef {
 }
 
 /** Something in the spec that is refused whatever the cluster holds. */
-export interface Refusal {
+export interface Refusal extends Omit<FieldError, "duplicate"> {
   readonly reason: Reason;
-  readonly path: FieldPath;
-  /** Continues a sentence that starts with the path. */
-  readonly problem: string;
-  readonly remedy: string;
   readonly item?: ItemRef;
 }
 

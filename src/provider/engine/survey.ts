@@ -3,10 +3,9 @@ import type * as Admission from "kubernetes-models/admissionregistration.k8s.io/
 import { durationMs } from "../../api/duration.ts";
 import { HOME_AFTER_ANNOTATION, RETURN_AFTER_ANNOTATION } from "../../api/engine-placement.ts";
 import type { EnginePlacementObservation, EnginePlacementParameters } from "../../api/engine-placement.ts";
-import { JOINED_LABEL } from "../../api/labels.ts";
 import type { Kube, Resource } from "../../kube/client.ts";
 import { OWN_KINDS } from "../../kube/own-kinds.ts";
-import { DEPLOYMENTS, hasLabels, NODES, PODS, resource, SERVICES } from "../../kube/resources.ts";
+import { DEPLOYMENTS, hasLabels, isHome, NODES, PODS, resource, SERVICES } from "../../kube/resources.ts";
 import type { Deployment, Node, Pod, Stored } from "../../kube/resources.ts";
 import { keyText } from "../../kube/store.ts";
 import type { Managed } from "../managed/controller.ts";
@@ -82,7 +81,7 @@ export async function survey(kube: Kube, placement: Placement, timers: NodeTimer
       returnAfterMs: durationMs(annotations?.[RETURN_AFTER_ANNOTATION]) ?? defaults.returnAfterMs,
     },
     nodes,
-    homeNodes: allNodes.filter(({ metadata }) => !metadata.labels?.[JOINED_LABEL]),
+    homeNodes: allNodes.filter(isHome),
     deployments,
     pods: pods.flat(),
     webhooks,

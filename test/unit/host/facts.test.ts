@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { containerDrift, createArguments, hidesTheAgent, type ContainerSpec } from "../../../src/host/container.ts";
-import { parseFacts, parseReport, type ContainerFacts, type HostFacts } from "../../../src/host/facts.ts";
+import { parseReport } from "../../../src/api/agent-report.ts";
+import { parseFacts, type ContainerFacts, type HostFacts } from "../../../src/host/facts.ts";
 import { agentReport, containerSpec, facts, GIB } from "./fixtures.ts";
 
 /** What Docker would say of a container made from the spec. */

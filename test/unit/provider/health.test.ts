@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { get } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
@@ -6,7 +7,8 @@ import { LEASE_NAME } from "../../../src/api/managed.ts";
 import { LEASES } from "../../../src/kube/resources.ts";
 import { Health } from "../../../src/provider/health.ts";
 import type { Controller } from "../../../src/provider/managed/controller.ts";
-import { serveMetrics } from "../../../src/provider/metrics.ts";
+import { registry } from "../../../src/provider/metrics.ts";
+import { metricsServer } from "../../../src/telemetry/telemetry.ts";
 import { providerCommand, type ProviderOptions } from "../../../src/provider/options.ts";
 import { runProvider } from "../../../src/provider/run.ts";
 import { eventually, testContext } from "./harness.ts";
@@ -27,7 +29,8 @@ async function provider(parts: Partial<Controller<unknown, unknown>>, ...flags: 
     spec: { holderIdentity: "another", leaseDurationSeconds: 86_400 },
   });
   const health = new Health(t.kube, t.signal);
-  const server = await serveMetrics({ host: "127.0.0.1", port: 0 }, health);
+  const server = metricsServer(registry, () => health.failures());
+  await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   const controller = { resource: WIDGETS, passTimeoutMs: 45 * 60_000, start: async () => {}, connect: never, ...parts };
   const options = providerCommand().parse(flags, { from: "user" }).opts<ProviderOptions>();
