@@ -1,5 +1,4 @@
 /** The registry that a cluster publishes as its own (KEP-1755), and how joined nodes pull from it. */
-import { parseDocument } from "yaml";
 import type { NodeConfig } from "./agent.ts";
 import { configFields } from "./config-yaml.ts";
 

@@ -3,7 +3,7 @@
 // every candidate counts, so that too much is kept and never too little.
 import { hasLabels } from "../kube/resources.ts";
 import { isProviderConfig, specOf } from "./managed.ts";
-import { entriesOf, groupedBy, groupOf, isRecord, qualifiedKind, SECRET, type KubeObject } from "./objects.ts";
+import { groupedBy, groupOf, isRecord, qualifiedKind, SECRET, type KubeObject } from "./objects.ts";
 
 interface Referable {
   readonly object: KubeObject;
