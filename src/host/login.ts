@@ -26,11 +26,13 @@ export interface Hop {
 
 export const hasPassword = ({ password, sudoPassword }: Credentials): boolean => !!(password ?? sudoPassword);
 
+export const sameMachine = (a: Hop | undefined, b: Hop | undefined): boolean =>
+  a?.host === b?.host && a?.port === b?.port;
+
 /** Whether both are the same user on the same machine, which is recognised by its address or its host key. */
 export function sameAccount(a: Hop, b: Hop): boolean {
   const keysOf = ({ hostKeys, pinnedKey }: Hop): readonly string[] => (pinnedKey ? [pinnedKey, ...hostKeys] : hostKeys);
-  const sameAddress = a.host === b.host && a.port === b.port;
-  return a.user === b.user && (sameAddress || keysOf(a).some((key) => keysOf(b).includes(key)));
+  return a.user === b.user && (sameMachine(a, b) || keysOf(a).some((key) => keysOf(b).includes(key)));
 }
 
 /** Everything needed to reach a host. It is plain JSON, and holds secrets. */

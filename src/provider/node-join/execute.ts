@@ -77,7 +77,7 @@ export class Execution implements External {
 
   private async surveyAndRecord(): Promise<void> {
     this.findings = await survey(this.fleet, this.pass, this.findings);
-    // Nothing is awaited between planning and saving, so two nodes never take the same turn or address.
+    // Nothing is awaited between planning and saving, so two nodes never take the upgrade turn at once.
     const { record, agentsRepair } = planRecord(this.now());
     if (record) await this.fleet.records.save(record);
     if (!agentsRepair) return;
@@ -90,7 +90,7 @@ export class Execution implements External {
     await syncNode(tools, keepsPodsOut);
     this.drainFault = drainFault(this.pass.externalName, await evict(tools.kube, this.findings?.undrained ?? []));
     if (plan(this.now()).phase === "Moving") {
-      // The spec said nothing of deleting what is stored on the old host.
+      // reclaimPolicy applies only when the NodeJoin is deleted, so a move keeps the old host's data.
       await this.leave("Retain");
       this.findings = undefined;
       await this.observe();
@@ -162,7 +162,7 @@ export class Execution implements External {
   private applyTools(host: Host): ApplyTools {
     const { pass } = this;
     return {
-      // The host has been reached, and findings about it are only ever replaced.
+      // The cast holds because the host has been reached, and `learn` never removes the findings about it.
       ...(this.clusterTools() as ClusterTools<Reached>),
       host,
       learn: (facts) => {

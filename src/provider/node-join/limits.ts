@@ -23,7 +23,7 @@ export function limitFault(asked: Asked): Fault | undefined {
   });
 }
 
-/** A limit that the host cannot reach is left out, because Docker would refuse it. */
+/** A limit at or above the host's capacity is left out, because Docker would refuse it. */
 export function limitsOf({ cpu, memory }: Asked, facts: HostFacts): Limits {
   const [cpus, bytes] = [toNumber(cpu ?? facts.cpus), Math.round(toNumber(memory ?? facts.memoryBytes))];
   return { cpus: cpus < facts.cpus ? cpus : undefined, memoryBytes: bytes < facts.memoryBytes ? bytes : undefined };

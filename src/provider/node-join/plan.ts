@@ -2,10 +2,10 @@
 import { Fault } from "../../api/fault.ts";
 import { JOINED_LABEL, scopeLabel } from "../../api/labels.ts";
 import type { JoinStep, NodeJoinObservation } from "../../api/node-join.ts";
+import { sameMachine } from "../../host/login.ts";
 import { joinHostPort } from "../../mesh/ranges.ts";
 import type { Observation } from "../managed/controller.ts";
 import { hasEnvironmentKey, replacesKey } from "./access/environment-keys.ts";
-import { sameMachine } from "./access/login.ts";
 import { isUnproven, nodePatch } from "./cluster/node-patch.ts";
 import type { NodeRecord } from "./fleet/records.ts";
 import { recoveredRecord } from "./fleet/recovery.ts";
@@ -41,12 +41,12 @@ const NODE_NAME = /^(?=.{1,63}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-
 const isDeleted = ({ resource }: Situation): boolean => !!resource.metadata.deletionTimestamp;
 
 /** Why this NodeJoin must leave the node of its name alone. */
-function refusalOf({ name, names, recordBelongsTo, strangerNode }: Situation): Fault | undefined {
+function refusalOf({ name, names, recordBelongsTo, foreignNode }: Situation): Fault | undefined {
   if (recordBelongsTo === "a newer release") {
     const problem = `The provider's record of ${names.container} was written by a newer release`;
     return new Fault({ reason: "NewerFormat", problem, remedy: "install that release again" });
   }
-  const isTaken = recordBelongsTo ?? strangerNode;
+  const isTaken = recordBelongsTo ?? foreignNode;
   if (NODE_NAME.test(name) && !isTaken) return undefined;
   return new Fault({
     reason: "NodeNameUnusable",
@@ -59,13 +59,13 @@ function refusalOf({ name, names, recordBelongsTo, strangerNode }: Situation): F
 
 /** Whether the survey should log in to the host. */
 export function needsHost(situation: Situation): boolean {
-  const { recordBelongsTo, strangerNode } = situation;
+  const { recordBelongsTo, foreignNode } = situation;
   // Only the host can tell whether a joined Node that has no record is this one.
-  if (!recordBelongsTo && strangerNode?.metadata.labels?.[JOINED_LABEL]) return true;
+  if (!recordBelongsTo && foreignNode?.metadata.labels?.[JOINED_LABEL]) return true;
   return !isDeleted(situation) && !refusalOf(situation);
 }
 
-/** The node must first leave the machine that it is on. Another name for that machine shows the same agent. */
+/** Whether the spec names another machine. A new address that shows the same agent is the same machine. */
 function isMoving({ record, login, host: { facts } }: Reached): boolean {
   if (!record?.place) return false;
   const sameAgent = facts.container && (facts.report?.publicKey ?? record.publicKey) === record.publicKey;
@@ -109,14 +109,14 @@ function recordFor(situation: Situation, phase: Phase): NodeRecord | undefined {
     const pins = !record?.place && (login?.pinnedKey ?? login?.jump?.pinnedKey);
     return pins && login ? withLogin({ ...situation, login }) : record;
   }
-  const visited: NodeRecord = {
+  const updated: NodeRecord = {
     ...withLogin(situation),
     replacedLogin: record && replacesKey(record.login, situation.login) ? record.login : record?.replacedLogin,
     announcedRepairAt: situation.host.facts.report?.repaired?.at ?? record?.announcedRepairAt,
   };
-  // A turn is not taken by a node that could not use it.
+  // A node that may not be updated, or whose spec is at fault, would never end its upgrade turn.
   const mayUpdate = (situation.resource.spec.managementPolicies ?? ["*"]).some((each) => /\*|Update/.test(each));
-  return mayUpdate && !specFault(situation) ? withUpgrade(situation, visited) : visited;
+  return mayUpdate && !specFault(situation) ? withUpgrade(situation, updated) : updated;
 }
 
 /** The host comes first, because what is wrong there is usually the cause of what is wrong with the Node. */
@@ -155,8 +155,8 @@ export function statusOf(situation: Situation, step?: JoinStep): NodeJoinObserva
 /** The part of a plan that concerns the provider's own record. The rest depends on that record, so it is stored first. */
 export function planRecord(situation: Situation): Pick<Plan, "record" | "agentsRepair"> {
   const record = recordFor(situation, phaseOf(situation));
-  const isNews = record && record.announcedRepairAt !== situation.record?.announcedRepairAt;
-  return { record, agentsRepair: isNews ? situation.host?.facts.report?.repaired?.what : undefined };
+  const isUnannounced = record && record.announcedRepairAt !== situation.record?.announcedRepairAt;
+  return { record, agentsRepair: isUnannounced ? situation.host?.facts.report?.repaired?.what : undefined };
 }
 
 export function plan(situation: Situation): Plan {

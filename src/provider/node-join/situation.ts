@@ -56,15 +56,15 @@ export interface Situation extends Findings {
 
   /** The Node that this join made. */
   readonly node?: Node;
-  /** A Node of the same name that the record does not account for. */
-  readonly strangerNode?: Node;
+  /** A Node of the same name that is someone else's, or whose record is lost. */
+  readonly foreignNode?: Node;
   readonly nodes: readonly Node[];
   readonly proxyPod?: Pod;
   readonly hasToken: boolean;
   readonly cluster: ClusterFacts;
 
   readonly topology: Topology;
-  /** The tunnel ranges that the gateways were last given. */
+  /** The tunnel ranges that the gateways had when the provider started. */
   readonly publishedRanges: readonly string[];
   readonly member?: JoinedNode;
   readonly gateways: ReadonlyMap<string, GatewayReport>;
@@ -79,7 +79,7 @@ export interface Reached extends Situation {
 
 export const isReached = (situation: Situation): situation is Reached => !!situation.host && !!situation.login;
 
-/** Pods are let onto a Node only by the last step, but are kept off as soon as its path breaks. */
+/** Whether the Node needs the path-unproven taint. It is added when the path breaks, and only ProvePath removes it. */
 export const keepsPodsOut = ({ node, path }: Situation): boolean => !!node && (isUnproven(node) || !path.proven);
 
 /** A node whose kube-proxy cannot run is Ready, but none of its pods reaches a Service. */
@@ -102,7 +102,7 @@ export function proxyFault({ proxyPod, name, cluster }: Situation): Fault | unde
 export const takesPods = (situation: Situation): boolean =>
   isReady(situation.node) && !keepsPodsOut(situation) && !proxyFault(situation);
 
-/** The cluster takes most of a minute to notice a stopped kubelet, so the agent's word counts too. */
+/** The cluster takes most of a minute to notice a stopped kubelet, so the agent's report counts too. */
 export const isUsable = (situation: Situation): boolean =>
   takesPods(situation) && (!situation.host || !!situation.host.facts.report?.running);
 

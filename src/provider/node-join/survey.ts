@@ -40,8 +40,8 @@ export function situationOf(sources: Sources, subject: Subject, findings: Findin
   const { cluster, network, records, keys } = sources;
   const { resource, externalName: name, settings } = subject;
   const stored = records.get(name);
-  const hasRival = (stored?.owner ?? resource.metadata.name) !== resource.metadata.name;
-  const record = hasRival ? undefined : stored;
+  const ownedByAnother = (stored?.owner ?? resource.metadata.name) !== resource.metadata.name;
+  const record = ownedByAnother ? undefined : stored;
   const node = cluster.node(name);
   const address = record?.place?.address;
   const isOurs = address && (node?.metadata.labels?.[JOINED_LABEL] || internalAddress(node) === address);
@@ -51,10 +51,10 @@ export function situationOf(sources: Sources, subject: Subject, findings: Findin
     ...findings,
     ...{ resource, parameters: resource.spec.forProvider, settings, name, names: hostNames(name, cluster.id) },
     record,
-    recordBelongsTo: hasRival ? "another NodeJoin" : records.isNewer(name) ? "a newer release" : undefined,
+    recordBelongsTo: ownedByAnother ? "another NodeJoin" : records.isNewer(name) ? "a newer release" : undefined,
     others: records.list().filter((each) => each.name !== name),
     keysReleased: keys.areReleased(resource),
-    ...(isOurs ? { node } : { strangerNode: node }),
+    ...(isOurs ? { node } : { foreignNode: node }),
     nodes: cluster.nodes(),
     proxyPod: cluster.proxyOn(name),
     hasToken: cluster.hasToken(name),
@@ -69,7 +69,7 @@ async function firstAddress(host: string, { allowedRanges }: Login): Promise<str
 }
 
 /** A packet for one of the cluster's own addresses never leaves the cluster, so such a host only seems to be down. */
-async function explained(fault: Fault, login: Login, { topology, record }: Situation): Promise<Fault> {
+async function explainUnreachable(fault: Fault, login: Login, { topology, record }: Situation): Promise<Fault> {
   if (fault.reason !== "HostUnreachable" || record?.place) return fault;
   const address = await firstAddress((login.jump ?? login).host, login).catch(() => undefined);
   return (address && capturedFault(address, topology)) || fault;
@@ -83,7 +83,7 @@ async function surveyHost(sources: Sources, { signal }: Subject, known: Situatio
   if (!needsHost(known)) return { login: asked };
 
   const { login, result } = await sources.connections.inspect({ name, names, signal }, asked);
-  if (result instanceof Fault) return { login, hostFault: await explained(result, login, known) };
+  if (result instanceof Fault) return { login, hostFault: await explainUnreachable(result, login, known) };
   const endpoint = parameters.tunnel?.endpoint;
   const tunnelAddress = endpoint
     ? await orFault(firstAddress(endpoint, login))

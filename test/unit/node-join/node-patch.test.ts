@@ -2,16 +2,16 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../../../src/api/labels.ts";
 import type { Node } from "../../../src/kube/resources.ts";
-import { isUnproven, nodePatch, type NodeWishes } from "../../../src/provider/node-join/cluster/node-patch.ts";
+import { isUnproven, nodePatch, type DesiredNode } from "../../../src/provider/node-join/cluster/node-patch.ts";
 
 const theirs = { key: "theirs", effect: "NoExecute" };
 const registered: Node = {
   metadata: { name: "nuc", resourceVersion: "7", labels: { theirs: "1" } },
   spec: { taints: [theirs, { key: UNPROVEN_TAINT, effect: "NoSchedule" }] },
 };
-const nothing: NodeWishes = { drain: false, unproven: false };
+const nothing: DesiredNode = { drain: false, unproven: false };
 
-function patched(node: Node, wishes: NodeWishes): Node {
+function patched(node: Node, wishes: DesiredNode): Node {
   const patch = nodePatch(node, wishes)?.patch as Node | undefined;
   if (!patch) return node;
   const labels = Object.entries({ ...node.metadata.labels, ...patch.metadata.labels });

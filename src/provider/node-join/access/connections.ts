@@ -60,7 +60,7 @@ export class Connections {
     if (kept && !kept.shell.closed && isDeepStrictEqual(kept.login, asked)) {
       const result = await orFault(work(this.host(caller), kept.shell));
       // A kept connection may have died unnoticed, with a reboot or while the laptop slept.
-      if (!(result instanceof Fault) || result.reason !== "ConnectionLost") return this.noted(asked, result);
+      if (!(result instanceof Fault) || result.reason !== "ConnectionLost") return this.noteRefusal(asked, result);
     }
     this.close(caller.name);
     let login = asked;
@@ -73,7 +73,7 @@ export class Connections {
         return work(this.host(caller), shell);
       }),
     );
-    return this.noted(login, result);
+    return this.noteRefusal(login, result);
   }
 
   close(name: string): void {
@@ -81,7 +81,7 @@ export class Connections {
     this.kept.delete(name);
   }
 
-  private noted<T>(login: Login, result: T | Fault): Outcome<T> {
+  private noteRefusal<T>(login: Login, result: T | Fault): Outcome<T> {
     if (refusesPassword(result, login)) this.refused.set(withoutPins(login), { fault: result, at: this.clock.now() });
     return { login, result };
   }

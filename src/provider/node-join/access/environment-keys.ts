@@ -2,14 +2,14 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { Fault, orFault } from "../../../api/fault.ts";
 import { authorizedLine } from "../../../host/environment-key.ts";
-import { sameAccount, type Login } from "../../../host/login.ts";
+import { sameAccount, sameMachine, type Login } from "../../../host/login.ts";
 import { removeKey, type Shell } from "../../../host/shell.ts";
 import type { Kube } from "../../../kube/client.ts";
 import { asFault } from "../../managed/failure.ts";
 import type { Records } from "../fleet/records.ts";
 import { NODE_JOINS, type JoinPass, type NodeJoin } from "../types.ts";
 import type { OpenShell, Session } from "./connections.ts";
-import { readLogin, sameMachine } from "./login.ts";
+import { readLogin } from "./login.ts";
 
 type Caller = Pick<JoinPass, "resource" | "externalName" | "settings" | "signal" | "event">;
 
@@ -94,7 +94,7 @@ export class EnvironmentKeys {
   }
 
   /** Two addresses with one host key are one machine or clones. If the other cannot be asked, it counts as this one. */
-  private async isKnownAsAny(shell: Shell, twins: readonly Login[], signal: AbortSignal): Promise<boolean> {
+  private async isSameMachineAsAny(shell: Shell, twins: readonly Login[], signal: AbortSignal): Promise<boolean> {
     for (const twin of twins) {
       const other = await this.open(twin).catch(() => undefined);
       const id = await (other && machineId(other, signal).catch(() => undefined));
@@ -113,7 +113,7 @@ export class EnvironmentKeys {
     try {
       shell = await this.open(hop, (reached) => (passedJump = reached === "host"));
       const twins = others.filter((other) => sameAccount(hop, other));
-      if (await this.isKnownAsAny(shell, twins, signal)) return;
+      if (await this.isSameMachineAsAny(shell, twins, signal)) return;
       await removeKey(shell, line, { usedElsewhere: others.length > 0, signal });
     } catch (error) {
       signal.throwIfAborted();

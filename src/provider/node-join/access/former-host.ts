@@ -1,13 +1,12 @@
 import { Fault } from "../../../api/fault.ts";
 import { waitFor } from "../../../async/wait.ts";
 import type { Host } from "../../../host/host.ts";
-import type { Login } from "../../../host/login.ts";
+import { sameMachine, type Login } from "../../../host/login.ts";
 import type { Clock } from "../../awake-clock.ts";
 import { asFault } from "../../managed/failure.ts";
 import type { Situation } from "../situation.ts";
 import type { JoinPass } from "../types.ts";
 import type { Connections } from "./connections.ts";
-import { sameMachine } from "./login.ts";
 
 const RETRY_MS = 3000;
 

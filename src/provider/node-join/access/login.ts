@@ -2,7 +2,7 @@
 import { Fault } from "../../../api/fault.ts";
 import type { NodeJoinParameters } from "../../../api/node-join.ts";
 import { withoutBrackets } from "../../../host/address-guard.ts";
-import { hasPassword, readCredentials, type Hop, type Login } from "../../../host/login.ts";
+import { hasPassword, readCredentials, sameMachine, type Hop, type Login } from "../../../host/login.ts";
 import type { Kube } from "../../../kube/client.ts";
 import { SECRETS, secretText } from "../../../kube/resources.ts";
 
@@ -23,9 +23,6 @@ async function readHost(kube: Pick<Kube, "get">, { host, hostFrom }: NodeJoinPar
     remedy: "correct hostFrom, or wait for whatever writes that Secret",
   });
 }
-
-export const sameMachine = (a: Hop | undefined, b: Hop | undefined): boolean =>
-  a?.host === b?.host && a?.port === b?.port;
 
 /** A hop as the spec gives it, without its credentials. */
 export const hopOf = (host: string, { port, user, secretRef, hostKeys = [] }: Ssh): Hop => ({

@@ -22,7 +22,7 @@ export const removeNodePassword = (kube: Kube, nodeName: string): Promise<void> 
   kube.delete(SECRETS, { namespace: "kube-system", name: `${nodeName}.node-password.k3s` });
 
 export async function issueToken(kube: Kube, nodeName: string): Promise<string> {
-  // k3s refuses a node whose password differs from the one on file, as after its volume was lost.
+  // k3s refuses a node whose password differs from the stored one, as after its volume was lost.
   await removeNodePassword(kube, nodeName);
   const [id, secret] = [idOf(nodeName), randomBytes(8).toString("hex")];
   const data = secretData({

@@ -17,7 +17,7 @@ const SYSTEM = "kube-system";
 const VERSION_FRESH_MS = 30_000;
 const TICK_MS = 1000;
 
-/** A report that was edited by hand counts as missing, and its gateway is asked for it again. */
+/** A report that cannot be read counts as missing, and its gateway is asked for it again. */
 const reportSchema = z.custom<GatewayReport>(
   (report) => !!(report as GatewayReport).publicKey && "paths" in Object(report),
 );

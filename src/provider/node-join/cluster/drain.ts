@@ -38,7 +38,7 @@ export async function podsToDrain(kube: Pick<Kube, "list">, nodeName: string): P
   );
 }
 
-/** Gives the pods that may not go yet, such as those that a disruption budget protects. */
+/** Asks to evict each pod. Gives those that were refused, such as by a PodDisruptionBudget. */
 export async function evict(kube: Kube, pods: readonly Pod[]): Promise<Pod[]> {
   const refused: Pod[] = [];
   for (const pod of pods.filter(({ metadata }) => !metadata.deletionTimestamp)) {
@@ -63,15 +63,15 @@ export function drainFault(nodeName: string, refused: readonly Pod[]): Fault | u
 
 /** Volumes on the node whose folders the provisioner has yet to remove. It needs the node to do so. */
 async function volumesBeingDeleted(kube: Kube, nodeName: string): Promise<KubeObject[]> {
-  const doomed: KubeObject[] = [];
+  const deleting: KubeObject[] = [];
   for (const volume of await kube.list(VOLUMES)) {
     const { claimRef, persistentVolumeReclaimPolicy } = volume.spec;
     if (persistentVolumeReclaimPolicy !== "Delete" || !claimRef) continue;
     if (!nodesOfVolume(volume).includes(nodeName)) continue;
     const claim = (await kube.get(VOLUME_CLAIMS, claimRef))?.metadata;
-    if (claim?.uid !== claimRef.uid || claim?.deletionTimestamp) doomed.push(volume);
+    if (claim?.uid !== claimRef.uid || claim?.deletionTimestamp) deleting.push(volume);
   }
-  return doomed;
+  return deleting;
 }
 
 /** Evicts the node's pods, and lets its volumes be deleted. Gives the names of the pods that would not go in time. */

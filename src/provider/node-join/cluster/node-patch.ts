@@ -1,5 +1,4 @@
 /** Pure: the labels, taints and cordon that we put on a Node. */
-import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { readJson } from "../../../api/json.ts";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../../../api/labels.ts";
@@ -14,24 +13,24 @@ const appliedSchema = z
   .partial();
 type Applied = z.infer<typeof appliedSchema>;
 
-export type NodeWishes = Pick<NodeJoinParameters, "labels" | "taints" | "drain"> & { readonly unproven: boolean };
+export type DesiredNode = Pick<NodeJoinParameters, "labels" | "taints" | "drain"> & { readonly unproven: boolean };
 
 const idOf = (taint: NodeTaint): string => `${taint.key}:${taint.effect}`;
-const textsOf = (taints: readonly NodeTaint[]): string[] =>
-  taints.map((taint) => `${idOf(taint)}=${taint.value ?? ""}`).sort();
+const textOf = (taints: readonly NodeTaint[]): string =>
+  JSON.stringify(taints.map((taint) => `${idOf(taint)}=${taint.value ?? ""}`).sort());
 
 export const isUnproven = (node: Node): boolean => !!node.spec?.taints?.some(({ key }) => key === UNPROVEN_TAINT);
 
-/** The merge patch that makes a Node as wished, and what differed; or undefined if nothing does. */
-export function nodePatch(node: Node, wishes: NodeWishes): { what: string; patch: object } | undefined {
+/** The merge patch that makes a Node as desired, and what differed; or undefined if nothing does. */
+export function nodePatch(node: Node, desired: DesiredNode): { what: string; patch: object } | undefined {
   const before = readJson(appliedSchema, node.metadata.annotations?.[APPLIED_ANNOTATION]) ?? {};
-  const labels = { ...wishes.labels, [JOINED_LABEL]: "true" };
-  const wishedTaints = (wishes.taints ?? []).filter(({ key }) => key !== UNPROVEN_TAINT);
-  const ownTaints = [...new Map(wishedTaints.map((taint) => [idOf(taint), taint])).values()];
+  const labels = { ...desired.labels, [JOINED_LABEL]: "true" };
+  const askedTaints = (desired.taints ?? []).filter(({ key }) => key !== UNPROVEN_TAINT);
+  const ownTaints = [...new Map(askedTaints.map((taint) => [idOf(taint), taint])).values()];
   const applied: Applied = {
     labels: Object.keys(labels).sort(),
     taints: ownTaints.map(idOf).sort(),
-    cordoned: wishes.drain || undefined,
+    cordoned: desired.drain || undefined,
   };
 
   const labelChanges = [
@@ -42,15 +41,15 @@ export function nodePatch(node: Node, wishes: NodeWishes): { what: string; patch
   const taints: NodeTaint[] = [
     ...(node.spec?.taints ?? []).filter((taint) => !ours.has(idOf(taint)) && taint.key !== UNPROVEN_TAINT),
     ...ownTaints,
-    ...(wishes.unproven ? [{ key: UNPROVEN_TAINT, effect: "NoSchedule" as const }] : []),
+    ...(desired.unproven ? [{ key: UNPROVEN_TAINT, effect: "NoSchedule" as const }] : []),
   ];
   // A cordon by hand is left alone.
-  const cordoned = wishes.drain || (!before.cordoned && !!node.spec?.unschedulable);
+  const cordoned = desired.drain || (!before.cordoned && !!node.spec?.unschedulable);
   const annotation = JSON.stringify(applied);
 
   const differences = [
     labelChanges.length > 0 && `labels (${labelChanges.map(([key]) => key).join(", ")})`,
-    !isDeepStrictEqual(textsOf(taints), textsOf(node.spec?.taints ?? [])) && "taints",
+    textOf(taints) !== textOf(node.spec?.taints ?? []) && "taints",
     cordoned !== !!node.spec?.unschedulable && "cordon",
     annotation !== node.metadata.annotations?.[APPLIED_ANNOTATION] && "annotations",
   ].filter(Boolean);

@@ -30,7 +30,7 @@ const documentSchema = z.looseObject({
 
 /** Works out the mesh from the records and the cluster, and keeps the gateways' Secret in step with it. */
 export class Network {
-  /** What an earlier provider gave the gateways. */
+  /** What the gateways' Secret held when this provider started. */
   private inherited?: GatewayDocument;
   private known?: Topology;
   private readonly listeners: (() => void)[] = [];
@@ -53,7 +53,7 @@ export class Network {
     const publish = coalesce(async () => {
       if (signal.aborted) return;
       try {
-        await this.tidyReports();
+        await this.pruneReports();
         const text = JSON.stringify(this.document());
         if (text === written) return;
         const metadata = { namespace: GATEWAY_NAMESPACE, name: PEERS_SECRET };
@@ -81,7 +81,7 @@ export class Network {
   }
 
   topology(): Topology {
-    return (this.known ??= this.survey());
+    return (this.known ??= this.computeTopology());
   }
 
   publishedRanges(): readonly string[] {
@@ -93,7 +93,7 @@ export class Network {
     this.announce();
   }
 
-  private survey(): Topology {
+  private computeTopology(): Topology {
     const { cluster } = this;
     const joined = this.records.list().flatMap((record): JoinedNode[] => {
       const { name, place, leaving, endpoint, environment, mtu, engine = false } = record;
@@ -147,8 +147,8 @@ export class Network {
     return { format: 1, plan, carriers: Object.fromEntries(carriers), unheard: unheard.sort() };
   }
 
-  /** Gateways may only patch their ConfigMap, so it is made here, and rid of home nodes that have gone. */
-  private async tidyReports(): Promise<void> {
+  /** Gateways may only patch their ConfigMap, so this creates it, and removes the reports of deleted home nodes. */
+  private async pruneReports(): Promise<void> {
     const metadata = { namespace: GATEWAY_NAMESPACE, name: GATEWAYS_CONFIG_MAP };
     const reports = this.cluster.gatewayConfigMap();
     const gone = Object.keys(reports?.data ?? {}).filter((name) => !this.cluster.node(name));

@@ -30,7 +30,7 @@ export interface Software {
   readonly version: string;
 }
 
-/** Until it has a `failure`, a node that has one of these has the turn to upgrade. */
+/** A node's attempt at a release. The node holds the upgrade turn until this succeeds or has a `failure`. */
 export interface Upgrade {
   readonly release: string;
   /** If the node was down already, a failure is no reason to keep the release from other nodes. */
@@ -55,7 +55,7 @@ export interface NodeRecord {
   readonly login: Login;
   /** An earlier login, whose key is still to be taken out of authorized_keys. */
   readonly replacedLogin?: Login;
-  /** Recorded before anything but Docker is put on the host. */
+  /** Recorded before anything but Docker is put on the host, so a node without one has nothing there to remove. */
   readonly place?: Place;
   readonly publicKey?: string;
   readonly endpoint?: Endpoint;
@@ -69,9 +69,9 @@ export interface NodeRecord {
   readonly upgrade?: Upgrade;
   /** The time, by its host's clock, of the agent's last own repair that has been announced. */
   readonly announcedRepairAt?: number;
-  /** It has been drained and cut off, and only its host remains to be cleaned. */
+  /** The Node has been deleted and its peer is out of the mesh. Only its host remains to be cleaned. */
   readonly leaving?: boolean;
-  /** Its host has been cleaned or given up, and may no longer take its key. */
+  /** Its host has been cleaned or abandoned, and its SSH key may already have been removed there. */
   readonly cleaned?: boolean;
 }
 
@@ -83,7 +83,7 @@ const hop = {
   hostKeys: z.array(z.string()),
 };
 
-/** The parts of a record that other nodes depend on. */
+/** Checks only the parts of a record that could break the mesh for other nodes. */
 const recordSchema = z.object({
   format: z.literal(1),
   name: z.string(),

@@ -2,9 +2,9 @@
 import { AGENT_PORT } from "../../../api/agent.ts";
 import { JOINED_LABEL } from "../../../api/labels.ts";
 import { publishedPort } from "../../../host/container.ts";
-import type { Login } from "../../../host/login.ts";
+import { sameMachine, type Login } from "../../../host/login.ts";
 import { contains } from "../../../mesh/ranges.ts";
-import { hopOf, sameMachine } from "../access/login.ts";
+import { hopOf } from "../access/login.ts";
 import { internalAddress } from "../cluster/facts.ts";
 import type { Situation } from "../situation.ts";
 import type { NodeRecord } from "./records.ts";
@@ -28,13 +28,13 @@ function formerLogin(situation: Situation): Login | undefined {
 }
 
 export function recoveredRecord(situation: Situation): NodeRecord | undefined {
-  const { name, record, recordBelongsTo, strangerNode, resource, host, others, settings } = situation;
+  const { name, record, recordBelongsTo, foreignNode, resource, host, others, settings } = situation;
   if (record?.place || recordBelongsTo) return undefined;
-  if (strangerNode && !strangerNode.metadata.labels?.[JOINED_LABEL]) return undefined;
+  if (foreignNode && !foreignNode.metadata.labels?.[JOINED_LABEL]) return undefined;
   const status = resource.status?.atProvider ?? {};
   const container = host?.facts.container;
   // The container's name holds the node's name and the cluster's id, so it proves whose Node this is.
-  const address = status.address ?? (container && internalAddress(strangerNode));
+  const address = status.address ?? (container && internalAddress(foreignNode));
   const login = formerLogin(situation);
   if (!address || !login || others.some(({ place }) => place?.address === address)) return undefined;
 

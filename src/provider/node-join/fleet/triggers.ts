@@ -42,6 +42,6 @@ export function requeueOnChange(
     seen = { shared, nodes };
   };
   network.onChange(compare);
-  // This runs apart from the caller, so that a cluster that cannot be surveyed does not stop the provider.
+  // The first comparison is deferred, so that an error in it does not fail the controller's start.
   void Promise.resolve().then(compare);
 }

@@ -8,18 +8,21 @@ import { RECONCILE_REQUESTED_AT } from "../../managed/annotations.ts";
 import { isUsable, proxyFault, type Reached, type Situation } from "../situation.ts";
 import type { NodeRecord, Software, Upgrade } from "./records.ts";
 
-/** A slow host may need a second try, and each takes up to 45 s. */
+/** How often an upgrade may fail before the node goes back. A slow host may need more than one try. */
 const ATTEMPTS = 3;
 /** The faults that a bad agent or kubelet causes. Others, such as a lost connection, say nothing about it. */
 const SOFTWARE_FAULTS: readonly string[] = ["AgentFailed", "TunnelDown", "NodeNotReady", "KubeProxyFailing"];
 
-/** The same on every architecture, unlike the image's name on a host. */
-const releaseOf = ({ reference, version }: Software): string => `${reference} with ${version}`;
+/** Identifies a release. It is the same on every architecture, unlike the image's name on a host. */
+const releaseName = ({ reference, version }: Software): string => `${reference} with ${version}`;
 const heartbeatOf = ({ node }: Situation): string | undefined =>
   conditionOf(node, "Ready")?.lastHeartbeatTime ?? undefined;
+/** The upgrade that the node has the turn for. */
+const activeUpgrade = ({ record }: Situation): Upgrade | undefined =>
+  record?.upgrade?.failure ? undefined : record?.upgrade;
 const requestOf = ({ resource }: Situation): string | undefined =>
   resource.metadata.annotations?.[RECONCILE_REQUESTED_AT];
-/** A kube-proxy that fails is judged apart, because it may fail on every node until a release fixes it. */
+/** Usable apart from kube-proxy, which may fail on every node until a release fixes it. */
 const isUp = (situation: Situation): boolean => isUsable({ ...situation, proxyPod: undefined });
 
 /** What last worked on the node. If the record does not say, it is what a registered node's host runs. */
@@ -28,7 +31,7 @@ function workingOn({ record, node, host: { facts, serverVersion } }: Reached): S
   return record?.software ?? (image ? { image, version: facts.report?.version ?? serverVersion } : undefined);
 }
 
-/** The installed agent image and the server's version. While the registry is away, the image stays what it was. */
+/** The installed agent image and the server's version. While the registry is down, the image stays what it was. */
 export function offeredTo(situation: Reached): Software {
   const { image, serverVersion: version } = situation.host;
   if (image instanceof Fault) return { image: "", ...workingOn(situation), version };
@@ -37,9 +40,9 @@ export function offeredTo(situation: Reached): Software {
 
 /** What the node should be running now. */
 export function targetOf(situation: Reached): Software {
-  const [working, offered, upgrade] = [workingOn(situation), offeredTo(situation), situation.record?.upgrade];
-  if (!working || (upgrade && !upgrade.failure)) return offered;
-  // An earlier image that has gone from the host cannot be had again.
+  const [working, offered] = [workingOn(situation), offeredTo(situation)];
+  if (!working || activeUpgrade(situation)) return offered;
+  // Only the installed image can be sent, so a host that has lost its earlier one gets that, out of turn.
   return situation.host.facts.images[working.image] ? working : { ...offered, version: working.version };
 }
 
@@ -52,7 +55,7 @@ function isOutdated(situation: Reached): boolean {
 export function upgradeBlocker(situation: Reached): string | undefined {
   if (!isOutdated(situation) || situation.record?.upgrade) return undefined;
   const { others, nodes, resource } = situation;
-  const release = releaseOf(offeredTo(situation));
+  const release = releaseName(offeredTo(situation));
   const ready = new Set(nodes.filter(isReady).map(({ metadata }) => metadata.name));
   const ahead = others.find(({ name, upgrade }) => {
     if (upgrade?.failure) return upgrade.wasUsable && upgrade.release === release;
@@ -61,7 +64,7 @@ export function upgradeBlocker(situation: Reached): string | undefined {
   });
   if (ahead || isUp(situation)) return ahead?.name;
   // A node that is down could not show whether the release works, so a working node goes first if there is one.
-  if (others.some(({ software }) => software && releaseOf(software) === release)) return undefined;
+  if (others.some(({ software }) => software && releaseName(software) === release)) return undefined;
   const config = resource.spec.providerConfigRef?.name;
   return others.find(
     ({ name, owner, providerConfig = config }) => owner && providerConfig === config && ready.has(name),
@@ -71,13 +74,13 @@ export function upgradeBlocker(situation: Reached): string | undefined {
 /** The record, with the turn taken, kept or given up. */
 export function withUpgrade(situation: Reached, record: NodeRecord): NodeRecord {
   const offered = offeredTo(situation);
-  const release = releaseOf(offered);
+  const release = releaseName(offered);
   const { upgrade } = record;
   const attempt = { release, failures: 0, heartbeat: heartbeatOf(situation) };
   if (upgrade?.failure) {
-    const stands = upgrade.release === release && upgrade.request === requestOf(situation);
+    const stillFailed = upgrade.release === release && upgrade.request === requestOf(situation);
     // Without the registry, there is no telling whether another release is on offer.
-    if (stands || situation.host.image instanceof Fault) return record;
+    if (stillFailed || situation.host.image instanceof Fault) return record;
     const cleared = { ...record, upgrade: undefined };
     return withUpgrade({ ...situation, record: cleared }, cleared);
   }
@@ -89,15 +92,13 @@ export function withUpgrade(situation: Reached, record: NodeRecord): NodeRecord 
 }
 
 /** Whether kube-proxy has stopped working since the node began its upgrade. */
-export function breaksProxy(situation: Situation): boolean {
-  const upgrade = situation.record?.upgrade;
-  return !!upgrade?.proxyWorked && !upgrade.failure && !!proxyFault(situation);
-}
+export const breaksProxy = (situation: Situation): boolean =>
+  !!activeUpgrade(situation)?.proxyWorked && !!proxyFault(situation);
 
-/** Until the new kubelet has reported, a Node is Ready only on the old one's word. */
+/** A Node stays Ready for a while after its old kubelet has stopped, so success also takes a new heartbeat. */
 export function hasSucceeded(situation: Reached): boolean {
-  const upgrade = situation.record?.upgrade;
-  if (!upgrade || upgrade.failure || !isUp(situation) || breaksProxy(situation)) return false;
+  const upgrade = activeUpgrade(situation);
+  if (!upgrade || !isUp(situation) || breaksProxy(situation)) return false;
   const { container, report } = situation.host.facts;
   const { image, version } = offeredTo(situation);
   const hasReported = upgrade.heartbeat !== heartbeatOf(situation) || !isOutdated(situation);
@@ -106,8 +107,8 @@ export function hasSucceeded(situation: Reached): boolean {
 
 /** The upgrade after a step has failed, if that failure counts against it. */
 export function afterFault(situation: Situation, { reason, problem }: Fault): Upgrade | undefined {
-  const upgrade = situation.record?.upgrade;
-  if (!upgrade || upgrade.failure || !SOFTWARE_FAULTS.includes(reason)) return undefined;
+  const upgrade = activeUpgrade(situation);
+  if (!upgrade || !SOFTWARE_FAULTS.includes(reason)) return undefined;
   const failures = upgrade.failures + 1;
   return { ...upgrade, failures, ...(failures >= ATTEMPTS && { failure: problem, request: requestOf(situation) }) };
 }

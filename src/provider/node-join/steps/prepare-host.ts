@@ -69,7 +69,7 @@ function checkHost(situation: Reached): void {
   if (fault) throw fault;
 }
 
-/** The survey has logged in already. What remains is to take back keys that are no longer used. */
+/** The survey has logged in already. This step only removes keys that are no longer used from authorized_keys. */
 export const connect: Step = {
   name: "Connect",
   pending: ({ record }) => record?.replacedLogin && "a replaced key remained in authorized_keys",

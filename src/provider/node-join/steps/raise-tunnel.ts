@@ -10,7 +10,7 @@ import { agentConfig, type Reached } from "../situation.ts";
 import type { ApplyTools, Step } from "./step.ts";
 
 const GATEWAY_MS = 15_000;
-/** Long enough for two of the gateway's resets, or for the rounds that it takes to find a smaller MTU. */
+/** Long enough for a gateway to add a silent peer again twice, or to find a smaller MTU. */
 const UDP_MS = 7000;
 const SSH_MS = 25_000;
 
@@ -88,7 +88,7 @@ export const raiseTunnel: Step = {
   },
   async apply(tools) {
     const { now, remember } = tools;
-    // The agent comes first, because a handshake that finds nobody listening is not repeated for seconds.
+    // The agent is configured before the gateways, because WireGuard waits seconds to repeat a failed handshake.
     await untilConfigured(tools, gatewaysAreKnown, GATEWAY_MS);
     const { host, others, login, names } = now();
     const publicKey = host.facts.report?.publicKey;
@@ -112,6 +112,6 @@ export const raiseTunnel: Step = {
     // The gateways keep a host's login only while they need it.
     await remember({ overSsh: now().path.overSsh || undefined });
   },
-  // The mesh drops the peer of a record that says so.
+  // `leaving` takes the node's peer out of every gateway and neighbour.
   undo: ({ remember }) => remember({ leaving: true }),
 };

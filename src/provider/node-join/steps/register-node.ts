@@ -7,7 +7,7 @@ import { issueToken, revokeToken } from "../cluster/bootstrap-token.ts";
 import { checkedRequest, signCertificate } from "../cluster/certificate.ts";
 import { drain, removeNode } from "../cluster/drain.ts";
 import { firstImages } from "../cluster/facts.ts";
-import { nodePatch, type NodeWishes } from "../cluster/node-patch.ts";
+import { nodePatch, type DesiredNode } from "../cluster/node-patch.ts";
 import { breaksProxy } from "../fleet/upgrade.ts";
 import { keepsPodsOut, proxyFault, type Reached, type Situation } from "../situation.ts";
 import { FIELD_MANAGER } from "../types.ts";
@@ -20,7 +20,7 @@ const PROOF_MS = 15_000;
 const ASK_OFTEN_MS = 1000;
 const ASK_RARELY_MS = 5000;
 const PROMPT_ANSWER_MS = 500;
-const MOST_SLOWNESS = 5;
+const MAX_SLOWDOWN = 5;
 const PATCH_ATTEMPTS = 10;
 
 export function downloadFault({ host, login }: Situation): Fault | undefined {
@@ -36,7 +36,7 @@ export function downloadFault({ host, login }: Situation): Fault | undefined {
 
 const kubeletRuns = ({ host }: Reached): boolean => !!host.facts.report?.running && host.facts.report.certified;
 
-/** Waits on the cluster, and meanwhile asks the agent whether it has run into something. */
+/** Waits on the cluster, and meanwhile asks the agent for its report, to fail early on a problem. */
 async function untilAgent(
   { now, until, host, learn, clock }: ApplyTools,
   holds: (situation: Reached) => boolean,
@@ -44,12 +44,12 @@ async function untilAgent(
 ): Promise<boolean> {
   for (let waited = 0, askingMs = 0; waited < timeoutMs;) {
     const before = now();
-    // While only the cluster can bring good news, the agent is asked rarely, in case of bad.
+    // When the next progress will show in the cluster, the agent is asked only for its problems, and so less often.
     const awaitsCluster = before.node ? kubeletRuns(before) : !downloadFault(before);
     const usualMs = awaitsCluster ? ASK_RARELY_MS : ASK_OFTEN_MS;
     // A slow host needs its processor for what we are waiting on, and gets more time too.
-    const slowness = Math.min(Math.max(askingMs / PROMPT_ANSWER_MS, 1), MOST_SLOWNESS);
-    if (await until(holds, usualMs * slowness)) return true;
+    const slowdown = Math.min(Math.max(askingMs / PROMPT_ANSWER_MS, 1), MAX_SLOWDOWN);
+    if (await until(holds, usualMs * slowdown)) return true;
     waited += usualMs;
     const askedAt = clock.now();
     const report = await host.report();
@@ -77,12 +77,12 @@ function notReadyFault(situation: Reached): Fault {
 export async function syncNode(
   { now, until, kube }: Pick<ClusterTools, "now" | "until" | "kube">,
   unproven: (situation: Situation) => boolean,
-  wishes?: Partial<NodeWishes>,
+  desired?: Partial<DesiredNode>,
 ): Promise<void> {
   for (let attempt = 1; attempt <= PATCH_ATTEMPTS; attempt++) {
     const situation = now();
     const { node, parameters } = situation;
-    const change = node && nodePatch(node, { ...parameters, unproven: unproven(situation), ...wishes });
+    const change = node && nodePatch(node, { ...parameters, unproven: unproven(situation), ...desired });
     if (!change) return;
     await kube.patch(NODES, node.metadata, change.patch, { fieldManager: FIELD_MANAGER }).catch((error) => {
       if (!hasCode(error, 409, 404) || attempt === PATCH_ATTEMPTS) throw error;
@@ -128,11 +128,11 @@ export const register: Step = {
     await until(({ hasToken }) => !hasToken, PROOF_MS);
   },
   async undo(tools) {
-    const { name, record, strangerNode } = tools.now();
+    const { name, record, foreignNode } = tools.now();
     // Pods that were not drained must have stopped before they are deleted with the Node.
     if (!record?.leaving) await tools.onHost("once", (host) => host.stopAgent());
     await revokeToken(tools.kube, name);
-    if (!strangerNode) await removeNode(tools, name);
+    if (!foreignNode) await removeNode(tools, name);
   },
 };
 

@@ -2,8 +2,8 @@
 import { AGENT_PORT } from "../../../api/agent.ts";
 import { Fault } from "../../../api/fault.ts";
 import { containerDrift, type ContainerSpec } from "../../../host/container.ts";
+import { sameMachine } from "../../../host/login.ts";
 import { freeAddress } from "../../../mesh/ranges.ts";
-import { sameMachine } from "../access/login.ts";
 import { internalAddress } from "../cluster/facts.ts";
 import type { Place } from "../fleet/records.ts";
 import { hasSucceeded, offeredTo, targetOf } from "../fleet/upgrade.ts";
