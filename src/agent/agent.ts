@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
 import { getServers } from "node:dns";
 import { existsSync, readFileSync, renameSync, watch, writeFileSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { isIPv4 } from "node:net";
 import { basename } from "node:path";
-import { HOST_FORMAT, type AgentConfig, type AgentReport } from "../api/agent.ts";
+import { configDigest, HOST_FORMAT, type AgentConfig, type AgentReport } from "../api/agent.ts";
 import { messageOf } from "../api/fault.ts";
 import { coalesce } from "../async/coalesce.ts";
 import { OUTER_MARK } from "../mesh/link-changes.ts";
@@ -74,7 +73,7 @@ export async function runAgent(): Promise<void> {
   const [publicKey] = await Promise.all([ensureKey(KEY_FILE), isolateOuterTraffic()]);
   const runtime = new Runtime();
   let config: Config | undefined;
-  let configDigest: string | undefined;
+  let digest: string | undefined;
   let runtimeReport: RuntimeReport | undefined;
   let timer: NodeJS.Timeout | undefined;
 
@@ -84,7 +83,7 @@ export async function runAgent(): Promise<void> {
     const report: AgentReport = {
       format: HOST_FORMAT,
       publicKey,
-      configDigest,
+      configDigest: digest,
       ...runtimeReport,
       tunnelProblem: tunnel.problem,
       repaired: tunnel.repaired,
@@ -126,10 +125,10 @@ export async function runAgent(): Promise<void> {
       // The tunnel comes before the kubelet, because kindnet exits unless every node's address is on-link.
       await tunnel.follow(next.mesh);
       config = next;
-      configDigest = createHash("sha256").update(text).digest("hex");
+      digest = configDigest(text);
     } catch (error) {
       // The provider sees that the digest is gone, and sends the file again.
-      configDigest = undefined;
+      digest = undefined;
       log(`no usable configuration: ${messageOf(error)}`);
     }
     publish();

@@ -1,4 +1,5 @@
 /** What the provider and the agent exchange. These files are stored on hosts: a change of shape needs a new format. */
+import { createHash } from "node:crypto";
 
 export const HOST_FORMAT = 1;
 
@@ -52,3 +53,5 @@ export interface AgentConfig<Mesh> {
 
 // Only the type, so that the agent's bundle does not include zod.
 export type { AgentReport } from "./agent-report.ts";
+
+export const configDigest = (config: string): string => createHash("sha256").update(config).digest("hex");

@@ -6,6 +6,8 @@ export const PROVIDER_API_VERSION = `${PROVIDER_GROUP}/v1alpha1`;
 
 export const LEASE_NAME = "crossplane-leader-election-provider-nodejoin";
 
+export const RECONCILE_REQUESTED_AT = "crossplane.io/reconcile-requested-at";
+
 /** False while a managed resource has a fault, with the fault's stable reason and its remedy. */
 export const HEALTHY_CONDITION = "Healthy";
 

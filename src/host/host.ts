@@ -1,7 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Readable } from "node:stream";
 import { parseReport, type AgentReport } from "../api/agent-report.ts";
-import { HOST_FORMAT } from "../api/agent.ts";
+import { configDigest, HOST_FORMAT } from "../api/agent.ts";
 import { Fault } from "../api/fault.ts";
 import {
   createArguments,
@@ -13,7 +12,8 @@ import {
 } from "./container.ts";
 import { parseFacts, type HostFacts } from "./facts.ts";
 import type { PackageManager } from "./preflight.ts";
-import { lastWords, runChecked, type CheckedOptions, type RunOptions, type ScriptName, type Shell } from "./shell.ts";
+import { lastWords } from "./script-call.ts";
+import { runChecked, type CheckedOptions, type RunOptions, type ScriptName, type Shell } from "./shell.ts";
 
 const MINUTE_MS = 60_000;
 /** For a command that may have to wait for pods to stop. */
@@ -25,8 +25,6 @@ const AGENT_FAILURE = {
   reason: "AgentFailed",
   remedy: "fix that cause; `docker logs` on the host says more",
 } as const;
-
-export const configDigest = (config: string): string => createHash("sha256").update(config).digest("hex");
 
 /** What can be done on a host for one node. Each call runs a script over SSH, and is safe to repeat. */
 export class Host {

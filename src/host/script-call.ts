@@ -50,3 +50,17 @@ export function scriptOutput(stdout: string): string | undefined {
   const start = stdout.indexOf(`\n${OUTPUT_MARK}\n`);
   return start < 0 ? undefined : stdout.slice(start + OUTPUT_MARK.length + 2);
 }
+
+export interface Result {
+  readonly code: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** The last line that a failed command printed, short enough for a condition. */
+export const lastWords = ({ stderr, code }: Result): string =>
+  stderr
+    .split("\n")
+    .map((line) => line.replace(/\p{Cc}/gu, "").trim())
+    .findLast((line) => line !== "" && !/^(See|Run) 'docker/.test(line))
+    ?.slice(0, 300) ?? `exit code ${code}`;

@@ -3,8 +3,9 @@ import type { Readable } from "node:stream";
 import type { ClientChannel } from "ssh2";
 import { Fault, type FaultDetails } from "../api/fault.ts";
 import { connect, type Connection, type Dial, type OnHostKey } from "./connect.ts";
-import { sudoWantsPassword, type Login } from "./login.ts";
-import { commandLine, preamble, scriptOutput, type Elevation } from "./script-call.ts";
+import type { Login } from "./login.ts";
+import { commandLine, lastWords, preamble, type Elevation, type Result } from "./script-call.ts";
+import { Sudo } from "./sudo.ts";
 
 export type ScriptName =
   | "inspect"
@@ -30,12 +31,6 @@ export interface RunOptions {
   readonly asLoginUser?: boolean;
 }
 
-export interface Result {
-  readonly code: number;
-  readonly stdout: string;
-  readonly stderr: string;
-}
-
 /** Runs our scripts on a host, as root. */
 export interface Shell {
   readonly host: string;
@@ -55,14 +50,6 @@ export function scriptText(name: ScriptName): string {
   scripts.set(name, text);
   return text;
 }
-
-/** The last line that a failed command printed, short enough for a condition. */
-export const lastWords = ({ stderr, code }: Result): string =>
-  stderr
-    .split("\n")
-    .map((line) => line.replace(/\p{Cc}/gu, "").trim())
-    .findLast((line) => line !== "" && !/^(See|Run) 'docker/.test(line))
-    ?.slice(0, 300) ?? `exit code ${code}`;
 
 /** `doing` completes "Cannot … HOST". The default reason is HostCommandFailed. */
 export type CheckedOptions = RunOptions & Partial<Pick<FaultDetails, "reason">> & { doing: string; remedy: string };
@@ -89,7 +76,7 @@ export class SshShell implements Shell {
   readonly host: string;
   readonly address?: string;
   closed = false;
-  private elevation: Elevation;
+  private readonly sudo: Sudo;
   private openMs = FIRST_OPEN_MS;
 
   private constructor(
@@ -98,7 +85,7 @@ export class SshShell implements Shell {
   ) {
     this.host = login.host;
     this.address = connection.address;
-    this.elevation = login.user === "root" ? "none" : "sudo";
+    this.sudo = new Sudo(login, login.credentials.sudoPassword ?? login.credentials.password);
     connection.client.on("close", () => (this.closed = true)).on("error", () => this.close());
   }
 
@@ -113,28 +100,18 @@ export class SshShell implements Shell {
 
   async run(script: ScriptName, args: readonly string[], options: RunOptions = {}): Promise<Result> {
     options.signal?.throwIfAborted();
-    const elevation = options.asLoginUser ? "none" : this.elevation;
-    const result = await this.collect(await this.start(scriptText(script), args, elevation), script, options);
-    const stdout = scriptOutput(result.stdout);
-    if (stdout !== undefined) return { ...result, stdout };
-    // Try again with sudo's password. An input stream could not be sent twice, but the first script never has one.
-    if (elevation !== "sudo" || !this.sudoPassword()) throw cannotStart(this.login, elevation, result);
-    this.elevation = "sudo-with-password";
-    return this.run(script, args, options);
+    const attempt = async (elevation: Elevation): Promise<Result> =>
+      this.collect(await this.start(scriptText(script), args, elevation), script, options);
+    return this.sudo.run(attempt, options.asLoginUser);
   }
 
   /** A command that stays open, with no deadline. Its output begins after OUTPUT_MARK. */
   async stream(script: string, args: readonly string[], { asLoginUser }: RunOptions = {}): Promise<ClientChannel> {
-    if (this.sudoPassword() && this.elevation === "sudo") this.elevation = "sudo-with-password";
-    return this.start(script, args, asLoginUser ? "none" : this.elevation);
-  }
-
-  private sudoPassword(): string | undefined {
-    return this.login.credentials.sudoPassword ?? this.login.credentials.password;
+    return this.start(script, args, asLoginUser ? "none" : this.sudo.surest);
   }
 
   private async start(script: string, args: readonly string[], elevation: Elevation): Promise<ClientChannel> {
-    const text = preamble(script, args, elevation === "sudo-with-password" ? this.sudoPassword() : undefined);
+    const text = preamble(script, args, this.sudo.passwordFor(elevation));
     try {
       const channel = await this.openChannel(elevation).catch((error: unknown) => {
         // With `MaxSessions 1`, sshd still counts the last session if it reads its end and our request together.
@@ -218,39 +195,6 @@ export class SshShell implements Shell {
       cause,
     });
   }
-}
-
-/** Says why a script never started. */
-export function cannotStart(
-  { host, user, source }: Pick<Login, "host" | "user" | "source">,
-  elevation: Elevation,
-  result: Result,
-): Fault {
-  if (/password has expired/i.test(result.stderr)) {
-    return new Fault({
-      reason: "HostCommandFailed",
-      problem: `The password of ${user} on ${host} has expired, so the host runs no command`,
-      remedy: "log in once with `ssh` and change it",
-    });
-  }
-  if (elevation === "none" || !result.stderr.includes("sudo")) {
-    return new Fault({
-      reason: "HostCommandFailed",
-      problem: `${host} does not let ${user} run commands (${lastWords({ ...result, stderr: result.stdout + result.stderr })})`,
-      remedy: "set ssh.user to a user with an ordinary shell",
-    });
-  }
-  const wantsPassword = sudoWantsPassword(result.stderr);
-  const problem = !wantsPassword
-    ? lastWords(result)
-    : elevation === "sudo"
-      ? `sudo asks ${user} for a password`
-      : "sudo refuses the password";
-  return new Fault({
-    reason: wantsPassword ? "SudoNeedsPassword" : "SudoUnavailable",
-    problem: `Cannot become root on ${host}: ${problem}`,
-    remedy: wantsPassword ? `put it in ${source} as \`sudo-password\`` : `let ${user} use sudo, or connect as root`,
-  });
 }
 
 /** Takes an environment's key out of the authorized_keys of the user who is logged in. */

@@ -1,5 +1,6 @@
 /** The writes of `install` and `uninstall`. */
 import { isDeepStrictEqual } from "node:util";
+import { RECONCILE_REQUESTED_AT } from "../../api/managed.ts";
 import { ignoreNotFound, type Key, type Kube, type KubeObject, type Resource } from "../../kube/client.ts";
 import { COMPOSITES } from "../cluster/environments.ts";
 import {
@@ -124,14 +125,12 @@ export async function rollOut(writer: Writer, objects: readonly Manifest[]): Pro
   }
 }
 
-const RECONCILE_REQUEST = "crossplane.io/reconcile-requested-at";
-
 /**
  * Has Crossplane compose every environment now. At rest it would take up to ten minutes to call a new function, and an
  * environment that was deleted meanwhile would be deleted by the old one's rules.
  */
 export async function recompose(kube: Kube, now: Date): Promise<void> {
-  const patch = { metadata: { annotations: { [RECONCILE_REQUEST]: now.toISOString() } } };
+  const patch = { metadata: { annotations: { [RECONCILE_REQUESTED_AT]: now.toISOString() } } };
   for (const { metadata } of await listIfServed(kube, COMPOSITES)) {
     await kube.patch(COMPOSITES, metadata, patch).catch(ignoreNotFound);
   }

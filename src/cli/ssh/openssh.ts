@@ -9,8 +9,9 @@ import { execa } from "execa";
 import sshpk from "sshpk";
 import { Fault } from "../../api/fault.ts";
 import { type Dial, fetchHostKey } from "../../host/connect.ts";
-import { commandLine, type Elevation, preamble, scriptOutput } from "../../host/script-call.ts";
-import { cannotStart, lastWords, scriptText, type Shell } from "../../host/shell.ts";
+import { commandLine, lastWords, preamble } from "../../host/script-call.ts";
+import { scriptText, type Shell } from "../../host/shell.ts";
+import { Sudo } from "../../host/sudo.ts";
 import { joinHostPort } from "../../mesh/ranges.ts";
 import { printable } from "../output.ts";
 import { bare, type SshHop, type SshRoute } from "./config.ts";
@@ -144,26 +145,22 @@ export class OpenSsh {
     if (!(await this.connect())) throw await this.fault();
 
     const login = bare(this.route);
-    let elevation: Elevation = login.user === "root" ? "none" : "sudo";
-    const run: Shell["run"] = async (script, args, options = {}) => {
-      const used = options.asLoginUser ? "none" : elevation;
-      const start = preamble(scriptText(script), args, used === "sudo-with-password" ? sudoPassword : undefined);
-      const { exitCode, stdout, stderr } = await execa("ssh", [...this.arguments(), commandLine(used)], {
-        input: start + (typeof options.input === "string" ? options.input : ""),
-        timeout: options.timeoutMs ?? COMMAND_TIMEOUT_MS,
-        stripFinalNewline: false,
-        reject: false,
-      });
-      if (exitCode === undefined || exitCode === SSH_FAILED) {
-        const problem = `The step ${script} on ${login.host} broke off, or did not end in time`;
-        throw new Fault({ reason: "ConnectionLost", problem, remedy: "run the command again" });
-      }
-      const output = scriptOutput(stdout);
-      if (output !== undefined) return { code: exitCode, stdout: output, stderr };
-      if (used !== "sudo" || !sudoPassword) throw cannotStart(login, used, { code: exitCode, stdout, stderr });
-      elevation = "sudo-with-password";
-      return run(script, args, options);
-    };
+    const sudo = new Sudo(login, sudoPassword);
+    const run: Shell["run"] = (script, args, options = {}) =>
+      sudo.run(async (used) => {
+        const start = preamble(scriptText(script), args, sudo.passwordFor(used));
+        const { exitCode, stdout, stderr } = await execa("ssh", [...this.arguments(), commandLine(used)], {
+          input: start + (typeof options.input === "string" ? options.input : ""),
+          timeout: options.timeoutMs ?? COMMAND_TIMEOUT_MS,
+          stripFinalNewline: false,
+          reject: false,
+        });
+        if (exitCode === undefined || exitCode === SSH_FAILED) {
+          const problem = `The step ${script} on ${login.host} broke off, or did not end in time`;
+          throw new Fault({ reason: "ConnectionLost", problem, remedy: "run the command again" });
+        }
+        return { code: exitCode, stdout, stderr };
+      }, options.asLoginUser);
     return { host: login.host, run };
   }
 

@@ -11,7 +11,6 @@ export const CREATE_SUCCEEDED = "crossplane.io/external-create-succeeded";
 export const CREATE_FAILED = "crossplane.io/external-create-failed";
 export const PAUSED = "crossplane.io/paused";
 export const POLL_INTERVAL = "crossplane.io/poll-interval";
-export const RECONCILE_REQUESTED_AT = "crossplane.io/reconcile-requested-at";
 
 export const externalNameOf = ({ metadata }: KubeObject): string =>
   metadata.annotations?.[EXTERNAL_NAME] || metadata.name;

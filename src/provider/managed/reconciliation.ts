@@ -1,12 +1,13 @@
 import type { Logger } from "pino";
 import { Fault } from "../../api/fault.ts";
+import { RECONCILE_REQUESTED_AT } from "../../api/managed.ts";
 import { hasCode } from "../../kube/client.ts";
 import { conditionOf, isReady } from "../../kube/resources.ts";
 import { REMINDER_MS, type Notice, type Recorder } from "../events.ts";
 import { claimOf, USAGES } from "../resources.ts";
 import type { Next } from "../scheduler.ts";
 import { CREATE_FAILED, CREATE_PENDING, CREATE_SUCCEEDED, EXTERNAL_NAME, FINALIZER } from "./annotations.ts";
-import { externalNameOf, isPaused, permissionsOf, RECONCILE_REQUESTED_AT, timeIn } from "./annotations.ts";
+import { externalNameOf, isPaused, permissionsOf, timeIn } from "./annotations.ts";
 import type { Permissions } from "./annotations.ts";
 import type { Controller, External, Observation, Pass, ProviderContext } from "./controller.ts";
 import { asFault, FAILURE_EVENTS, NOTHING_TO_OBSERVE, type Stage } from "./failure.ts";

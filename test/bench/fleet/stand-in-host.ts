@@ -1,9 +1,8 @@
 // A host that has Docker and the agent image, and answers our scripts from memory.
 import { randomBytes } from "node:crypto";
-import { HOST_FORMAT, type AgentConfig, type AgentReport } from "../../../src/api/agent.ts";
+import { configDigest, HOST_FORMAT, type AgentConfig, type AgentReport } from "../../../src/api/agent.ts";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../../../src/api/labels.ts";
 import type { ContainerFacts } from "../../../src/host/facts.ts";
-import { configDigest } from "../../../src/host/host.ts";
 import type { ScriptName } from "../../../src/host/shell.ts";
 import type { Kube } from "../../../src/kube/client.ts";
 import type { MeshPlan } from "../../../src/mesh/plan.ts";

@@ -3,8 +3,8 @@
  * turn, that node goes back to what worked, and no other node takes them.
  */
 import { Fault } from "../../../api/fault.ts";
+import { RECONCILE_REQUESTED_AT } from "../../../api/managed.ts";
 import { conditionOf, isReady } from "../../../kube/resources.ts";
-import { RECONCILE_REQUESTED_AT } from "../../managed/annotations.ts";
 import { isUsable, proxyFault, type Reached, type Situation } from "../situation.ts";
 import type { NodeRecord, Software, Upgrade } from "./records.ts";
 

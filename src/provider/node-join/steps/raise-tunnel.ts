@@ -1,7 +1,7 @@
 /** The step that gives the agent its settings, and has packets cross to every home node. */
 import { isDeepStrictEqual } from "node:util";
+import { configDigest } from "../../../api/agent.ts";
 import { Fault } from "../../../api/fault.ts";
-import { configDigest } from "../../../host/host.ts";
 import type { Endpoint } from "../../../mesh/plan.ts";
 import { joinHostPort } from "../../../mesh/ranges.ts";
 import { fromHome } from "../../../mesh/topology.ts";
