@@ -100,7 +100,7 @@ describe.concurrent("workloads", () => {
   });
 
   test("a workload is found by its name with no ports, and still when it gains one", async () => {
-    const command = ["sh", "-c", "hostname >/tmp/index.html && exec httpd -f -p 8080 -h /tmp"];
+    const command = ["sh", "-c", "echo page >/tmp/index.html && exec httpd -f -p 8080 -h /tmp"];
     const apply = (fields: object = {}) =>
       applyClaim(NAMESPACE, "named", { workloads: [idle("page", { command, ...fields }), idle("reader")] });
     const answers = (url: string) =>
@@ -110,6 +110,7 @@ describe.concurrent("workloads", () => {
     await claimIsReady(NAMESPACE, "named");
     expect(await clusterIp()).toBe("None");
     await answers("http://page:8080");
+    expect(await inPodOf("page", "hostname")).toBe("page");
 
     // A Service's cluster IP cannot be changed, so this one has to be made again.
     await apply({ ports: [{ port: 80, targetPort: 8080 }] });
