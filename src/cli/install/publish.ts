@@ -1,8 +1,9 @@
 /** Builds the images and packages that a registry lacks, and pushes them. */
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
+import pLimit from "p-limit";
 import { messageOf } from "../../api/fault.ts";
 import { allowsPlainHttp } from "../../api/image-names.ts";
 import type { Connection } from "../../kube/connect.ts";
@@ -35,6 +36,9 @@ async function isPushed(image: string): Promise<boolean> {
   return !(await execa("docker", ["manifest", "inspect", image], { reject: false, timeout: LOOKUP_TIMEOUT_MS })).failed;
 }
 
+/** Docker builds take turns, so that each finds the layers it shares with the last in the build cache. */
+const inTurn = pLimit(1);
+
 async function buildImage(release: Release, artifact: Artifact, architecture: string, folder: string): Promise<string> {
   const name = `${repository(artifact)}:${release.tags[artifact]}-${architecture}`;
   const purpose = `build the ${artifact} image for linux/${architecture}`;
@@ -48,7 +52,7 @@ async function buildImage(release: Release, artifact: Artifact, architecture: st
   ];
   // Attestations would add a second image, and the Crossplane CLI reads only archives of one.
   const env = { DOCKER_BUILDKIT: "1", BUILDX_NO_DEFAULT_ATTESTATIONS: "1" };
-  await runTool("docker", [...args, release.root], { purpose, env });
+  await inTurn(() => runTool("docker", [...args, release.root], { purpose, env }));
   await runTool("docker", ["save", `--output=${file}`, name], { purpose });
   await runTool("docker", ["image", "rm", name], { purpose });
   return file;
@@ -95,20 +99,25 @@ export async function missingFrom(registry: string, release: Release): Promise<A
  * Builds and pushes. The Crossplane CLI pushes the plain images too: unlike Docker's daemon, which may sit in a virtual
  * machine, it reaches a port-forward on this machine's loopback.
  */
-export async function publish(registry: string, release: Release, artifacts: readonly Artifact[]): Promise<void> {
-  for (const artifact of artifacts) {
-    const folder = await mkdtemp(join(tmpdir(), "devenv-build-"));
-    try {
-      const files = await build(release, artifact, folder);
-      say(`Pushing ${repository(artifact)}:${release.tags[artifact]}`);
-      const args = [...files.map((file) => `--package-files=${file}`), reference(registry, artifact, release.tags)];
-      await runTool("crossplane", ["xpkg", "push", ...args], {
-        purpose: `push ${repository(artifact)} to ${registry}`,
-      });
-    } finally {
-      await rm(folder, { recursive: true, force: true });
-    }
+async function publishOne(registry: string, release: Release, artifact: Artifact): Promise<void> {
+  const folder = await mkdtemp(join(tmpdir(), "devenv-build-"));
+  try {
+    const files = await build(release, artifact, folder);
+    say(`Pushing ${repository(artifact)}:${release.tags[artifact]}`);
+    const args = [...files.map((file) => `--package-files=${file}`), reference(registry, artifact, release.tags)];
+    await runTool("crossplane", ["xpkg", "push", ...args], { purpose: `push ${repository(artifact)} to ${registry}` });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** Compressing an image keeps one core busy, so several go at once. After a failure no other starts. */
+export async function publish(registry: string, release: Release, artifacts: readonly Artifact[]): Promise<void> {
+  const failures: unknown[] = [];
+  await pLimit(availableParallelism()).map(artifacts, async (artifact) => {
+    if (failures.length === 0) await publishOne(registry, release, artifact).catch((error) => failures.push(error));
+  });
+  if (failures.length > 0) throw failures[0];
 }
 
 function reportBuilds(writer: Writer, release: Release, artifacts: readonly Artifact[]): void {
