@@ -172,7 +172,7 @@ describe("no two writers overlap and no row is lost", () => {
     }));
 });
 
-describe("an empty folder does not pass for the data", () => {
+describe("an empty folder does not pass for the data", { tags: "long" }, () => {
   test("after a change of host, until the host is brought back", async () => {
     await applyShop({ host: OTHER_HOST, clients: false });
     await timed("Held after a change of host", () => expectHeld("DataMissing", DATABASES));

@@ -1,4 +1,5 @@
 // One engine host's life, in order. Each test starts where the last ended.
+// @module-tag long
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import type { KubeObject } from "../../src/kube/client.ts";
 import { isReady, type Pod } from "../../src/kube/resources.ts";

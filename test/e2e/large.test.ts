@@ -1,3 +1,4 @@
+// @module-tag long
 import { afterAll, expect, test } from "vitest";
 import type { KubeObject } from "../../src/kube/client.ts";
 import { eventually } from "../lab/index.ts";

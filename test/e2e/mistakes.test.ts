@@ -1,4 +1,5 @@
 // What people get wrong first. Each mistake shows on the Claim, and the join goes on by itself once it is mended.
+// @module-tag long
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

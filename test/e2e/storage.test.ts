@@ -1,5 +1,6 @@
 // One database on one host, through everything that must not lose its rows. Joins are slow, so the tests are the
 // steps of one story, and the previews borrow the same node.
+// @module-tag long
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { WORKLOAD_LABEL } from "../../src/api/names.ts";
 import type { KubeObject } from "../../src/kube/client.ts";

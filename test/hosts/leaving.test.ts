@@ -1,4 +1,5 @@
 // Two NodeJoins with no Claim share a host, logged in to by password, and leave it the hard ways.
+// @module-tag long
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { PROVIDER_API_VERSION } from "../../src/api/managed.ts";

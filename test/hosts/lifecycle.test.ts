@@ -1,5 +1,6 @@
 // One node's life: it moves to another host, is stopped and replaced there, gets new certificates, and then leaves with
 // its namespace gone and a pod that will not drain.
+// @module-tag long
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { CERTIFICATE_FILE } from "../../src/agent/paths.ts";
 import { secretText, type Secret } from "../../src/kube/resources.ts";

@@ -1,5 +1,6 @@
 // Two environments join one host at once, beside things of its owner's, and leave it. All the while, whatever could
 // give a secret away is collected.
+// @module-tag long
 import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { PROVIDER_API_VERSION } from "../../src/api/managed.ts";

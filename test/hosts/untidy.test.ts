@@ -1,4 +1,5 @@
 // A host that cannot be a node, and one that is hard to make one of and whose keys then change.
+// @module-tag long
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { applyClaim, claimBecomes, deleteClaim, isReady, kubectl, lab, sshSecret } from "../e2e/support/cluster.ts";
 import { showProviderLogOnFailure, useNamespaceAndHosts } from "../e2e/support/cluster.ts";

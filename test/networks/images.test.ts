@@ -1,4 +1,5 @@
 // Images that exist only on the laptop reach a host that has nothing open but SSH: by `load`, and from a local registry.
+// @module-tag long
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { parse, stringify } from "yaml";

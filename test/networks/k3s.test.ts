@@ -1,4 +1,5 @@
 // Everything around the k3s program runs for real. The program itself is a STAND-IN: see k3s/stand-in.ts.
+// @module-tag long
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { k3s, TOKEN_FILE } from "../../src/agent/k3s.ts";

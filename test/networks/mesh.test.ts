@@ -19,7 +19,7 @@ for (const [title, tests] of Object.entries({
   "things change": changes,
   "the check passes on other clusters": clusters,
 })) {
-  describe(title, () => {
+  describe(title, { tags: "long" }, () => {
     beforeAll(bothHaveJoined);
     tests();
   });

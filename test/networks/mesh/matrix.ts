@@ -8,6 +8,8 @@ import { passesInPrivate } from "./privacy.ts";
 import { openStream } from "./stream.ts";
 import { LAN, plainWires, ROUTER, wire } from "./wires.ts";
 
+const LONG = { tags: "long" };
+
 const gatewaysHoldLogins = async () =>
   atob(
     await kubectl("get", "secret", "devenv-peers", "-n", "kube-system", "-o", "jsonpath={.data.peers\\.json}"),
@@ -52,14 +54,14 @@ export function matrix() {
     await cniHasNotRestarted(ALL);
   });
 
-  test("a host LAN that overlaps the pod range carries the direct path", async () => {
+  test("a host LAN that overlaps the pod range carries the direct path", LONG, async () => {
     await wire({ lan: true, atB: [`ip saddr != ${LAN.a} drop`] });
     await shows(B, { path: "SSH", endpoint: `${LAN.b}:51820`, directPeers: [A.node] });
     expect(await endpointsOf(A)).toContain(`${LAN.b}:`);
     await check.passes(ALL);
   });
 
-  test("TCP 22 only", async () => {
+  test("TCP 22 only", LONG, async () => {
     await wire({ atB: ["tcp dport 22 accept", "drop"] });
     await ask({ a: {}, b: {} });
     await shows(B, { path: "SSH", host: B.host, directPeers: undefined });
@@ -67,7 +69,7 @@ export function matrix() {
     expect(await gatewaysHoldLogins()).toBe(true);
   });
 
-  test("same LAN: every path moves back to the best", async () => {
+  test("same LAN: every path moves back to the best", LONG, async () => {
     await plainWires();
     await timed("From opening UDP until status shows it", () => shows(B, { path: "UDP", directPeers: [A.node] }));
     await bothAreDirect();
@@ -75,9 +77,9 @@ export function matrix() {
     await passesInPrivate(ALL);
   });
 
-  test("two hosts with no path between them", fallsToTheHubAndReturns);
+  test("two hosts with no path between them", LONG, fallsToTheHubAndReturns);
 
-  test("laptop behind NAT", async () => {
+  test("laptop behind NAT", LONG, async () => {
     await wire({ nat: true });
     for (const who of [A, B]) {
       await eventually(`${who.name} hearing the router`, async () => (await endpointsOf(who)).includes(`${ROUTER}:`));
@@ -86,7 +88,7 @@ export function matrix() {
     await bothAreDirect();
   });
 
-  test("a path that narrows is followed, and tunnel.mtu overrides the measurement", async () => {
+  test("a path that narrows is followed, and tunnel.mtu overrides the measurement", LONG, async () => {
     await wire({ narrow: true });
     await ask({ a: {}, b: { tunnel: { mtu: 1100 } } });
     await shows(A, { path: "UDP", mtu: 1200, directPeers: [B.node] });
