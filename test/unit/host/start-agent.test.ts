@@ -22,6 +22,17 @@ test.each([
   expect(calls.filter((call) => /^(exec old node|stop|rm) /.test(call))).toEqual(expected);
 });
 
+test("settings that restart the agent give its next report, whatever Docker printed meanwhile", async () => {
+  const report = { format: 1, publicKey: `${"A".repeat(43)}=`, running: false, certified: true, direct: [] };
+  const { shell } = standInPrograms({
+    sleep: "",
+    docker: `case "$*" in *configure*) exit 137 ;; esac
+      [ -e restarted ] || { : >restarted; echo "OCI runtime exec failed: cannot exec in a stopped container"; exit 126; }
+      echo '${JSON.stringify(report)}'`,
+  });
+  expect(await new Host(shell, containerSpec().names).configure("{}")).toMatchObject(report);
+});
+
 test("Docker waits for longer than any pod's grace period", () => {
   expect(createArguments(containerSpec())).toContain("--stop-timeout=630");
 });

@@ -97,6 +97,27 @@ test("a gateway that does not run is named, and is not handed the login", async 
   await world.untilWell("a");
 });
 
+test("a Node that gets no pod range says so, and does not blame the tunnel", async () => {
+  const world = await World.create();
+  world.cluster.allocatesPodRanges = false;
+  await world.add("a", world.addHost());
+  await world.untilFault("a", "NodeNotReady");
+  expect(world.fault("a")?.message).toContain("has not given the Node a a pod range");
+  world.kube.edit(NODES, { name: "a" }, { spec: { podCIDR: "10.244.9.0/24" } });
+  await world.untilWell("a");
+});
+
+test("nor is the tunnel blamed when a gateway is slow to route a Node's new pod range", async () => {
+  const world = await World.create();
+  await world.joined("a");
+  world.cluster.gatewayRuns = false;
+  world.kube.edit(NODES, { name: "a" }, { spec: { podCIDR: "10.244.9.0/24" } });
+  await world.untilFault("a", "GatewayUnavailable");
+  expect(world.fault("a")?.message).toContain("does not route the node's pods yet");
+  world.cluster.gatewayRuns = true;
+  await world.untilWell("a");
+});
+
 test("a kubelet that cannot be downloaded is named, and the join goes on when it can", async () => {
   const world = await World.create();
   world.outside.badKubelets.set("v1.34.0", "missing");

@@ -49,10 +49,12 @@ async function untilConfigured(
 
 export function pathFault({ record, path, gateways, topology, host }: Reached): Fault {
   const faulty = path.broken.find((home) => !gateways.has(home) || gateways.get(home)?.problem);
-  if (faulty) {
+  if (faulty || path.crosses) {
     return new Fault({
       reason: "GatewayUnavailable",
-      problem: `The gateway on ${faulty} ${gateways.get(faulty)?.problem?.replace(/^/, "fails: ") ?? "has not reported"}`,
+      problem: faulty
+        ? `The gateway on ${faulty} ${gateways.get(faulty)?.problem?.replace(/^/, "fails: ") ?? "has not reported"}`
+        : "Packets cross the tunnel, but a gateway does not route the node's pods yet",
       remedy: "see `kubectl -n kube-system logs daemonset/devenv-gateway`",
     });
   }

@@ -139,12 +139,19 @@ export const register: Step = {
 export const awaitNetwork: Step = {
   name: "AwaitNetwork",
   pending(situation) {
-    const works = isReady(situation.node) && situation.host.facts.report?.running && !breaksProxy(situation);
+    const { node, host } = situation;
+    const works = isReady(node) && node?.spec?.podCIDR && host.facts.report?.running && !breaksProxy(situation);
     return works && isConfigured(situation) ? undefined : "the Node was not Ready";
   },
   async apply(tools) {
     const { now, until } = tools;
-    await until(({ node }) => !!node?.spec?.podCIDR, PROOF_MS);
+    if (!(await until(({ node }) => !node || !!node.spec?.podCIDR, PROOF_MS))) {
+      throw new Fault({
+        reason: "NodeNotReady",
+        problem: `The cluster has not given the Node ${now().name} a pod range`,
+        remedy: "check that kube-controller-manager runs, and that its --cluster-cidr has a range left",
+      });
+    }
     await configure(tools);
     const done = (situation: Reached): boolean =>
       !situation.node || (isReady(situation.node) && kubeletRuns(situation) && !breaksProxy(situation));

@@ -21,6 +21,7 @@ export class FakeCluster {
   /** Pods, by name, that a disruption budget protects. */
   readonly protectedPods = new Set<string>();
   private readonly kubelets = new Map<string, { start: number; heardAt: number }>();
+  allocatesPodRanges = true;
   private podRanges = 0;
 
   constructor(private readonly hosts: () => FakeHost[]) {
@@ -124,7 +125,10 @@ export class FakeCluster {
     if (node || !hasRestarted) return;
     this.kube.put(NODES, {
       metadata: { name, labels: { [JOINED_LABEL]: "true" } },
-      spec: { podCIDR: `10.244.${++this.podRanges}.0/24`, taints: [{ key: UNPROVEN_TAINT, effect: "NoSchedule" }] },
+      spec: {
+        podCIDR: this.allocatesPodRanges ? `10.244.${++this.podRanges}.0/24` : undefined,
+        taints: [{ key: UNPROVEN_TAINT, effect: "NoSchedule" }],
+      },
       status,
     });
   }
