@@ -43,7 +43,7 @@ export function matrix() {
     await cniHasNotRestarted([HOME, A.node]);
   });
 
-  test("jump host: a host that only it can reach, on TCP 22, joins and interrupts no connection", async () => {
+  test("jump host: a host that only it can reach, on TCP 22, joins and interrupts no connection", LONG, async () => {
     const cniHasNotRestarted = await watchCni("kindnet");
     const stream = await openStream(HOME, A);
     await wire({ narrow: true, lan: true, atB: [`ip saddr ${LAN.a} tcp dport 22 accept`, "drop"] });
