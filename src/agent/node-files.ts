@@ -81,7 +81,7 @@ export const kubeletFiles = (node: NodeConfig): Record<string, string> => ({
     serializeImagePulls: false,
     systemReserved: node.reserved,
     ...THRESHOLDS,
-    // The provider swaps this for the node's own taints and labels in one write.
+    // The provider lifts this once the node has its own taints and labels, and its path is proven.
     registerWithTaints: [{ key: UNPROVEN_TAINT, effect: "NoSchedule" }],
   }),
 });

@@ -6,7 +6,12 @@ import { list, type Claim } from "./cluster.ts";
 
 export interface Pod extends KubeObject {
   spec: { nodeName?: string; containers: { image: string }[] };
-  status: { phase: string; podIP?: string; conditions?: { type: string; status: string; reason?: string }[] };
+  status: {
+    phase: string;
+    reason?: string;
+    podIP?: string;
+    conditions?: { type: string; status: string; reason?: string }[];
+  };
 }
 
 /** Long enough for a join on a busy machine. */
@@ -29,8 +34,13 @@ export const isServing = ({ metadata, status }: Pod) =>
 export const isUnschedulable = ({ status }: Pod) =>
   !!status.conditions?.some(({ reason }) => reason === "Unschedulable");
 
-export const podsOf = (namespace: string, workload: string) =>
-  list<Pod>("pods", "-n", namespace, `--selector=${WORKLOAD_LABEL}=${workload}`);
+/** A kubelet that is behind on its Node's labels rejects a pod. That pod never runs, and is replaced but not deleted. */
+const wasRejected = ({ status }: Pod) => status.reason === "NodeAffinity";
+
+export const podsOf = async (namespace: string, workload: string) =>
+  (await list<Pod>("pods", "-n", namespace, `--selector=${WORKLOAD_LABEL}=${workload}`)).filter(
+    (pod) => !wasRejected(pod),
+  );
 
 /** Waits until the workload has exactly one pod, and that pod passes the check. */
 export const onlyPodBecomes = (namespace: string, workload: string, what: string, check: (pod: Pod) => boolean) =>

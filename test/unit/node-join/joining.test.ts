@@ -1,5 +1,6 @@
 // A node's first join, and what is refused before anything is put on its host.
 import { expect, test } from "vitest";
+import { UNPROVEN_TAINT } from "../../../src/api/labels.ts";
 import { DAEMON_SETS, NODES, SECRETS } from "../../../src/kube/resources.ts";
 import { tokenKey } from "../../../src/provider/node-join/cluster/bootstrap-token.ts";
 import { SIGNING_REQUESTS } from "../../../src/provider/node-join/cluster/certificate.ts";
@@ -17,6 +18,18 @@ test("a host without Docker becomes a Node with its labels, and gets one contain
   expect(world.node("a")?.metadata.labels?.tier).toBe("gold");
   expect(world.status("a")).toMatchObject({ address: "10.222.0.1", hostKey: host.hostKey, path: "UDP", mtu: 1420 });
   expect(world.kube.all(SIGNING_REQUESTS)).toEqual([]);
+});
+
+test("a Node has its labels before it takes pods, since its kubelet rejects a pod that selects one it has not seen", async () => {
+  const world = await World.create();
+  const labelsWhenOpened: unknown[] = [];
+  world.kube.intercept = ({ verb, kind, body }) => {
+    const opens = verb === "patch" && kind === "Node" && !JSON.stringify(body).includes(UNPROVEN_TAINT);
+    if (opens) labelsWhenOpened.push(world.node("a")?.metadata.labels?.tier);
+  };
+  await world.add("a", world.addHost(), { labels: { tier: "gold" } });
+  await world.untilWell("a");
+  expect(labelsWhenOpened).toEqual(["gold"]);
 });
 
 test("at rest, and after a restart, nothing is written and each poll is one command", async () => {
