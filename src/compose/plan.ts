@@ -6,7 +6,8 @@ import type { KubeObject as AnyObject, ObjectMeta } from "../kube/client.ts";
 import { controllerOf } from "../kube/resources.ts";
 import type { Composite, Identity } from "./admit.ts";
 import { isKeptForOthers } from "./managed.ts";
-import { groupOf, keyFor, keyOf, lastApplied, NAMESPACE, type KubeObject, type ObjectType } from "./objects.ts";
+import { lastApplied } from "./last-applied.ts";
+import { groupOf, keyFor, keyOf, NAMESPACE, type KubeObject, type ObjectType } from "./objects.ts";
 import { failed, waiting, type Health } from "./report.ts";
 
 /** Objects to fetch, by name or by labels. */

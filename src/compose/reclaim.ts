@@ -2,7 +2,8 @@
 import { CREDENTIALS_LABEL, ENVIRONMENT_LABEL } from "../api/labels.ts";
 import { isKeptForOthers, isManaged, KEPT_FOR_ANNOTATION, NEEDED_BY_ANNOTATION, reclaimPolicyOf } from "./managed.ts";
 import { isBuiltIn, isDefined } from "./manifests.ts";
-import { keyFor, keyOf, lastApplied, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
+import { lastApplied } from "./last-applied.ts";
+import { keyFor, keyOf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import { isLasting, isManifest, type Desired, type Lookup, type Plan } from "./plan.ts";
 import { retentionOf, type Member, type Retention } from "./retention.ts";
 import { isProtected, isUsage, usageOf, type UsageEnd } from "./usages.ts";

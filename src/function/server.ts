@@ -10,7 +10,8 @@ import { Server as GrpcServer, ServerCredentials, type handleUnaryCall } from "@
 import type { Logger } from "pino";
 import { collectDefaultMetrics, Registry } from "prom-client";
 import { Fault, messageOf } from "../api/fault.ts";
-import { bindAddress, createLogger, metricsServer } from "../telemetry/telemetry.ts";
+import { splitHostPort } from "../api/host-port.ts";
+import { createLogger, metricsServer } from "../telemetry/telemetry.ts";
 import { decodeRequest } from "./decode-request.ts";
 import { createHandler } from "./run-function.ts";
 
@@ -70,7 +71,7 @@ export interface FunctionServer {
 }
 
 async function listen(server: Server, address: string): Promise<number> {
-  const bound = bindAddress(address);
+  const bound = splitHostPort(address);
   if (!bound) throw new Error(`${address} is not host:port`);
   await once(server.listen(bound), "listening");
   return (server.address() as AddressInfo).port;

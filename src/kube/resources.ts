@@ -64,6 +64,8 @@ export const conditionOf = (object: WithConditions, type: string): StatusConditi
 
 export const isReady = (object: WithConditions): boolean => conditionOf(object, "Ready")?.status === "True";
 
+export const hasEnded = ({ status }: Pick<Pod, "status">): boolean => /^(Succeeded|Failed)$/.test(status?.phase ?? "");
+
 export const secretText = (secret: Secret | undefined, key: string): string | undefined => {
   const encoded = secret?.data?.[key];
   return encoded === undefined ? undefined : new TextDecoder().decode(Buffer.from(encoded, "base64"));

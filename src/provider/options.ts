@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { durationMs } from "../api/duration.ts";
-import { bindAddress, type BindAddress } from "../telemetry/telemetry.ts";
+import { type HostPort, splitHostPort } from "../api/host-port.ts";
 
 /** Durations are in milliseconds. */
 export interface ProviderOptions {
@@ -12,7 +12,7 @@ export interface ProviderOptions {
   readonly maxReconcileRate: number;
   readonly maxBackoff: number;
   readonly enableManagementPolicies: boolean;
-  readonly metricsBindAddress: BindAddress;
+  readonly metricsBindAddress: HostPort;
   readonly engineHomeAfter: number;
   readonly engineReturnAfter: number;
 }
@@ -33,7 +33,7 @@ const boolean = (text: string): boolean =>
 
 const rate = (text: string): number => (Number(text) > 0 ? Number(text) : refuse("a number above zero"));
 
-const address = (text: string): BindAddress => bindAddress(text) ?? refuse("[host]:port, such as :8080");
+const address = (text: string): HostPort => splitHostPort(text) ?? refuse("[host]:port, such as :8080");
 
 /** Every flag can also be set by the environment variable of the same name, such as LEADER_ELECTION. */
 function option(flags: string, description: string, parse: (text: string) => unknown, fallback: string): Option {

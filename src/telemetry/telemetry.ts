@@ -17,17 +17,6 @@ export const createLogger = ({ debug, stacks }: { debug?: boolean; stacks: boole
     },
   });
 
-export interface BindAddress {
-  readonly host?: string;
-  readonly port: number;
-}
-
-/** Reads `host:port`, or `:port` for every interface. Undefined if it is neither. */
-export function bindAddress(text: string): BindAddress | undefined {
-  const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(text) ?? [];
-  return port === undefined ? undefined : { host: host || undefined, port: Number(port) };
-}
-
 /** A server for /metrics and, if `failures` is given, for a /healthz that lists them. */
 export const metricsServer = (registry: Registry, failures?: () => string[]): Server =>
   createServer((request, response) => {

@@ -9,16 +9,7 @@ import { packageRoot, VERSION } from "../program.ts";
 import { requireTools } from "../tools.ts";
 import { extendsBuiltInRole } from "./access.ts";
 import { recompose, rollOut, Writer } from "./apply.ts";
-import {
-  builtInRegistryNames,
-  type Bundle,
-  installBundle,
-  REGISTRY,
-  REGISTRY_KEY,
-  REGISTRY_NODE_ANNOTATION,
-  type RegistryNames,
-  registryObjects,
-} from "./bundle.ts";
+import { type Bundle, installBundle } from "./bundle.ts";
 import {
   DEFAULT_CROSSPLANE_NAMESPACE,
   DEFAULT_REGISTRY_IMAGE,
@@ -42,6 +33,8 @@ import {
   withFlags,
 } from "./preflight.ts";
 import { fillBuiltInRegistry, fillRegistry } from "./publish.ts";
+import { builtInRegistryNames, REGISTRY, REGISTRY_KEY, REGISTRY_NODE_ANNOTATION } from "./registry.ts";
+import { type RegistryNames, registryObjects } from "./registry.ts";
 import { objectName, readRelease, type Release } from "./release.ts";
 
 interface Plan {

@@ -13,8 +13,8 @@ import { forwardPort, type PodPort } from "../cluster/streams.ts";
 import { say } from "../output.ts";
 import { runTool } from "../tools.ts";
 import type { Writer } from "./apply.ts";
-import { REGISTRY, REGISTRY_KEY, REGISTRY_WRITE_PORT } from "./bundle.ts";
 import { workloadPending } from "./health.ts";
+import { REGISTRY, REGISTRY_KEY, REGISTRY_WRITE_PORT } from "./registry.ts";
 import { type Artifact, ARTIFACTS, reference, type Release, repository } from "./release.ts";
 
 const LOOKUP_TIMEOUT_MS = 30_000;
@@ -96,8 +96,8 @@ export async function missingFrom(registry: string, release: Release): Promise<A
 }
 
 /**
- * Builds and pushes. The Crossplane CLI pushes the plain images too: unlike Docker's daemon, which may sit in a virtual
- * machine, it reaches a port-forward on this machine's loopback.
+ * Builds and pushes one artifact. The Crossplane CLI pushes the plain images too: unlike Docker's daemon, which may sit
+ * in a virtual machine, it reaches a port-forward on this machine's loopback.
  */
 async function publishOne(registry: string, release: Release, artifact: Artifact): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), "devenv-build-"));

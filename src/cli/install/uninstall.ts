@@ -38,7 +38,8 @@ import type { ChangeOptions, ClusterOptions } from "../options.ts";
 import { say } from "../output.ts";
 import { requireTools, runTool } from "../tools.ts";
 import { isOurs, OURS_SELECTOR, Writer } from "./apply.ts";
-import { cleanupPod, GATEWAY, GATEWAY_CLEANUP, REGISTRY, REGISTRY_NODE_ANNOTATION } from "./bundle.ts";
+import { cleanupPod, GATEWAY, GATEWAY_CLEANUP } from "./bundle.ts";
+import { REGISTRY, REGISTRY_NODE_ANNOTATION } from "./registry.ts";
 import { findCrossplane, helmTarget, RELEASE } from "./crossplane.ts";
 import { requireAdmin } from "./preflight.ts";
 

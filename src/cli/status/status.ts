@@ -20,7 +20,8 @@ import {
 } from "../cluster/environments.ts";
 import type { StatusOptions } from "../commands.ts";
 import { say, serialize } from "../output.ts";
-import { type PlacedWorkload, summarize, type Summary, tree } from "./summary.ts";
+import { type PlacedWorkload, summarize, type Summary } from "./summary.ts";
+import { tree } from "./tree.ts";
 
 const HOME = "home";
 const UNPLACED = "unplaced";

@@ -4,7 +4,7 @@
  */
 import { RESET_ANNOTATION } from "../../api/labels.ts";
 import { digest, marksName, VOLUME_CHECK, WORKLOAD_LABEL } from "../../api/names.ts";
-import type { Deployment, Pod, VolumeClaim } from "../../kube/resources.ts";
+import { type Deployment, hasEnded, type Pod, type VolumeClaim } from "../../kube/resources.ts";
 import { CONFIG_MAP, DEPLOYMENT, isRecord, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { failed, type Health } from "../report.ts";
@@ -97,7 +97,7 @@ export function marksOf(
     if (volume.storage && claim?.spec?.volumeName && before[volume.name] === undefined && reset === undefined) {
       return expectedOfUnrecorded(plan, workload, claim.metadata.name);
     }
-    plan.polling ||= podsOf(plan, workload.name).some((pod) => pod.spec?.nodeName && !reportOf(pod));
+    plan.polling ||= podsOf(plan, workload.name).some((pod) => pod.spec?.nodeName && !hasEnded(pod) && !reportOf(pod));
     return "new";
   }
 

@@ -1,5 +1,5 @@
 import { STAYS_HOME_LABEL } from "../../api/labels.ts";
-import { controllerOf, type Deployment, type Pod } from "../../kube/resources.ts";
+import { controllerOf, hasEnded, type Deployment, type Pod } from "../../kube/resources.ts";
 
 /**
  * Whether a Deployment is a part of the engine: Crossplane, a package's runtime, cert-manager or Kyverno. Names and
@@ -30,5 +30,4 @@ export function podsOf({ metadata }: Deployment, pods: readonly Pod[]): Pod[] {
   });
 }
 
-export const isLive = ({ metadata, status }: Pod): boolean =>
-  !metadata.deletionTimestamp && status?.phase !== "Failed" && status?.phase !== "Succeeded";
+export const isLive = (pod: Pod): boolean => !pod.metadata.deletionTimestamp && !hasEnded(pod);

@@ -57,8 +57,6 @@ export interface External {
   update(): Promise<void>;
   /** May return with work left: the loop observes again until nothing exists. */
   delete(): Promise<void>;
-  /** Called when the pass ends, however it ends. */
-  disconnect?(): void;
 }
 
 export interface Controller<Parameters, State> {

@@ -46,7 +46,6 @@ export interface PassInputs<Parameters, State> {
 export class Reconciliation<Parameters, State> {
   #stage: Stage = "policy";
   #changing = false;
-  #external?: External;
 
   constructor(
     private readonly services: Services,
@@ -66,11 +65,7 @@ export class Reconciliation<Parameters, State> {
       this.#post({ type: "Normal", reason: "ReconcileRequestHandled", message: `Handling the request ${request}` });
     }
     const permissions = permissionsOf(spec, this.services.managementPolicies);
-    try {
-      return await (metadata.deletionTimestamp ? this.#remove(permissions) : this.#converge(permissions));
-    } finally {
-      this.#external?.disconnect?.();
-    }
+    return metadata.deletionTimestamp ? this.#remove(permissions) : this.#converge(permissions);
   }
 
   /** Reports why `run` failed, in the log, the conditions and an Event. */
@@ -194,7 +189,7 @@ export class Reconciliation<Parameters, State> {
         this.#postOnClaim({ type, reason, message });
       },
     };
-    return (this.#external = await this.#at("connect", () => controller.connect(pass)));
+    return this.#at("connect", () => controller.connect(pass));
   }
 
   /** Adds the finalizer before connecting, because from then on a controller may store things that need cleaning up. */

@@ -1,8 +1,9 @@
 /** Pure: from a node's situation, its phase, what is to be done, and what to say about it. */
 import { Fault } from "../../api/fault.ts";
-import { JOINED_LABEL, scopeLabel } from "../../api/labels.ts";
+import { scopeLabel } from "../../api/labels.ts";
 import type { JoinStep, NodeJoinObservation } from "../../api/node-join.ts";
 import { sameMachine } from "../../host/login.ts";
+import { isHome } from "../../kube/resources.ts";
 import { joinHostPort } from "../../mesh/ranges.ts";
 import type { Observation } from "../managed/controller.ts";
 import { hasEnvironmentKey, replacesKey } from "./access/environment-keys.ts";
@@ -21,10 +22,6 @@ export type Phase = "Refused" | "Joining" | "Joined" | "Upgrading" | "RolledBack
 
 export interface Plan {
   readonly phase: Phase;
-  /** What the provider should have stored. Absent if it has nothing to store. */
-  readonly record?: NodeRecord;
-  /** A repair that the agent made by itself, which has not been announced yet. */
-  readonly agentsRepair?: string;
   /** The first thing to do. `Leaving` undoes every step, and `Node` only patches or drains the Node. */
   readonly next?: { readonly step: JoinStep | "Node"; readonly because: string };
   readonly observation: Observation;
@@ -61,7 +58,7 @@ function refusalOf({ name, names, recordBelongsTo, foreignNode }: Situation): Fa
 export function needsHost(situation: Situation): boolean {
   const { recordBelongsTo, foreignNode } = situation;
   // Only the host can tell whether a joined Node that has no record is this one.
-  if (!recordBelongsTo && foreignNode?.metadata.labels?.[JOINED_LABEL]) return true;
+  if (!recordBelongsTo && foreignNode && !isHome(foreignNode)) return true;
   return !isDeleted(situation) && !refusalOf(situation);
 }
 
@@ -152,8 +149,15 @@ export function statusOf(situation: Situation, step?: JoinStep): NodeJoinObserva
   };
 }
 
-/** The part of a plan that concerns the provider's own record. The rest depends on that record, so it is stored first. */
-export function planRecord(situation: Situation): Pick<Plan, "record" | "agentsRepair"> {
+export interface RecordPlan {
+  /** What the provider should have stored. Absent if it has nothing to store. */
+  readonly record?: NodeRecord;
+  /** A repair that the agent made by itself, which has not been announced yet. */
+  readonly agentsRepair?: string;
+}
+
+/** What the provider's own record should hold. `plan` depends on that record, so it is stored first. */
+export function planRecord(situation: Situation): RecordPlan {
   const record = recordFor(situation, phaseOf(situation));
   const isUnannounced = record && record.announcedRepairAt !== situation.record?.announcedRepairAt;
   return { record, agentsRepair: isUnannounced ? situation.host?.facts.report?.repaired?.what : undefined };

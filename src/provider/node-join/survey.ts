@@ -1,11 +1,11 @@
 /** Gathers a node's situation. It is given only the means to read, so it changes nothing. */
 import { releaseOf } from "../../api/agent.ts";
 import { orFault, Fault } from "../../api/fault.ts";
-import { JOINED_LABEL } from "../../api/labels.ts";
 import { resolveHost, withoutBrackets } from "../../host/address-guard.ts";
 import { hostNames } from "../../host/container.ts";
 import type { Login } from "../../host/login.ts";
 import type { Kube } from "../../kube/client.ts";
+import { isHome } from "../../kube/resources.ts";
 import type { Connections } from "./access/connections.ts";
 import type { EnvironmentKeys } from "./access/environment-keys.ts";
 import { readLogin } from "./access/login.ts";
@@ -44,7 +44,7 @@ export function situationOf(sources: Sources, subject: Subject, findings: Findin
   const record = ownedByAnother ? undefined : stored;
   const node = cluster.node(name);
   const address = record?.place?.address;
-  const isOurs = address && (node?.metadata.labels?.[JOINED_LABEL] || internalAddress(node) === address);
+  const isOurs = address && node && (!isHome(node) || internalAddress(node) === address);
   const [topology, gateways] = [network.topology(), cluster.gatewayReports()];
   const member = topology.joined.find((each) => each.name === name);
   return Object.freeze({

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { load } from "../../../src/cli/files/load.ts";
-import { lastApplied } from "../../../src/compose/objects.ts";
+import { lastApplied } from "../../../src/compose/last-applied.ts";
 import { Cluster, conditions, json, object, settled } from "./cluster.ts";
 
 const db = { name: "db", preset: "postgres" };

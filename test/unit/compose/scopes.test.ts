@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { API_VERSION } from "../../../src/api/environment.ts";
-import { summarize, tree } from "../../../src/cli/status/summary.ts";
+import { summarize } from "../../../src/cli/status/summary.ts";
+import { tree } from "../../../src/cli/status/tree.ts";
 import { isTypoOf } from "../../../src/compose/checks/scopes.ts";
 import { Cluster, json, object, settled, ssh } from "./cluster.ts";
 

@@ -34,6 +34,16 @@ describe("the record of a volume's mark", () => {
     expect([recordOf(cluster)[0], cluster.deployment("db").template]).toEqual(["marked", template]);
   });
 
+  it.each([
+    ["Pending", 5],
+    ["Failed", 600],
+  ])("is looked for again soon only while a pod may yet report: %s", (phase, ttlSeconds) => {
+    const cluster = settled(withStorage());
+    const labels = { [ENVIRONMENT_LABEL]: "shop.alice", [WORKLOAD_LABEL]: "db" };
+    cluster.others.push(object("v1", "Pod", "db-1", { spec: { nodeName: "nuc" }, status: { phase } }, { labels }));
+    expect(cluster.pass().ttlSeconds).toBe(ttlSeconds);
+  });
+
   it("outlasts the pod and the Claim", () => {
     const cluster = settled(withStorage());
     check(cluster, "marked");

@@ -13,7 +13,7 @@ import {
 } from "../../../src/cli/cluster/kinds.ts";
 import { podTrouble } from "../../../src/cli/cluster/pods.ts";
 import { Writer } from "../../../src/cli/install/apply.ts";
-import { registryObjects } from "../../../src/cli/install/bundle.ts";
+import { registryObjects } from "../../../src/cli/install/registry.ts";
 import { crossplaneAmong, helmInstall } from "../../../src/cli/install/crossplane.ts";
 import { isRunning, packagePending } from "../../../src/cli/install/health.ts";
 import {

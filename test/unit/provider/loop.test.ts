@@ -16,7 +16,7 @@ describe("converging", () => {
     const t = await widgets({ stateMetricMs: 10 });
     await t.addReady();
     expect(t.reasons()).toEqual({ Ready: "Available", Synced: "ReconcileSuccess", Healthy: "NoFault" });
-    expect(t.calls).toEqual(["connect", "observe", "create", "observe", "disconnect"]);
+    expect(t.calls).toEqual(["connect", "observe", "create", "observe"]);
     expect(t.kube.writes.filter(({ kind }) => kind === "Widget")).toHaveLength(4);
     const { metadata } = t.kube.peek(WIDGETS, W)!;
     expect(metadata.finalizers).toEqual([FINALIZER]);
@@ -199,7 +199,7 @@ describe("faults", () => {
     await eventually(() => expect(t.calls).toContain("create"));
     t.stop.abort();
     await t.loop.stopped();
-    expect([t.calls.at(-1), t.reasons()]).toEqual(["disconnect", {}]);
+    expect([t.calls.at(-1), t.reasons()]).toEqual(["create", {}]);
   });
 
   it("posts a controller's events on the Claim too", async () => {

@@ -42,7 +42,6 @@ export async function widgets(options?: Partial<LoopOptions> & { passTimeoutMs?:
         create: change("create", () => world.set(name, size)),
         update: change("update", () => world.set(name, size)),
         delete: change("delete", () => world.delete(name)),
-        disconnect: () => void calls.push("disconnect"),
       };
     },
   };
@@ -67,9 +66,9 @@ export async function widgets(options?: Partial<LoopOptions> & { passTimeoutMs?:
     annotate: (annotations: object) => kube.edit(WIDGETS, W, { metadata: { annotations } }),
     resize: (size: number) => kube.edit(WIDGETS, W, { spec: { forProvider: { size } } }),
     gone: () => eventually(() => expect(kube.peek(WIDGETS, W)).toBeUndefined()),
-    /** Waits for that many more passes to end. */
-    passes: (more: number, from = count("disconnect")) =>
-      eventually(() => expect(count("disconnect")).toBeGreaterThanOrEqual(from + more)),
+    /** Waits for that many more passes to end, which they have when the next begins. */
+    passes: (more: number, from = count("connect")) =>
+      eventually(() => expect(count("connect")).toBeGreaterThan(from + more)),
   };
 }
 

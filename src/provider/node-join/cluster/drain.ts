@@ -3,7 +3,8 @@ import { Fault } from "../../../api/fault.ts";
 import { waitFor } from "../../../async/wait.ts";
 import { hasCode, type Kube, type KubeObject } from "../../../kube/client.ts";
 import { controllerOf, LEASES, NODES, nodesOfVolume, PODS, VOLUME_CLAIMS, VOLUMES } from "../../../kube/resources.ts";
-import type { Pod } from "../../../kube/resources.ts";
+import { hasEnded, type Pod } from "../../../kube/resources.ts";
+import { keyText } from "../../../kube/store.ts";
 import type { Clock } from "../../awake-clock.ts";
 import { removeNodePassword, removeSigningRequests } from "./bootstrap-token.ts";
 
@@ -21,7 +22,7 @@ export interface Waiter {
 
 const namesOf = (pods: readonly Pod[]): string =>
   pods
-    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`)
+    .map(({ metadata }) => keyText(metadata))
     .sort()
     .join(", ");
 
@@ -34,7 +35,7 @@ export async function podsToDrain(kube: Pick<Kube, "list">, nodeName: string): P
     ({ metadata, status }) =>
       !metadata.ownerReferences?.some(({ kind }) => kind === "DaemonSet" || kind === "Node") &&
       !metadata.name.startsWith("helper-pod-") &&
-      !["Succeeded", "Failed"].includes(status?.phase ?? ""),
+      !hasEnded({ status }),
   );
 }
 

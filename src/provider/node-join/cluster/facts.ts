@@ -13,6 +13,7 @@ import {
   type Service,
   type Stored,
 } from "../../../kube/resources.ts";
+import { keyText } from "../../../kube/store.ts";
 import { enclosing, overlap } from "../../../mesh/ranges.ts";
 
 export type EndpointSlice = Stored<IEndpointSlice>;
@@ -112,7 +113,7 @@ const NETWORK_DAEMON_SETS = [
 /** The images that a node must pull before it is usable. */
 export function firstImages(daemonSets: readonly DaemonSet[], pauseImage: string): string[] {
   const images = daemonSets
-    .filter(({ metadata }) => NETWORK_DAEMON_SETS.includes(`${metadata.namespace}/${metadata.name}`))
+    .filter(({ metadata }) => NETWORK_DAEMON_SETS.includes(keyText(metadata)))
     .map(({ spec }) => spec?.template?.spec)
     .flatMap((pod) => [...(pod?.initContainers ?? []), ...(pod?.containers ?? [])])
     .map(({ image = "" }) => image);

@@ -1,13 +1,12 @@
 import type { Logger } from "pino";
 import * as z from "zod";
 import { readJson } from "../../../api/json.ts";
-import { JOINED_LABEL } from "../../../api/labels.ts";
 import { coalesce } from "../../../async/coalesce.ts";
 import { paced } from "../../../async/paced.ts";
 import { hostNames } from "../../../host/container.ts";
 import type { GatewayDocument } from "../../../host/gateway-document.ts";
 import type { Kube } from "../../../kube/client.ts";
-import { CONFIG_MAPS, isReady, secretData, SECRETS, secretText } from "../../../kube/resources.ts";
+import { CONFIG_MAPS, isHome, isReady, secretData, SECRETS, secretText } from "../../../kube/resources.ts";
 import { ownAddresses } from "../../../mesh/addresses.ts";
 import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, PEERS_KEY, PEERS_SECRET } from "../../../mesh/plan.ts";
 import { contains } from "../../../mesh/ranges.ts";
@@ -103,10 +102,9 @@ export class Network {
       return [{ name, ...place, podRange, publicKey, endpoint, environment, engine, mtu }];
     });
     const homes = cluster.nodes().flatMap((node): HomeNode[] => {
-      const { name, labels } = node.metadata;
-      if (labels?.[JOINED_LABEL]) return [];
+      const { name } = node.metadata;
       const address = internalAddress(node);
-      if (!address || address === this.records.get(name)?.place?.address) return [];
+      if (!isHome(node) || !address || address === this.records.get(name)?.place?.address) return [];
       const publicKey = cluster.gatewayReports().get(name)?.publicKey;
       return [{ name, address, podRange: node.spec?.podCIDR, publicKey, ready: isReady(node) }];
     });

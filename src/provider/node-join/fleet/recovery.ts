@@ -1,8 +1,9 @@
 /** Pure: rebuilds a record that was lost or cannot be read, from the NodeJoin, the Node and the host. */
 import { AGENT_PORT } from "../../../api/agent.ts";
-import { JOINED_LABEL } from "../../../api/labels.ts";
+import { splitHostPort } from "../../../api/host-port.ts";
 import { publishedPort } from "../../../host/container.ts";
 import { sameMachine, type Login } from "../../../host/login.ts";
+import { isHome } from "../../../kube/resources.ts";
 import { contains } from "../../../mesh/ranges.ts";
 import { hopOf } from "../access/login.ts";
 import { internalAddress } from "../cluster/facts.ts";
@@ -30,7 +31,7 @@ function formerLogin(situation: Situation): Login | undefined {
 export function recoveredRecord(situation: Situation): NodeRecord | undefined {
   const { name, record, recordBelongsTo, foreignNode, resource, host, others, settings } = situation;
   if (record?.place || recordBelongsTo) return undefined;
-  if (foreignNode && !foreignNode.metadata.labels?.[JOINED_LABEL]) return undefined;
+  if (foreignNode && isHome(foreignNode)) return undefined;
   const status = resource.status?.atProvider ?? {};
   const container = host?.facts.container;
   // The container's name holds the node's name and the cluster's id, so it proves whose Node this is.
@@ -38,9 +39,9 @@ export function recoveredRecord(situation: Situation): NodeRecord | undefined {
   const login = formerLogin(situation);
   if (!address || !login || others.some(({ place }) => place?.address === address)) return undefined;
 
-  const [, statedAddress, endpointPort] = /^\[?(.*?)\]?:(\d+)$/.exec(status.endpoint ?? "") ?? [];
-  const port = (container && publishedPort(container)) ?? Number(endpointPort ?? AGENT_PORT);
-  const endpointAddress = statedAddress ?? (container && host.tunnelAddress);
+  const stated = splitHostPort(status.endpoint ?? "");
+  const port = (container && publishedPort(container)) ?? stated?.port ?? AGENT_PORT;
+  const endpointAddress = stated?.host ?? (container && host.tunnelAddress);
   const ranges = [settings.tunnelRange, ...situation.publishedRanges];
   return {
     format: 1,
