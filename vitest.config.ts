@@ -17,7 +17,17 @@ export default defineConfig({
     maxWorkers: "100%",
     coverage: { include: ["src/provider/node-join/**"], reporter: ["text-summary"], thresholds: { lines: 90 } },
     projects: [
-      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/unit/**/*.test.ts"],
+          // Loading the libraries again for each file would take as long as the tests.
+          isolate: false,
+          setupFiles: ["test/unit/support/fresh-state.ts"],
+          testTimeout: 60_000,
+          hookTimeout: 120_000,
+        },
+      },
       ...["e2e", "hosts", "networks", "guest", "chaos", "upgrade"].map(inLab),
     ],
   },

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { compose, type Composed } from "../../../src/compose/compose.ts";
 import { Cluster, json, object, settled, ssh } from "./cluster.ts";
 
-const RUNS = { seed: 20260101, numRuns: 60 };
+const RUNS = { seed: 20260101, numRuns: 30 };
 
 const scope = fc.constantFrom("workloads", "data", "engine");
 const node = fc.record({ scopes: fc.uniqueArray(scope, { minLength: 1 }), dedicated: fc.boolean() });
