@@ -1,5 +1,6 @@
 // Three databases, one on each kind of lasting volume, and a client that records every row that they acknowledge.
 // Joins are slow, so the tests are the steps of one story.
+// @module-tag long
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { WORKLOAD_LABEL } from "../../src/api/names.ts";
 import type { PersistentVolume } from "../../src/kube/resources.ts";
@@ -172,7 +173,7 @@ describe("no two writers overlap and no row is lost", () => {
     }));
 });
 
-describe("an empty folder does not pass for the data", { tags: "long" }, () => {
+describe("an empty folder does not pass for the data", () => {
   test("after a change of host, until the host is brought back", async () => {
     await applyShop({ host: OTHER_HOST, clients: false });
     await timed("Held after a change of host", () => expectHeld("DataMissing", DATABASES));

@@ -87,7 +87,7 @@ describe("the example repository", () => {
   });
 });
 
-describe("Argo CD's health checks", () => {
+describe("Argo CD's health checks", { tags: "long" }, () => {
   const namespace = "gitops-files";
   const host = "files-1";
   const placement = "gitops-files";

@@ -1,7 +1,9 @@
 // The release that every later commit must upgrade from, built out of Git's history.
 import { readFile, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { checkout } from "../e2e/support/install.ts";
+import { checkout, installWith, labFlags } from "../e2e/support/install.ts";
+import { publicImages } from "../lab/images/catalogue.ts";
+import { controlPlane, type Lab } from "../lab/index.ts";
 import { LabError, run } from "../lab/process.ts";
 import { cached } from "../lab/setup/cache.ts";
 
@@ -34,7 +36,7 @@ async function provideDependencies(project: string) {
 }
 
 /** The command line of the release's `kubectl devenv`. */
-export async function releasedCommand() {
+async function releasedCommand() {
   const commit = await commitOfRelease();
   const built = await cached({
     name: "release",
@@ -48,4 +50,28 @@ export async function releasedCommand() {
     },
   });
   return [process.execPath, join(built, "dist/kubectl-devenv.js")];
+}
+
+/** The files of the release's built-in registry, under /var/lib of the home node. */
+const REGISTRY_FOLDER = "crossplane-devenv-registry";
+
+/** Its images never change. The first run keeps them, so that in later ones `install` finds them in its registry. */
+export async function installRelease(lab: Lab) {
+  const command = await releasedCommand();
+  const tar = ["tar", "--directory=/var/lib"];
+  const archiveIn = (folder: string) => ({ file: join(folder, "registry.tar") });
+  let installed = false;
+  const kept = await cached({
+    name: "release-images",
+    inputs: [command, labFlags, await publicImages()],
+    make: async (folder) => {
+      await installWith(command, lab);
+      installed = true;
+      const stdio = ["ignore", archiveIn(folder), "inherit"] as const;
+      await lab.on(controlPlane.name, [...tar, "--create", REGISTRY_FOLDER], { stdio });
+    },
+  });
+  if (installed) return;
+  await lab.on(controlPlane.name, [...tar, "--extract"], { stdio: [archiveIn(kept), "ignore", "inherit"] });
+  await installWith(command, lab);
 }

@@ -7,12 +7,12 @@ import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { type Secret, secretText } from "../../src/kube/resources.ts";
 import { claimBecomes, claimIsReady, createNamespace, deleteClaim, get, isReady } from "../e2e/support/cluster.ts";
 import { kubectl, lab, showProviderLogOnFailure, type Claim } from "../e2e/support/cluster.ts";
-import { checkout, installInto, installWith } from "../e2e/support/install.ts";
+import { checkout, installInto } from "../e2e/support/install.ts";
 import { DEADLINE_MS, podServes } from "../e2e/support/workloads.ts";
 import { eventually } from "../lab/index.ts";
 import { inLab } from "../lab/paths.ts";
 import { objects } from "../release/inventory.ts";
-import { RELEASE, releasedCommand } from "./release.ts";
+import { installRelease, RELEASE } from "./release.ts";
 import { acknowledgedTicks, applyShop, CLAIM, NAMESPACE, NODES, psql, query, retained, writer } from "./shop.ts";
 
 const INSTALL_MS = 30 * 60_000;
@@ -69,7 +69,7 @@ describe("the release", () => {
   stopAtFailure();
   test(`${RELEASE} installs on a bare cluster`, { timeout: INSTALL_MS }, async () => {
     expect(await get("namespace", "crossplane-system"), "this needs a lab with no Crossplane").toBeUndefined();
-    await installWith(await releasedCommand(), lab);
+    await installRelease(lab);
   });
 });
 
