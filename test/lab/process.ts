@@ -11,7 +11,7 @@ setMaxListeners(0, interruption.signal);
 
 export type RunOptions = Pick<
   Options,
-  "input" | "env" | "extendEnv" | "cwd" | "timeout" | "reject" | "stdio" | "cancelSignal"
+  "input" | "env" | "extendEnv" | "cwd" | "timeout" | "reject" | "stdio" | "buffer" | "cancelSignal"
 >;
 
 export function run([program, ...args]: string[], options: RunOptions = {}) {

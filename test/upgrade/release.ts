@@ -68,7 +68,7 @@ export async function installRelease(lab: Lab) {
       await installWith(command, lab);
       installed = true;
       const stdio = ["ignore", archiveIn(folder), "inherit"] as const;
-      await lab.on(controlPlane.name, [...tar, "--create", REGISTRY_FOLDER], { stdio });
+      await lab.on(controlPlane.name, [...tar, "--create", REGISTRY_FOLDER], { stdio, buffer: false });
     },
   });
   if (installed) return;
