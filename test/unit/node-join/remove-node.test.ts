@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LEASES, PODS } from "../../../src/kube/resources.ts";
+import { LEASES, NODES, PODS } from "../../../src/kube/resources.ts";
 import { removeNode } from "../../../src/provider/node-join/cluster/drain.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 
@@ -51,7 +51,16 @@ test("while the controller manager lags, a DaemonSet's pods are left to it and t
   expect(podsIn(kube)).toEqual(["daemon", "daemon-unbound", ...OTHERS]);
 });
 
-test("a Lease that no Node owns is not waited for", async () => {
+test("they are left to it too if the kubelet had not made its Lease yet", async () => {
+  const kube = cluster();
+  kube.put(NODES, { metadata: { name: "gone", uid: "7" } });
+  await kube.delete(LEASES, LEASE);
+  await remove(kube, 60_000);
+  expect(podsIn(kube)).toEqual(["daemon", "daemon-unbound", ...OTHERS]);
+  expect(kube.peek(LEASES, LEASE)?.metadata.ownerReferences).toMatchObject([{ kind: "Node", name: "gone", uid: "7" }]);
+});
+
+test("once the Node is gone, a Lease that it did not own is not waited for", async () => {
   const kube = cluster([]);
   await remove(kube, 60_000);
   expect(podsIn(kube)).toEqual(OTHERS);

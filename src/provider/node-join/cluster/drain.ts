@@ -113,12 +113,18 @@ export async function removeNode({ kube, clock, signal }: Waiter, name: string):
     for (const { metadata } of pods) await kube.delete(PODS, metadata, { gracePeriodSeconds: 0 });
   };
   await removeSigningRequests(kube, name);
+  const lease = { name, namespace: "kube-node-lease" };
+  const uid = (await kube.get(NODES, { name }))?.metadata.uid;
+  // A new kubelet may take 10 s to make its Lease, and a Lease that is missing would pass for collected.
+  if (uid) {
+    const ownerReferences = [{ apiVersion: "v1", kind: "Node", name, uid }];
+    await kube.apply(LEASES, { metadata: { ...lease, ownerReferences } }, { fieldManager: "provider-nodejoin" });
+  }
   await kube.delete(NODES, { name });
   await removeNodePassword(kube, name);
   await remove((await podsOn(kube, name)).filter((pod) => !isDaemon(pod)));
   // The controller manager collects a Node's Lease from the same cache that its DaemonSets read.
-  const isNoticed = async (): Promise<boolean> =>
-    !(await kube.get(LEASES, { name, namespace: "kube-node-lease" }))?.metadata.ownerReferences?.length;
+  const isNoticed = async (): Promise<boolean> => !(await kube.get(LEASES, lease))?.metadata.ownerReferences?.length;
   if (!(await waitFor(isNoticed, { intervalMs: RECHECK_MS, timeoutMs: NOTICE_MS, clock, signal }))) return;
   const unbound = (await podsOn(kube, "")).filter((pod) => isDaemon(pod) && isMeantFor(pod, name));
   await remove([...unbound, ...(await podsOn(kube, name))]);

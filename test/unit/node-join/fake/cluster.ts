@@ -2,7 +2,8 @@
 import type { GatewayDocument } from "../../../../src/host/gateway-document.ts";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../../../../src/api/labels.ts";
 import { KubeError } from "../../../../src/kube/client.ts";
-import { CONFIG_MAPS, isReady, NAMESPACES, NODES, PODS, SECRETS, secretText } from "../../../../src/kube/resources.ts";
+import { CONFIG_MAPS, LEASES, NAMESPACES, NODES, PODS, SECRETS } from "../../../../src/kube/resources.ts";
+import { isReady, secretText } from "../../../../src/kube/resources.ts";
 import { GATEWAYS_CONFIG_MAP, PEERS_KEY, PEERS_SECRET } from "../../../../src/mesh/plan.ts";
 import { SIGNING_REQUESTS } from "../../../../src/provider/node-join/cluster/certificate.ts";
 import { ENDPOINT_SLICES } from "../../../../src/provider/node-join/cluster/facts.ts";
@@ -76,6 +77,11 @@ export class FakeCluster {
     for (const [name, { heardAt }] of this.kubelets) {
       if (Date.now() - heardAt < GRACE_MS || !isReady(this.kube.peek(NODES, { name }))) continue;
       this.kube.edit(NODES, { name }, { status: { conditions: [ready("Unknown")] } });
+    }
+    for (const { metadata } of this.kube.all(LEASES)) {
+      const owner = metadata.ownerReferences?.[0];
+      if (!owner || this.kube.peek(NODES, owner)?.metadata.uid === owner.uid) continue;
+      this.kube.edit(LEASES, metadata, { metadata: { deletionTimestamp: new Date().toISOString() } });
     }
     for (const { metadata } of this.kube.all(SIGNING_REQUESTS)) {
       this.kube.edit(SIGNING_REQUESTS, metadata, { status: { certificate: btoa("CERTIFICATE") } });
