@@ -152,9 +152,9 @@ export const awaitNetwork: Step = {
         remedy: "check that kube-controller-manager runs, and that its --cluster-cidr has a range left",
       });
     }
+    await configure(tools);
     // The labels go on well before pods are let in: a kubelet that has not seen them yet rejects a pod that selects them.
     await syncNode(tools, keepsPodsOut);
-    await configure(tools);
     const done = (situation: Reached): boolean =>
       !situation.node || (isReady(situation.node) && kubeletRuns(situation) && !breaksProxy(situation));
     if (!(await untilAgent(tools, done, READY_MS))) throw proxyFault(now()) ?? notReadyFault(now());
