@@ -6,6 +6,7 @@ import { controllerOf, LEASES, NODES, nodesOfVolume, PODS, VOLUME_CLAIMS, VOLUME
 import { hasEnded, type Pod } from "../../../kube/resources.ts";
 import { keyText } from "../../../kube/store.ts";
 import type { Clock } from "../../awake-clock.ts";
+import { FIELD_MANAGER } from "../types.ts";
 import { removeNodePassword, removeSigningRequests } from "./bootstrap-token.ts";
 
 const DRAIN_MS = 90_000;
@@ -118,7 +119,7 @@ export async function removeNode({ kube, clock, signal }: Waiter, name: string):
   // A new kubelet may take 10 s to make its Lease, and a Lease that is missing would pass for collected.
   if (uid) {
     const ownerReferences = [{ apiVersion: "v1", kind: "Node", name, uid }];
-    await kube.apply(LEASES, { metadata: { ...lease, ownerReferences } }, { fieldManager: "provider-nodejoin" });
+    await kube.apply(LEASES, { metadata: { ...lease, ownerReferences } }, { fieldManager: FIELD_MANAGER });
   }
   await kube.delete(NODES, { name });
   await removeNodePassword(kube, name);
