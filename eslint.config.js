@@ -38,7 +38,7 @@ export default defineConfig(
   },
   { files: ["test/**"], rules: { "@typescript-eslint/no-non-null-assertion": "off" } },
   mayNotImport(middle, edges),
-  mayNotImport(["api", "async", "kube", "telemetry"], [...edges, ...middle]),
+  mayNotImport(["api", "async", "http", "kube", "oci", "telemetry"], [...edges, ...middle]),
   {
     // A join's plan is pure: it cannot wait for a call, or read a clock or the process.
     files: ["plan", "situation", "limits", "fleet/{upgrade,recovery,path-verdict}", "cluster/node-patch"].map(

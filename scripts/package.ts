@@ -4,21 +4,15 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { execa } from "execa";
 import { stringify } from "yaml";
-import { installBundle } from "../src/cli/install/bundle.ts";
-import {
-  type BuildOptions,
-  DEFAULT_CROSSPLANE_NAMESPACE,
-  type HostOptions,
-  platformOption,
-  providerSettingsOf,
-  registry,
-  withArtifactOptions,
-} from "../src/cli/install/commands.ts";
-import { effectivePolicy, readPolicy } from "../src/cli/install/preflight.ts";
-import { missingFrom, publish } from "../src/cli/install/publish.ts";
-import { ARTIFACTS, readRelease, reference } from "../src/cli/install/release.ts";
+import { type BuildOptions, platformOption, registry, withArtifactOptions } from "../src/cli/install/commands.ts";
+import { installBundle } from "../src/cli/installation/bundle.ts";
+import { DEFAULT_CROSSPLANE_NAMESPACE } from "../src/cli/installation/defaults.ts";
+import { effectivePolicy, readPolicy } from "../src/cli/installation/preflight.ts";
+import { Publisher } from "../src/cli/installation/publish.ts";
+import { ARTIFACTS, readRelease, reference } from "../src/cli/installation/release.ts";
+import { type HostOptions, providerSettingsOf } from "../src/cli/installation/settings.ts";
 import { packageRoot, runProgram, VERSION } from "../src/cli/program.ts";
-import { requireTools } from "../src/cli/tools.ts";
+import { requireDocker } from "../src/cli/tools/tools.ts";
 
 interface PackageOptions extends BuildOptions, HostOptions {
   readonly registry: string;
@@ -40,13 +34,14 @@ async function writeObjects(file: string, objects: readonly object[]): Promise<v
 
 async function release(options: PackageOptions): Promise<void> {
   const policy = await readPolicy(options.policy);
-  await requireTools(["docker", "crossplane"]);
+  await requireDocker();
   await execa("npm", ["run", "--silent", "build"], { cwd: root, stdio: "inherit" });
 
   const { platform = ["amd64", "arm64"], gatewayPlatform = platform, agentPlatform = platform } = options;
   const architectures = { function: platform, provider: platform, gateway: gatewayPlatform, agent: agentPlatform };
   const built = await readRelease({ ...options, root, version: VERSION, architectures, policy });
-  await publish(options.registry, built, await missingFrom(options.registry, built));
+  const publisher = new Publisher(options.registry, built);
+  await publisher.publish(await publisher.missing(), options.toolSource);
   for (const artifact of ARTIFACTS) {
     console.log(
       reference(options.registry, artifact, built.tags),
@@ -67,9 +62,7 @@ async function release(options: PackageOptions): Promise<void> {
 }
 
 const program = new Command("npm run package --")
-  .description(
-    "Build and push the images and packages, and write the install bundle. The function and the provider build for any platform; the gateway and the agent need emulation for one that is not this machine's.",
-  )
+  .description("Build and push the images and packages, and write the install bundle.")
   .requiredOption("--registry <host/path>", "where to push", registry)
   .option("-n, --namespace <name>", "Crossplane's namespace", DEFAULT_CROSSPLANE_NAMESPACE)
   .option("--output <folder>", "where to write the bundle", "release")

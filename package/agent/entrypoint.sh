@@ -2,7 +2,7 @@
 # Makes this container fit to be a node, touching nothing outside its own namespaces, and runs the agent.
 set -eu
 
-mkdir -p /run/devenv/sysctl /var/lib/devenv /etc/cni/net.d
+mkdir -p /run/devenv/sysctl /var/lib/devenv /var/log/containers /etc/cni/net.d
 chmod 700 /run/devenv /var/lib/devenv
 
 # The kubelet would write these for the whole host. A borrowed workstation must not start rebooting on an oops.
@@ -26,6 +26,8 @@ for folder in kind=/var/local-path-provisioner k3s=/var/lib/rancher/k3s/storage 
   mkdir -p "/devenv-data/${folder%=*}" "${folder#*=}"
   mount --bind "/devenv-data/${folder%=*}" "${folder#*=}"
 done
+# The image links minikube's folder to this one.
+mkdir -p /devenv-data/hostpath-provisioner
 
 # k3s keeps the node's password here.
 mkdir -p /var/lib/devenv/rancher
@@ -33,10 +35,8 @@ ln -sfn /var/lib/devenv/rancher /etc/rancher
 
 # Under systemd, Docker may allow a billion open files. Pods inherit that, and RabbitMQ and MySQL size their tables by it.
 most_files=1048576
-[ "$(prlimit --nofile --output HARD --noheadings)" -le $most_files ] || prlimit --pid $$ --nofile=$most_files
-
-# The host's AppArmor profiles attach by path, in here too. Ubuntu's for /usr/bin/wg would keep it from our key.
-cp /usr/bin/wg /usr/local/bin/wg
+# shellcheck disable=SC3045 # dash has these flags
+[ "$(ulimit -H -n)" -le $most_files ] || ulimit -n $most_files
 
 mount --make-rshared /
 [ -e /dev/kmsg ] || ln -s /dev/null /dev/kmsg
@@ -56,10 +56,26 @@ if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
   done
 fi
 
+# The host's AppArmor profiles attach to programs by path, in pods too. So the agent, and all that it starts, runs in
+# a policy namespace of its own, which has no profiles.
+namespace=devenv-$(cat /etc/machine-id)
+policy=/run/securityfs/apparmor/policy/namespaces/$namespace
+if grep -qs Y /sys/module/apparmor/parameters/enabled; then
+  { mkdir /run/securityfs && mount -t securityfs securityfs /run/securityfs && mkdir -p "$policy"; } || true
+fi
+run_agent() {
+  label=/proc/self/attr/apparmor/current
+  [ -e $label ] || label=/proc/self/attr/current
+  [ ! -d "$policy" ] || printf %s "changeprofile :$namespace:unconfined" >$label ||
+    echo "the host's AppArmor profiles will apply in pods" >&2
+  exec node /opt/devenv/agent.mjs
+}
+
 # The container's end kills every pod. So they are stopped first, whether SIGTERM comes or the agent ends by itself.
 trap 'status=0' TERM
-node /opt/devenv/agent.mjs &
+run_agent &
 wait $! || status=${status:-$?}
 : >/run/devenv/stopping
 node /opt/devenv/stop-pods.mjs
+[ ! -d "$policy" ] || rmdir "$policy"
 exit "${status:-0}"

@@ -1,4 +1,3 @@
-# Nothing runs at build time, so this builds for any architecture without emulation.
 ARG BASE_IMAGE=node:24-trixie-slim
 FROM ${BASE_IMAGE}
 COPY --chmod=555 dist/function.js /app/function.mjs

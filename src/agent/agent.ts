@@ -13,11 +13,13 @@ import { contains } from "../mesh/ranges.ts";
 import { run, runJson } from "../mesh/run.ts";
 import { Tunnel } from "../mesh/tunnel.ts";
 import { pullFirstImages } from "./containerd.ts";
+import { configureKindnetEarly, isKindnetLog } from "./kindnet.ts";
 import { log, logFailure } from "./log.ts";
 import { hostsFile } from "./node-files.ts";
 import {
   CNI_CONFIG_DIR,
   CONFIG_FILE,
+  CONTAINER_LOGS_DIR,
   CREDENTIAL_FILE,
   IMAGES_FILE,
   KEY_FILE,
@@ -102,6 +104,7 @@ export async function runAgent(): Promise<void> {
   const convergeRuntime = coalesce(async () => {
     clearTimeout(timer);
     if (config) {
+      await configureKindnetEarly(config.mesh.podRange).catch(logFailure);
       await runtime.converge(config.node, config.mesh.address, reachesApi(config)).catch(logFailure);
     }
     runtimeReport = await runtime.report();
@@ -143,5 +146,6 @@ export async function runAgent(): Promise<void> {
     if (name === basename(CREDENTIAL_FILE)) void convergeRuntime();
     if (name === basename(IMAGES_FILE)) pullFirstImages().catch(logFailure);
   });
+  watch(CONTAINER_LOGS_DIR, (_event, name) => isKindnetLog(name ?? "") && void convergeRuntime());
   await load();
 }

@@ -1,32 +1,16 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { chmod, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
-import { promisify } from "node:util";
 import type { NodeConfig } from "../api/agent.ts";
 import { messageOf } from "../api/fault.ts";
+import { proxyEnv } from "../api/proxy.ts";
 import type { Distribution, Download } from "./distribution.ts";
-
-// Unlike `run` in src/mesh, this has no deadline, which a slow link or an SD card would miss.
-const runSlow = promisify(execFile);
 
 const FIRST_BACKOFF_MS = 10_000;
 const LONGEST_BACKOFF_MS = 10 * 60_000;
 /** A file that names the version last asked for and found. It is the one to fall back to. */
 const LAST_USED = "last-used";
 const ARCHITECTURE = process.arch === "x64" ? "amd64" : process.arch;
-
-// curl honours the proxy settings that Docker hands to containers. A stalled transfer ends; a slow one goes on.
-const CURL = ["-fsSL", "--proto", "=http,https", "--connect-timeout", "15", "--speed-time", "30"];
-
-async function curl(url: string, ...options: string[]): Promise<string> {
-  try {
-    return (await runSlow("curl", [...CURL, ...options, "--url", url])).stdout;
-  } catch (error) {
-    const said = (error as { stderr?: string }).stderr?.trim().replace(/ after \d+ m\w+/, "");
-    throw new Error(`${url}: ${said}`, { cause: error });
-  }
-}
 
 /** The kubelet or k3s binaries on the node's volume, in a folder for each version: the current and the previous. */
 export class Downloads {
@@ -50,7 +34,7 @@ export class Downloads {
     const previous = [lastUsed, ...entries].find((version) => existsSync(pathOf(version)));
     try {
       if (!existsSync(pathOf(node.version))) {
-        await this.fetch(download, pathOf(node.version));
+        await this.fetch(download, pathOf(node.version), proxyEnv(node.proxy, process.env));
         const unused = entries.filter((entry) => ![node.version, previous, LAST_USED].includes(entry));
         for (const entry of unused) await rm(`${this.folder}/${entry}`, { recursive: true, force: true });
       }
@@ -64,24 +48,23 @@ export class Downloads {
     return pathOf(node.version);
   }
 
-  private async fetch({ url, checksumUrl }: Download, path: string): Promise<void> {
+  private async fetch({ url, checksumUrl }: Download, path: string, env: NodeJS.ProcessEnv): Promise<void> {
     const backoff = this.backoff?.url === url ? this.backoff : undefined;
     if (backoff && this.now() < backoff.until) throw backoff.error;
+    // Loaded late, because most starts download nothing.
+    const { downloadFile, downloadText } = await import("../http/download.ts");
     const partial = `${this.folder}/partial`;
     await mkdir(this.folder, { recursive: true });
     try {
-      const sums = (await curl(checksumUrl)).split("\n").map((line) => line.trim().split(/\s+\*?/));
+      const sums = (await downloadText(checksumUrl, env)).split("\n").map((line) => line.trim().split(/\s+\*?/));
       const [published] = sums.find(([, name]) => name === undefined || name === basename(url)) ?? [];
-      await curl(url, "--output", partial);
-      const [digest] = (await runSlow("sha256sum", [partial])).stdout.split(" ");
+      const digest = await downloadFile(url, partial, env);
       if (digest !== published) throw new Error(`${url} does not match ${checksumUrl}`);
       await chmod(partial, 0o755);
-      // A power cut must not leave half a binary under the final name.
-      await runSlow("sync", [partial]);
       await mkdir(dirname(path), { recursive: true });
       await rename(partial, path);
     } catch (error) {
-      // curl creates the file with the first byte. An attempt that got none cost nothing, and may be repeated at once.
+      // An attempt that never got to the file cost nothing, and may be repeated at once.
       if (!existsSync(partial)) throw error;
       const ms = backoff ? Math.min(backoff.ms * 2, LONGEST_BACKOFF_MS) : FIRST_BACKOFF_MS;
       this.backoff = { url, ms, until: this.now() + ms, error };

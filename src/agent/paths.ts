@@ -24,3 +24,4 @@ export const CONTAINERD_CONFIG_FILE = `${RUN_DIR}/containerd.toml`;
 export { CONTAINERD_SOCKET } from "../api/agent.ts";
 export const MIRRORS_DIR = `${RUN_DIR}/registries`;
 export const CNI_CONFIG_DIR = "/etc/cni/net.d";
+export const CONTAINER_LOGS_DIR = "/var/log/containers";

@@ -4,6 +4,7 @@ import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { get } from "node:http";
 import { basename, dirname } from "node:path";
 import { isK3s, type AgentReport, type NodeConfig } from "../api/agent.ts";
+import { proxyEnv } from "../api/proxy.ts";
 import { ANSWER_MS, containerdAnswers, containerdListens, linkSocket } from "./containerd.ts";
 import type { ContainerdFiles, Distribution } from "./distribution.ts";
 import { Downloads } from "./download.ts";
@@ -59,7 +60,8 @@ export class Runtime {
     if (existsSync(STOPPING_FILE)) return;
     const distribution = (this.distribution = isK3s(node.version) ? k3s : kubelet);
     const { tokenFile, containerd, refusal } = distribution;
-    await (typeof containerd === "string" ? linkSocket(containerd) : this.startContainerd(containerd(node)));
+    const env = proxyEnv(node.proxy, process.env);
+    await (typeof containerd === "string" ? linkSocket(containerd) : this.startContainerd(containerd(node), env));
     if (existsSync(CREDENTIAL_FILE)) {
       // A kubelet registers its Node only at start-up, so it has to be restarted.
       await this.node.stop();
@@ -78,7 +80,8 @@ export class Runtime {
       [RESOLV_FILE]: resolvFile(await readFile("/etc/resolv.conf", "utf8"), node),
     };
     const args = distribution.arguments(node, address, (await readFile("/proc/self/oom_score_adj", "utf8")).trim());
-    await this.node.ensure(JSON.stringify([program, files, args]), () => writeFiles(files), { program, args, refusal });
+    const launch = { program, args, env, refusal };
+    await this.node.ensure(JSON.stringify([launch, files]), () => writeFiles(files), launch);
     this.version = basename(dirname(program));
   }
 
@@ -99,16 +102,14 @@ export class Runtime {
     };
   }
 
-  private async startContainerd({ config, mirrors }: ContainerdFiles): Promise<void> {
+  private async startContainerd({ config, mirrors }: ContainerdFiles, env: Record<string, string>): Promise<void> {
     if (this.mirrors !== JSON.stringify(mirrors)) {
       await rm(MIRRORS_DIR, { recursive: true, force: true });
       await writeFiles(mirrors);
       this.mirrors = JSON.stringify(mirrors);
     }
     const prepare = (): Promise<void> => writeFiles({ [CONTAINERD_CONFIG_FILE]: config });
-    await this.containerd.ensure(config, prepare, {
-      program: "containerd",
-      args: ["--config", CONTAINERD_CONFIG_FILE],
-    });
+    const launch = { program: "containerd", args: ["--config", CONTAINERD_CONFIG_FILE], env };
+    await this.containerd.ensure(JSON.stringify([launch, config]), prepare, launch);
   }
 }

@@ -9,6 +9,8 @@ export const HUNG_MS = 60_000;
 export interface Launch {
   readonly program: string;
   readonly args: readonly string[];
+  /** Added to the agent's own environment. */
+  readonly env?: Readonly<Record<string, string>>;
   /** Matches log lines that report a failure after which the program keeps running. */
   readonly refusal?: RegExp;
 }
@@ -46,8 +48,8 @@ export class Service {
   }
 
   private start(launch: Launch): void {
-    const { program, args, refusal } = launch;
-    const child = spawn(program, args, { stdio: ["ignore", "inherit", "pipe"] });
+    const { program, args, env, refusal } = launch;
+    const child = spawn(program, args, { stdio: ["ignore", "inherit", "pipe"], env: { ...process.env, ...env } });
     let tail = "";
     this.child = child;
     this.health = "starting";

@@ -1,5 +1,6 @@
 /** What the provider and the agent exchange. These files are stored on hosts: a change of shape needs a new format. */
 import { createHash } from "node:crypto";
+import type { ProxySettings } from "./proxy.ts";
 
 export const HOST_FORMAT = 1;
 
@@ -28,6 +29,7 @@ export interface NodeConfig {
   readonly binarySource: string;
   readonly pauseImage: string;
   readonly registryMirrors: readonly { readonly registry: string; readonly endpoints: readonly string[] }[];
+  readonly proxy?: ProxySettings;
   readonly api: {
     readonly address: string;
     readonly port: number;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PROXY_URL } from "./proxy.ts";
 
 export const providerConfigSpecSchema = z.object({
   tunnelRange: z
@@ -32,6 +33,15 @@ export const providerConfigSpecSchema = z.object({
     )
     .default([])
     .describe("Registry mirrors for joined nodes."),
+  httpProxy: z
+    .string()
+    .regex(PROXY_URL)
+    .optional()
+    .describe("The proxy through which hosts fetch Docker, the kubelet and images. Its URL may hold no login."),
+  noProxy: z
+    .array(z.string().regex(/^[^\s,]+$/))
+    .optional()
+    .describe("Names, domains and ranges that hosts reach directly, besides the cluster's own."),
   allowedHostRanges: z
     .array(z.string())
     .default([])

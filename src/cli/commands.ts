@@ -38,7 +38,18 @@ export interface WipeOptions extends SshOptions {
   readonly dryRun?: boolean;
 }
 
+export interface DoctorOptions extends ClusterOptions, SshOptions {}
+
 export function registerSmallCommands(program: Command): void {
+  const doctor = withClusterOptions(program.command("doctor"), "accepted, and not needed")
+    .description("check this machine, the cluster and a host, and change nothing")
+    .argument("[host]", "a name, an address or an SSH alias, as in [user@]host[:port]", destination);
+  withSshOptions(doctor, "log in with this private key").action(
+    async (host: Destination | undefined, options: DoctorOptions) => {
+      await (await import("./doctor/doctor.ts")).doctor(host, options);
+    },
+  );
+
   withClusterOptions(program.command("status"))
     .description("show what runs where, with the remedy beside each fault")
     .argument("[name]", "an environment (default: all in the namespace)")

@@ -41,6 +41,11 @@ export const timeoutOption = (byDefault: string): Option =>
 /** A parser for a flag that may be given several times. */
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** A parser for a list that is separated by commas, and may be given several times. */
+export const commaList = (value: string, earlier: string[] = []): string[] => [
+  ...new Set([...earlier, ...value.split(",").map((item) => item.trim())]),
+];
+
 /** A parser that refuses what does not match, with a hint. */
 export const matching =
   (pattern: RegExp, hint: string) =>

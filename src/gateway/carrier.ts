@@ -6,7 +6,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { ClientChannel } from "ssh2";
 import { Fault, messageOf } from "../api/fault.ts";
-import { PASSWORD_HOLD_MS, refusesPassword, sudoWantsPassword, type Login, type SshCarrier } from "../host/login.ts";
+import { holdAfter, sudoWantsPassword, type Login, type SshCarrier } from "../host/login.ts";
 import { OUTPUT_MARK } from "../host/script-call.ts";
 import { SshShell } from "../host/shell.ts";
 import { frame, MAX_BACKLOG_BYTES, unframe } from "../mesh/frames.ts";
@@ -15,9 +15,9 @@ import type { Endpoint } from "../mesh/plan.ts";
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 8000;
 
-/** How long to wait before connecting again. A changed password skips the wait, because it gets a new carrier. */
+/** How long to wait before connecting again. A changed login skips the wait, because it gets a new carrier. */
 export const pauseAfter = (error: unknown, login: Login, lastPauseMs: number): number =>
-  refusesPassword(error, login) ? PASSWORD_HOLD_MS : Math.min(lastPauseMs * 2, LAST_RETRY_MS);
+  holdAfter(error, login) || Math.min(lastPauseMs * 2, LAST_RETRY_MS);
 
 const FIRST_PAUSE_MS = 10_000;
 /** Trials grow rarer, because where UDP passes only towards the host, its answers during a trial are lost. */

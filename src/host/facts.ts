@@ -24,8 +24,14 @@ export interface Survey {
   readonly os: readonly string[];
   readonly clockSeconds: number;
   readonly freeBytes?: number;
+  /** Empty if no cgroups are mounted. */
   readonly cgroupControllers: readonly string[];
   readonly modules: readonly string[];
+  /** Modules that some cluster needs, and that the kernel cannot load. Empty if it has no list of its modules. */
+  readonly missingModules: readonly string[];
+  /** Whether br_netfilter is loaded. */
+  readonly filtersBridges: boolean;
+  readonly inotifyInstances?: number;
   readonly podman: boolean;
   readonly rootless: boolean;
   readonly bridgeRanges: readonly string[];
@@ -86,6 +92,9 @@ export function parseFacts(output: string): HostFacts {
           freeBytes: freeKib ? Number(freeKib) * 1024 : undefined,
           cgroupControllers: words(one("cgroups")),
           modules: all("module"),
+          missingModules: all("module-missing"),
+          filtersBridges: one("bridge-filter") !== undefined,
+          inotifyInstances: Number(one("inotify-instances")) || undefined,
           podman: one("podman") !== undefined,
           rootless: one("docker-security")?.includes("rootless") ?? false,
           bridgeRanges: all("bridge").filter((range) => !range.includes(":")),

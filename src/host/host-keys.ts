@@ -31,16 +31,21 @@ function matchesPattern(pattern: string, name: string): boolean {
   });
 }
 
-/** The fingerprints that a known_hosts file holds for a host. Certificate authorities are skipped. */
-export function knownKeys(knownHosts: string, host: string, port: number): { trusted: string[]; revoked: string[] } {
+/** The fingerprints that a known_hosts file holds for a host. `authorities` may sign its certificate. */
+export function knownKeys(
+  knownHosts: string,
+  host: string,
+  port: number,
+): Record<"trusted" | "revoked" | "authorities", string[]> {
   const name = (port === 22 ? host : `[${host}]:${port}`).toLowerCase();
-  const found = { trusted: [] as string[], revoked: [] as string[] };
+  const found = { trusted: [] as string[], revoked: [] as string[], authorities: [] as string[] };
   for (const line of knownHosts.split(/[\r\n]/)) {
     const [, marker, hosts = ""] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)/.exec(line) ?? [];
     const matching = hosts.split(",").filter((pattern) => matchesPattern(pattern.replace(/^!/, ""), name));
     const key = matching.length > 0 && !matching.some((each) => each.startsWith("!")) && fingerprintIn(line);
     if (key && marker === undefined) found.trusted.push(key);
     if (key && marker === "@revoked") found.revoked.push(key);
+    if (key && marker === "@cert-authority") found.authorities.push(key);
   }
   return found;
 }
@@ -73,9 +78,17 @@ export function hostKeyRule(hop: Hop): HostKeyRule {
       remedy: "save it as UTF-8",
     });
   }
-  const { trusted, revoked } = knownKeys(knownHosts, hop.host, hop.port);
+  const { trusted, revoked, authorities } = knownKeys(knownHosts, hop.host, hop.port);
   const given = [...new Set([...listed, ...trusted])];
   const expected = given.length === 0 && hop.pinnedKey ? [hop.pinnedKey] : given;
+  // Our SSH client cannot check a certificate, and must not trust the first key where `ssh` would ask for one.
+  if (expected.length === 0 && authorities.length > 0) {
+    throw new Fault({
+      reason: "HostKeyUnknown",
+      problem: `known_hosts in ${hop.source} has only a certificate authority for ${hop.host}, which cannot be used here`,
+      remedy: "list the host's own key in hostKeys; `kubectl devenv node add` has your ssh check it, and does so",
+    });
+  }
   return {
     expected,
     accepts: (seen) => !revoked.includes(seen) && (expected.length === 0 || expected.includes(seen)),

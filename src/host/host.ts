@@ -2,6 +2,7 @@ import type { Readable } from "node:stream";
 import { parseReport, type AgentReport } from "../api/agent-report.ts";
 import { configDigest, HOST_FORMAT } from "../api/agent.ts";
 import { Fault } from "../api/fault.ts";
+import type { ProxySettings } from "../api/proxy.ts";
 import {
   createArguments,
   FORMAT_LABEL,
@@ -53,9 +54,10 @@ export class Host {
   }
 
   /** Installs and starts Docker. Without a `manager`, only starts it. */
-  async installDocker(manager?: PackageManager): Promise<void> {
+  async installDocker(manager?: PackageManager, proxy?: ProxySettings): Promise<void> {
     const options = { timeoutMs: 15 * MINUTE_MS, signal: this.signal };
-    const result = await this.shell.run("install-docker", [manager ?? "none"], options);
+    const through = proxy?.url ? [proxy.url, proxy.noProxy.join()] : [];
+    const result = await this.shell.run("install-docker", [manager ?? "none", ...through], options);
     if (result.code === 0) return;
     throw new Fault(
       result.code === LOCKED

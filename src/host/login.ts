@@ -1,4 +1,5 @@
 import { Fault } from "../api/fault.ts";
+import type { Reason } from "../api/reasons.ts";
 import type { Endpoint } from "../mesh/plan.ts";
 
 /** The keys of an SSH Secret. */
@@ -61,14 +62,22 @@ export const readCredentials = (valueOf: (key: string) => string | undefined): C
   knownHosts: valueOf("known_hosts"),
 });
 
-/** How long a refused password is not tried again. pam_faillock counts failures for 15 minutes, and then locks. */
-export const PASSWORD_HOLD_MS = 16 * 60_000;
+/** pam_faillock counts failed passwords for 15 minutes, and then locks the account. */
+const PASSWORD_HOLD_MS = 16 * 60_000;
+/** From OpenSSH 9.8, each failed login adds up to five seconds to a penalty, and sshd shuts out an address that has 15. */
+const REFUSAL_HOLD_MS = 15_000;
 
-/** Whether the host refused a password. A key that was refused may be offered again at once, whatever the Secret holds for sudo. */
-export function refusesPassword(error: unknown, { credentials, jump }: Login): error is Fault {
-  const reason = error instanceof Fault ? error.reason : undefined;
-  if (reason === "SudoNeedsPassword") return !!(credentials.sudoPassword ?? credentials.password);
-  return reason === "AuthenticationFailed" && !!(credentials.password ?? jump?.credentials.password);
+/** The ways in which a connection ends before a login, and which sshd holds against the caller. */
+const REFUSALS: readonly Reason[] = ["AuthenticationFailed", "HostKeyMismatch", "HostKeyUnknown", "NoCommonAlgorithm"];
+
+/** How long to leave a host alone with this login, after an attempt that ended so. Zero if it was not refused. */
+export function holdAfter(outcome: unknown, { credentials, jump }: Login): number {
+  if (!(outcome instanceof Fault)) return 0;
+  const { reason } = outcome;
+  const refusedPassword =
+    (reason === "SudoNeedsPassword" && (credentials.sudoPassword ?? credentials.password)) ||
+    (reason === "AuthenticationFailed" && (credentials.password ?? jump?.credentials.password));
+  return refusedPassword ? PASSWORD_HOLD_MS : REFUSALS.includes(reason) ? REFUSAL_HOLD_MS : 0;
 }
 
 /** sudo-rs asks for "interactive authentication". */

@@ -1,9 +1,14 @@
+import { readFileSync } from "node:fs";
 import type { RequestOptions } from "node:https";
+import { dirname } from "node:path";
+import type { User } from "@kubernetes/client-node";
 // The package's index would load every typed API as well.
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import { load } from "js-yaml";
 import { Fault, messageOf } from "../api/fault.ts";
 import { HttpKube, type WatchOptions } from "./http-kube.ts";
 import { kubeconfigFiles, kubeconfigPaths } from "./in-cluster.ts";
+import { credentialSource, type CredentialSource, type UserEntry } from "./logins.ts";
 
 export interface ConnectOptions extends WatchOptions {
   /** By default: the files in KUBECONFIG, else ~/.kube/config, else the pod's service account. */
@@ -54,12 +59,26 @@ function loadConfig(explicit: string | undefined): KubeConfig {
   const files = explicit ? [explicit] : kubeconfigFiles();
   if (files.length > 0) {
     // As in kubectl, the first file to define something wins, and lookups take the first match.
-    const parts = files.map(loadFile);
+    const sources = new Map<User, CredentialSource>();
+    const parts = files.map((file) => loadFile(file, sources));
     config.loadFromOptions({
       clusters: parts.flatMap((part) => part.clusters),
       users: parts.flatMap((part) => part.users),
       contexts: parts.flatMap((part) => part.contexts),
       currentContext: parts.find((part) => part.currentContext)?.currentContext ?? "",
+    });
+    config.addAuthenticator({
+      isAuthProvider: (user) => sources.has(user),
+      async applyAuthentication(user, request) {
+        const cluster = config.getCurrentCluster();
+        const {
+          token,
+          clientCertificateData: cert,
+          clientKeyData: key,
+        } = (cluster && (await sources.get(user)?.(cluster))) ?? {};
+        if (token) Object.assign(request.headers ?? {}, { Authorization: `Bearer ${token}` });
+        if (key) Object.assign(request, { cert, key });
+      },
     });
   } else if (process.env.KUBERNETES_SERVICE_HOST) {
     config.loadFromCluster();
@@ -72,10 +91,19 @@ function loadConfig(explicit: string | undefined): KubeConfig {
   return config;
 }
 
-function loadFile(file: string): KubeConfig {
+/** The users whose logins we read ourselves are added to `sources`. */
+function loadFile(file: string, sources: Map<User, CredentialSource>): KubeConfig {
   const config = new KubeConfig();
   try {
     config.loadFromFile(file, { onInvalidEntry: "filter" });
+    const { users } = load(readFileSync(file, "utf8")) as { users?: { name: string; user?: UserEntry }[] | null };
+    config.users = config.users.map((user) => {
+      const source = credentialSource(users?.find(({ name }) => name === user.name)?.user ?? {}, dirname(file));
+      if (!source) return user;
+      const ours = { ...user, exec: undefined, token: undefined };
+      sources.set(ours, source);
+      return ours;
+    });
   } catch (cause) {
     // Keep only the first line: the rest of a YAML error quotes the file, which holds private keys.
     const [summary] = messageOf(cause).split("\n");

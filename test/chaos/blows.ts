@@ -5,7 +5,7 @@ import { lab } from "../e2e/support/cluster.ts";
 import { controlPlane, eventually } from "../lab/index.ts";
 import { cgroupsOf } from "../lab/machine/cgroups.ts";
 
-const labCgroup = (await cgroupsOf()).find((path) => path.includes("/freezer/"))!;
+const labCgroup = (await cgroupsOf()).find((path, _, all) => all.length === 1 || path.includes("/freezer/"))!;
 
 /** A process or cgroup may end while it is read. */
 function unlessGone<T>(read: () => T[]): T[] {
@@ -18,14 +18,25 @@ function unlessGone<T>(read: () => T[]): T[] {
 
 /** Only ever the lab's own processes, because they are found through its cgroups. */
 const processesIn = (group: string, pattern: RegExp): number[] =>
-  unlessGone(() => readFileSync(join(group, "cgroup.procs"), "utf8").split("\n").filter(Boolean)).flatMap((pid) =>
-    unlessGone(() => (pattern.test(readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")) ? [+pid] : [])),
-  );
+  // With cgroup v2, a machine's own processes are in the leaf `init`.
+  [".", "init"]
+    .flatMap((leaf) =>
+      unlessGone(() =>
+        readFileSync(join(group, leaf, "cgroup.procs"), "utf8")
+          .split("\n")
+          .filter(Boolean),
+      ),
+    )
+    .flatMap((pid) =>
+      unlessGone(() =>
+        pattern.test(readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")) ? [+pid] : [],
+      ),
+    );
 
 const processesBeneath = (group: string, pattern: RegExp): number[] => [
   ...processesIn(group, pattern),
   ...unlessGone(() => readdirSync(group, { withFileTypes: true }))
-    .filter((entry) => entry.isDirectory())
+    .filter((entry) => entry.isDirectory() && entry.name !== "init")
     .flatMap(({ name }) => processesBeneath(join(group, name), pattern)),
 ];
 

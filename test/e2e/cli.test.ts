@@ -11,6 +11,7 @@ import { eventually } from "../lab/index.ts";
 import { holds, linesOfKey } from "../hosts/support/secret-scan.ts";
 import { makeKey, putFile, runOn } from "../hosts/support/ssh.ts";
 import { claimIsReady, deleteClaim, get, kubectl, lab, useNamespaceAndHosts } from "./support/cluster.ts";
+import { hostState } from "./support/host-state.ts";
 import { devenv } from "./support/install.ts";
 
 const NAMESPACE = "cli";
@@ -252,6 +253,21 @@ test("deleting the Claim takes the key off a host with two nodes, and a later no
     await deleteClaim(NAMESPACE, "pair");
     expect(await sshFolders()).toEqual(untouched);
   }
+});
+
+test("doctor passes a good host, names what is wrong with another, and changes neither", async () => {
+  const before = await Promise.all([HOST, JUMP].map(hostState));
+  const good = await run(["doctor", "behind", sshConfig]);
+  expect(good.stdout, good.stderr).toMatch(
+    /ok +Docker: 26[^]*with kindnet[^]*, healthy[^]*ok +Fit for a node[^]*No check failed/,
+  );
+  expect([good.exitCode, good.stdout.includes("PRIVATE KEY")]).toEqual([0, false]);
+  expect(await Promise.all([HOST, JUMP].map(hostState))).toEqual(before);
+
+  await putFile(HOST, "/usr/local/bin/date", "#!/bin/sh\necho 0\n", "755");
+  const bad = await run(["doctor", "nuc", sshConfig]).finally(() => runOn(HOST, "rm /usr/local/bin/date"));
+  expect(bad.stdout).toMatch(/FAIL .*its clock.*\n +To fix: set both from NTP[^]*1 check failed/);
+  expect(bad.exitCode).toBe(1);
 });
 
 test("wipe removes what is ours, data only when told to, and nothing else", async () => {

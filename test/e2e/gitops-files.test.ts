@@ -1,14 +1,11 @@
 // examples/gitops and examples/monitoring, in the real programs that read them. Argo CD itself is not run.
 import { cp, readFile, rm, writeFile } from "node:fs/promises";
-import { delimiter, dirname, join } from "node:path";
-import { pino } from "pino";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { stringify } from "yaml";
-import { startServer } from "../../src/function/server.ts";
 import { argoHealth } from "../gitops/argo-health.ts";
-import { copyExample, editYaml, IMAGE, objectsIn, root } from "../gitops/example.ts";
+import { copyExample, IMAGE, objectsIn, root } from "../gitops/example.ts";
 import { eventually } from "../lab/index.ts";
-import { writeFiles } from "../lab/paths.ts";
 import { run } from "../lab/process.ts";
 import { debianPackage } from "../lab/setup/debian.ts";
 import { condaPackages } from "../lab/setup/tools.ts";
@@ -20,7 +17,7 @@ afterAll(() => rm(copy, { recursive: true }));
 
 const read = async (...path: string[]) => objectsIn(await readFile(join(...path), "utf8"))[0];
 const kustomize = async (folder: string, ...args: string[]) =>
-  (await run([lab.tools.kustomize, ...args], { cwd: join(copy, folder) })).stdout;
+  (await run([lab.tool("kustomize"), ...args], { cwd: join(copy, folder) })).stdout;
 
 describe("the example repository", () => {
   const imagesIn = (yaml: string) => [...yaml.matchAll(/image: (\S*shop\S*)/g)].map(([, image]) => image);
@@ -58,31 +55,11 @@ describe("the example repository", () => {
     }
   });
 
-  it("passes the workflow's script, which validates and renders, and fails it with a misspelt field", async () => {
-    const server = await startServer({ address: "127.0.0.1:0", insecure: true }, pino({ level: "silent" }));
-    await writeFiles(copy, { "bin/kubectl-devenv": `#!/bin/sh\nexec "${devenv.join('" "')}" "$@"\n` });
-    const folders = [join(copy, "bin"), dirname(lab.tools.kustomize), dirname(lab.tools.crossplane)];
-    const target = `render.crossplane.io/runtime-development-target=127.0.0.1:${server.port}`;
-    const check = () =>
-      run(["scripts/check.sh", root, "--crossplane-binary", lab.tools.crossplaneCore, "-a", target], {
-        cwd: copy,
-        env: { PATH: [...folders, process.env.PATH].join(delimiter) },
-      });
-    try {
-      expect((await check()).stdout.match(/is valid/g)).toHaveLength(4);
-      expect(await readFile(join(copy, "rendered/pool/objects.yaml"), "utf8")).toContain("kind: NodeJoin");
-      await editYaml(join(copy, "base/shop.yaml"), (shop) => shop.setIn(["spec", "suspnd"], true));
-      await expect(check()).rejects.toThrow("rename it to suspend");
-    } finally {
-      await server.stop();
-    }
-  });
-
   it("has workflows that pass actionlint", async () => {
     const shellcheck = join(await condaPackages("shellcheck", ["shellcheck=0.11"]), "bin/shellcheck");
     const workflows = (await run(["git", "ls-files", "*.github/workflows/*"], { cwd: root })).stdout.split("\n");
     expect(workflows).toContain("examples/gitops/.github/workflows/ci.yaml");
-    const { stdout } = await run([lab.tools.actionlint, "-shellcheck", shellcheck, ...workflows], { cwd: root });
+    const { stdout } = await run([lab.tool("actionlint"), "-shellcheck", shellcheck, ...workflows], { cwd: root });
     expect(stdout).toBe("");
   });
 });

@@ -10,14 +10,14 @@ import { CLAIM_KIND } from "../../src/api/environment.ts";
 import { parseObjects } from "../../src/cli/files/read.ts";
 import { keyOf, sortedBy, type KubeObject } from "../../src/compose/objects.ts";
 import { startServer, type FunctionServer } from "../../src/function/server.ts";
-import { prepareTools } from "../lab/index.ts";
+import { testTools } from "../lab/index.ts";
 
-let tools: Awaited<ReturnType<typeof prepareTools>>;
+let tools: Awaited<ReturnType<typeof testTools>>;
 let server: FunctionServer;
 let folder: string;
 
 beforeAll(async () => {
-  tools = await prepareTools();
+  tools = await testTools();
   folder = await mkdtemp(join(tmpdir(), "devenv-render-"));
   server = await startServer({ address: "127.0.0.1:0", insecure: true }, pino({ level: "silent" }));
 });
@@ -52,7 +52,7 @@ it.each(examples)("crossplane render agrees with render --first-pass on $where",
 
   const theirs = await execa(tools.crossplane, [
     ...["render", isClaim ? xr : given, "apis/composition.yaml", "examples/functions.yaml"],
-    ...["--xrd", "apis/definition.yaml", "--crossplane-binary", tools.crossplaneCore],
+    ...["--xrd", "apis/definition.yaml", "--crossplane-binary", tools["crossplane-core"]],
     ...["-a", `render.crossplane.io/runtime-development-target=127.0.0.1:${server.port}`],
   ]);
   const ours = await execa(process.execPath, ["--import", "tsx", "src/cli/main.ts", "render", "--first-pass", given]);

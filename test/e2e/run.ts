@@ -8,6 +8,9 @@ import { shortenTimers } from "./support/timers.ts";
 /** It starts from a bare cluster, and leaves this checkout installed. */
 const INSTALLS_ITSELF = "upgrade";
 
+/** It makes clusters of its own. */
+const IGNORES_THE_CLUSTER = "kind";
+
 const [first = "e2e", ...args] = process.argv.slice(2);
 const attached = args.includes("--attach");
 const isLaterSuite = (index: number) => args[index - 1] === "--then";
@@ -23,7 +26,7 @@ async function timed<T>(name: string, work: () => Promise<T>) {
 }
 
 async function passes(lab: Parameters<typeof shortenTimers>[0], suite: string) {
-  if (suite !== INSTALLS_ITSELF) await shortenTimers(lab);
+  if (suite !== INSTALLS_ITSELF && suite !== IGNORES_THE_CLUSTER) await shortenTimers(lab);
   const vitest = ["run", "--project", suite, "--reporter", "verbose", ...forVitest];
   return !(await execa("vitest", vitest, { preferLocal: true, stdio: "inherit", reject: false })).failed;
 }
@@ -33,7 +36,8 @@ try {
   if (later.includes(INSTALLS_ITSELF)) throw new LabError(`${INSTALLS_ITSELF} needs a bare lab, so it must be first.`);
   // Each test file brings its own hosts.
   const lab = attached ? await attach() : await timed("Starting the lab", () => up({ hosts: 0 }));
-  if (!attached && first !== INSTALLS_ITSELF) await timed("Installing", () => installInto(lab));
+  const needsInstalling = first !== INSTALLS_ITSELF && [first, ...later].some((suite) => suite !== IGNORES_THE_CLUSTER);
+  if (!attached && needsInstalling) await timed("Installing", () => installInto(lab));
   let passed = true;
   for (const suite of [first, ...later]) {
     if (passed) passed = await timed(suite, () => passes(lab, suite));

@@ -2,8 +2,8 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { parse, stringify } from "yaml";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { admissionObjects } from "../../src/cli/install/access.ts";
-import { effectivePolicy, readPolicy } from "../../src/cli/install/preflight.ts";
+import { admissionObjects } from "../../src/cli/installation/access.ts";
+import { effectivePolicy, readPolicy } from "../../src/cli/installation/preflight.ts";
 import { eventually } from "../lab/index.ts";
 import { inLab } from "../lab/paths.ts";
 import { claimIsReady, deleteClaim, kubectl, lab, useNamespaceAndHosts } from "./support/cluster.ts";

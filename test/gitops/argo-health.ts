@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { prepareTools } from "../lab/index.ts";
+import { testTools } from "../lab/index.ts";
 import { run } from "../lab/process.ts";
 import { condaPackages } from "../lab/setup/tools.ts";
 import { EXAMPLE, objectsIn } from "./example.ts";
 
 // Argo CD embeds Lua 5.1.
 const lua = join(await condaPackages("lua", ["lua=5.1"]), "bin/lua");
-const { stdout: configMap } = await run([(await prepareTools()).kustomize, "build", join(EXAMPLE, "argocd/health")]);
+const { stdout: configMap } = await run([(await testTools()).kustomize, "build", join(EXAMPLE, "argocd/health")]);
 const settings: Record<string, string> = objectsIn(configMap)[0].data;
 
 function toLua(value: unknown): string {

@@ -5,7 +5,7 @@ import { PassThrough } from "node:stream";
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFailed } from "vitest";
 import { stringify } from "yaml";
 import { ENVIRONMENT_LABEL } from "../../src/api/labels.ts";
-import { objectName } from "../../src/cli/install/release.ts";
+import { objectName } from "../../src/cli/installation/release.ts";
 import { conditionOf, get, isReady, kubectl, lab, list, sshSecret, type Claim } from "../e2e/support/cluster.ts";
 import { hostState } from "../e2e/support/host-state.ts";
 import { internetNetwork, servicesAddress } from "../lab/addresses.ts";
@@ -46,7 +46,7 @@ const setNodes = (nodes: object[]) =>
 
 /** The example's own Flux objects, with shorter intervals. */
 async function applyFlux(kind: string, name: string, spec: object = {}) {
-  const { stdout } = await run([lab.tools.kustomize, "build", "flux"], { cwd: repository });
+  const { stdout } = await run([lab.tool("kustomize"), "build", "flux"], { cwd: repository });
   const object = objectsIn(stdout).find((each) => each.kind === kind && each.metadata.name === name);
   // A Kustomization that is being reconciled holds up those that depend on it, so the platform's stay slow.
   if (object.spec.interval === "1m") object.spec.interval = "5s";
@@ -158,7 +158,7 @@ it("runs the version that CI commits on the pool", async () => {
   await lab.exec(["docker", "build", "--tag", image, "app"], { cwd: repository });
   await lab.exec(["docker", "push", image]);
   const cwd = join(repository, "environments/staging");
-  await run([lab.tools.kustomize, "edit", "set", "image", `${IMAGE}=${image}`], { cwd });
+  await run([lab.tool("kustomize"), "edit", "set", "image", `${IMAGE}=${image}`], { cwd });
   await commit("Run 2 in staging");
   await applyFlux("Kustomization", "staging");
   await fluxIsReady("staging");
@@ -186,7 +186,7 @@ it("hands the host back on a revert", async () => {
 
 it("passes the kuttl test of the example's workflow", async () => {
   const cwd = join(repository, "environments/ci");
-  await run([lab.tools.kustomize, "edit", "set", "image", `${IMAGE}=${registry}/shop/api:2`], { cwd });
+  await run([lab.tool("kustomize"), "edit", "set", "image", `${IMAGE}=${registry}/shop/api:2`], { cwd });
   const { stdout } = await lab.exec(["kubectl", "kuttl", "test", "--config", "tests/kuttl-test.yaml"], {
     cwd: repository,
   });

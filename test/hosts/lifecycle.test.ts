@@ -100,7 +100,7 @@ test("when its container is replaced, postgres shuts down cleanly, and a slow po
   await timed("Replacing the container, with a pod that takes 12 s to stop", () =>
     databaseSurvives(() => applyClaim(NAMESPACE, "app", on(NEW, { mounts }, database, atHome))),
   );
-  await inAgent(NEW, "mountpoint", "/mnt/host");
+  await inAgent(NEW, "grep", " /mnt/host ", "/proc/mounts");
   const log = await eventually("the slow pod's log", () => kubectl("logs", "--previous", "slow", "-n", NEIGHBOUR));
   expect(log).toBe("started\nhook\nstopped");
   await kubectl("delete", "pod", "slow", "-n", NEIGHBOUR, "--grace-period=1");

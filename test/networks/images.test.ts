@@ -6,7 +6,7 @@ import { parse, stringify } from "yaml";
 import { REGISTRY_HOSTING, REGISTRY_PROXY_PORT } from "../../src/api/local-registry.ts";
 import { applyClaim, claimBecomes, claimIsReady, kubectl, lab, list, timed } from "../e2e/support/cluster.ts";
 import { showProviderLogOnFailure, useNamespaceAndHosts } from "../e2e/support/cluster.ts";
-import { docker, inAgent, useImages } from "../e2e/support/local-images.ts";
+import { docker, inAgent, inAgentNetwork, useImages } from "../e2e/support/local-images.ts";
 import { DEADLINE_MS, idle } from "../e2e/support/workloads.ts";
 import { homeNetwork } from "../lab/addresses.ts";
 import { controlPlane, eventually } from "../lab/index.ts";
@@ -192,8 +192,8 @@ describe("a registry on the laptop", () => {
   });
 
   test("only joined nodes may use the gateway, and only to pull", async () => {
-    expect(await inAgent(HOST, ...status, proxy)).toBe("200");
-    expect(await inAgent(HOST, ...status, "--request", "POST", `${proxy}shop/api/blobs/uploads/`)).toBe("405");
+    expect(await inAgentNetwork(HOST, ...status, proxy)).toBe("200");
+    expect(await inAgentNetwork(HOST, ...status, "--request", "POST", `${proxy}shop/api/blobs/uploads/`)).toBe("405");
     expect((await lab.exec([...status, proxy])).stdout).toBe("403");
   });
 
@@ -211,7 +211,7 @@ describe("a registry on the laptop", () => {
 
   test("with the registry stopped, the gateway says where it looked", async () => {
     await docker("rm", "--force", "--volumes", CONTAINER);
-    const answer = await inAgent(HOST, "curl", "--silent", "--include", "--max-time", "60", proxy);
+    const answer = await inAgentNetwork(HOST, "curl", "--silent", "--include", "--max-time", "60", proxy);
     expect(answer).toMatch(/^HTTP\/1.1 502 The local registry does not answer at k3d-dev:5000/);
   });
 });

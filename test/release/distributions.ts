@@ -9,9 +9,9 @@ import { run } from "../lab/process.ts";
 import { checkout, devenv, installedPackage, npm, prefix, scratch } from "./user.ts";
 
 /** Replaces whatever was installed, and sees that the command is this package's and renders the example it came with. */
-async function installGlobally(source: string) {
+async function installGlobally(...args: string[]) {
   await rm(prefix, { recursive: true, force: true });
-  await npm(scratch(), "install", "--global", `--prefix=${prefix}`, source);
+  await npm(scratch(), "install", "--global", `--prefix=${prefix}`, ...args);
 
   const { version } = JSON.parse(await readFile(join(installedPackage, "package.json"), "utf8"));
   assert.equal((await devenv(["--version"])).stdout, version);
@@ -46,5 +46,5 @@ export async function fromGit() {
   await git("init");
   await git("add", "--all");
   await git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--no-gpg-sign", "--message=Test");
-  await installGlobally(`git+${pathToFileURL(repository)}`);
+  await installGlobally("--allow-git=all", `git+${pathToFileURL(repository)}`);
 }

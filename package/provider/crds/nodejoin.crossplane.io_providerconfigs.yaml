@@ -94,6 +94,16 @@ spec:
                     required:
                       - registry
                       - endpoints
+                httpProxy:
+                  description: The proxy through which hosts fetch Docker, the kubelet and images. Its URL may hold no login.
+                  type: string
+                  pattern: ^https?:\/\/[^\s/@]+\/?$
+                noProxy:
+                  description: Names, domains and ranges that hosts reach directly, besides the cluster's own.
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[^\s,]+$
                 allowedHostRanges:
                   description: If any are given, hosts must lie in these ranges. Loopback and link-local hosts need to be listed.
                   type: array

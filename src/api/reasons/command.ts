@@ -2,12 +2,18 @@ import type { ReasonTable } from "./entry.ts";
 
 export const commandReasons = {
   ToolMissing: {
-    meaning: "The command needs Docker with Buildx, Helm or the Crossplane CLI, and one is absent or does not work.",
-    remedy: "Install the tool named and put it on `PATH`. If it is Docker, check that `docker info` answers.",
+    meaning: "Docker is absent or does not answer. Or Helm, Buildx or kind is not installed, and cannot be fetched.",
+    remedy:
+      "Check that `docker info` answers. Install any other tool that is named, or point `--tool-source` at a mirror.",
   },
   ToolFailed: {
-    meaning: "Docker, Helm or the Crossplane CLI failed. The end of its output is shown.",
+    meaning: "Docker or Helm failed. The end of its output is shown.",
     remedy: "Fix what it reports and run the command again. Without a route to the internet, use the mirror flags.",
+  },
+  PushFailed: {
+    meaning: "The registry does not answer, or refuses an image or a package.",
+    remedy:
+      "Run `docker login` for it. If its certificate is from an authority of your own, name that file in `NODE_EXTRA_CA_CERTS`.",
   },
   BuildMissing: {
     meaning: "A file that goes into an image or a package is not there.",
@@ -34,8 +40,7 @@ export const commandReasons = {
     remedy: "Bring a home node back, and check with `kubectl get nodes`.",
   },
   RegistryNeeded: {
-    meaning:
-      "The built-in registry cannot serve this cluster: its Service addresses are not private, or kube-proxy does not answer node ports on loopback.",
+    meaning: "The built-in registry cannot serve this cluster: its Service addresses are not private.",
     remedy: "Pass `--registry` with one that you can push to and the cluster can pull from.",
   },
   InstallConflict: {

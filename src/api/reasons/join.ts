@@ -71,6 +71,11 @@ export const joinReasons = {
     meaning: "The host lacks something that a node needs. The message lists every finding.",
     remedy: "Fix each of them. See [hosts and networks](hosts.md).",
   },
+  HostLimitLow: {
+    meaning:
+      'The host allows fewer than 512 inotify instances. It joins, but with many pods some fail with "too many open files".',
+    remedy: "Run `sysctl fs.inotify.max_user_instances=512` on the host, and keep that in `/etc/sysctl.d`.",
+  },
   LimitTooSmall: {
     meaning: "The node's `cpu` or `memory` is too small to run a kubelet.",
     remedy: "Give at least `100m` and `384Mi`. A bare number of memory is bytes.",
@@ -116,12 +121,14 @@ export const joinReasons = {
     remedy: "Set another `tunnelRange` in the ProviderConfig, or reach the host by another address.",
   },
   UnsupportedNetwork: {
-    meaning: "The cluster is dual-stack, or its CNI does not route by `spec.podCIDR`.",
-    remedy: "Use an IPv4 cluster with kindnet, flannel or a plain bridge.",
+    meaning:
+      "The cluster is dual-stack, its CNI is neither kindnet nor flannel, or its flannel has the WireGuard backend.",
+    remedy: "Use one of the [supported clusters](clusters.md).",
   },
   UnsupportedCluster: {
-    meaning: "The cluster does not publish the address of its API server.",
-    remedy: "Check that `kubectl get endpointslice kubernetes` lists an address and a port.",
+    meaning: "The cluster is k0s, RKE2, EKS or GKE, or it does not publish the address of its API server.",
+    remedy:
+      "Use one of the [supported clusters](clusters.md), and check that `kubectl get endpointslice kubernetes` lists an address and a port.",
   },
   GatewayUnavailable: {
     meaning: "The gateway on a home node is not running, or cannot make its link.",
@@ -135,7 +142,8 @@ export const joinReasons = {
   NodeBinaryUnavailable: {
     meaning:
       "The host cannot download the kubelet or k3s, or the download fails its checksum. A download that fails after it has begun is repeated after a pause that grows to ten minutes.",
-    remedy: "Let the host reach the address in the message, or set `nodeBinarySource` in the ProviderConfig.",
+    remedy:
+      "Let the host reach the address in the message, or set `httpProxy` or `nodeBinarySource` in the ProviderConfig.",
   },
   CertificateRefused: {
     meaning: "The host asked for a certificate other than its own node's. Nothing was signed.",

@@ -1,8 +1,17 @@
 /** The flags of `install` and `uninstall`. The release script shares some of them. */
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ProviderSettings } from "../../api/provider-config.ts";
+import { PROXY_URL } from "../../api/proxy.ts";
+import type { ChartOptions } from "../installation/crossplane.ts";
+import {
+  DEFAULT_CROSSPLANE_NAMESPACE,
+  DEFAULT_CROSSPLANE_VERSION,
+  DEFAULT_REGISTRY_IMAGE,
+} from "../installation/defaults.ts";
+import type { HostOptions } from "../installation/settings.ts";
 import {
   type ChangeOptions,
+  commaList,
   dryRunOption,
   imageReference,
   matching,
@@ -15,25 +24,9 @@ export interface BuildOptions {
   readonly baseImage?: string;
   readonly aptMirror?: string;
   readonly containerdSource?: string;
+  readonly toolSource?: string;
   readonly agentPlatform?: string[];
   readonly policy?: string;
-}
-
-/** The flags that end up in the default ProviderConfig. */
-export interface HostOptions {
-  readonly pauseImage?: string;
-  readonly nodeBinarySource?: string;
-  readonly k3sSource?: string;
-  readonly registryMirror?: ProviderSettings["registryMirrors"];
-  readonly agentImageDelivery?: ProviderSettings["agentImageDelivery"];
-}
-
-export interface ChartOptions {
-  readonly crossplaneChart?: string;
-  readonly crossplaneVersion?: string;
-  readonly crossplaneImage?: string;
-  readonly crossplaneSet?: string[];
-  readonly crossplaneValues?: string[];
 }
 
 export interface InstallOptions extends ChangeOptions, BuildOptions, HostOptions, ChartOptions {
@@ -42,12 +35,10 @@ export interface InstallOptions extends ChangeOptions, BuildOptions, HostOptions
   readonly reset?: boolean;
 }
 
-export const DEFAULT_REGISTRY_IMAGE = "registry:3";
-export const DEFAULT_CROSSPLANE_NAMESPACE = "crossplane-system";
-export const DEFAULT_CROSSPLANE_VERSION = "2.4.3";
-
 const checkedUrl = matching(/^https?:\/\/[^\s/]\S*$/, "Give a URL that starts with http:// or https://.");
 const url = (value: string): string => checkedUrl(value).replace(/\/+$/, "");
+
+const proxyUrl = matching(PROXY_URL, "Give a URL with no path and no login, such as http://proxy.example.com:3128.");
 
 // Crossplane refuses a package whose host has no dot.
 const checkedRegistry = matching(
@@ -87,30 +78,20 @@ export const withArtifactOptions = (command: Command): Command =>
     .option("--base-image <image>", "the base of every image (default: node:24-trixie-slim)", imageReference)
     .option("--apt-mirror <url>", "a Debian repository to build the gateway and the agent from", url)
     .option("--containerd-source <url>", "a mirror of containerd's release downloads", url)
+    .option("--tool-source <url>", "a mirror of Helm and Buildx, which are fetched if they are not installed", url)
     .optionsGroup("Joined nodes (saved in the default ProviderConfig):")
     .option("--pause-image <image>", "their sandbox image", imageReference)
     .option("--node-binary-source <url>", "a mirror of https://dl.k8s.io/release", url)
     .option("--k3s-source <url>", "a mirror of k3s's release downloads, for k3s and k3d clusters", url)
     .option("--registry-mirror <registry=url>", "a mirror for them to pull from; repeatable", registryMirror)
+    .option("--http-proxy <url>", "the proxy through which they download", proxyUrl)
+    .option("--without-proxy <a,b>", "names, domains and ranges that they reach directly", commaList)
     .addOption(
       new Option("--agent-image-delivery <how>", "send the agent image over SSH, or let hosts pull it").choices([
         "Stream",
         "Pull",
       ]),
     );
-
-/** The ProviderConfig's fields whose flags were given. Its defaults and users' own edits stay in force. */
-export const providerSettingsOf = (options: HostOptions): Partial<ProviderSettings> =>
-  withoutUndefined({
-    pauseImage: options.pauseImage,
-    nodeBinarySource: options.nodeBinarySource,
-    k3sSource: options.k3sSource,
-    registryMirrors: options.registryMirror,
-    agentImageDelivery: options.agentImageDelivery,
-  });
-
-export const withoutUndefined = <T extends object>(fields: T): Partial<T> =>
-  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<T>;
 
 export function registerInstallCommands(program: Command): void {
   const install = program.command("install").description("install into the cluster, or upgrade what is there");
@@ -126,7 +107,7 @@ export function registerInstallCommands(program: Command): void {
       imageReference,
     )
     .addOption(
-      platformOption("--agent-platform", "your hosts' platforms (default: linux/amd64 and the cluster's own)"),
+      platformOption("--agent-platform", "platforms to build the agent for, besides linux/amd64 and the cluster's own"),
     );
   withArtifactOptions(install)
     .optionsGroup("Crossplane, if it is missing:")

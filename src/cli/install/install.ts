@@ -1,54 +1,55 @@
 import { PROVIDER_GROUP } from "../../api/managed.ts";
 import type { Kube } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
-import { DEPLOYMENTS, type Node, SERVICES } from "../../kube/resources.ts";
+import { CONFIG_MAPS, DAEMON_SETS, DEPLOYMENTS, type Node, SERVICES } from "../../kube/resources.ts";
 import { type Cluster, withCluster } from "../cluster/environments.ts";
 import { type Manifest, PROVIDER_CONFIGS, PROVIDERS } from "../cluster/kinds.ts";
-import { say } from "../output.ts";
-import { packageRoot, VERSION } from "../program.ts";
-import { requireTools } from "../tools.ts";
-import { extendsBuiltInRole } from "./access.ts";
-import { recompose, rollOut, Writer } from "./apply.ts";
-import { type Bundle, installBundle } from "./bundle.ts";
-import {
-  DEFAULT_CROSSPLANE_NAMESPACE,
-  DEFAULT_REGISTRY_IMAGE,
-  type InstallOptions,
-  providerSettingsOf,
-} from "./commands.ts";
-import { findCrossplane, installCrossplane } from "./crossplane.ts";
-import { bundlePending, crdPending, crossplanePending } from "./health.ts";
+import { SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import { extendsBuiltInRole } from "../installation/access.ts";
+import { recompose, rollOut, Writer } from "../installation/apply.ts";
+import { type Bundle, installBundle } from "../installation/bundle.ts";
+import { findCrossplane, installCrossplane } from "../installation/crossplane.ts";
+import { DEFAULT_CROSSPLANE_NAMESPACE, DEFAULT_REGISTRY_IMAGE } from "../installation/defaults.ts";
+import { fillRegistry, releaseFor } from "../installation/fill.ts";
+import { bundlePending, crdPending, crossplanePending } from "../installation/health.ts";
 import {
   checkedHomeNodes,
   effectivePolicy,
   readPolicy,
-  recall,
-  type Remembered,
-  rememberedObject,
   requireAdmin,
   requireBuiltInRegistryToWork,
   requireNoConflict,
   requireNoSecretsInClaims,
   requireVersion,
-  withFlags,
-} from "./preflight.ts";
-import { fillBuiltInRegistry, fillRegistry } from "./publish.ts";
-import { builtInRegistryNames, REGISTRY, REGISTRY_KEY, REGISTRY_NODE_ANNOTATION } from "./registry.ts";
-import { type RegistryNames, registryObjects } from "./registry.ts";
-import { objectName, readRelease, type Release } from "./release.ts";
+} from "../installation/preflight.ts";
+import {
+  builtInRegistryNames,
+  hasLoopbackNodePorts,
+  loopbackMirror,
+  MIRROR_KEY,
+  NO_ADDRESS_YET,
+  REGISTRY_KEY,
+  REGISTRY_NODE_ANNOTATION,
+  type RegistryNames,
+  registryObjects,
+} from "../installation/registry.ts";
+import { objectName, type Release } from "../installation/release.ts";
+import { providerSettingsOf, recall, type Remembered, rememberedObject, withFlags } from "../installation/settings.ts";
+import { say } from "../output.ts";
+import { VERSION } from "../program.ts";
+import { HELM } from "../tools/pins.ts";
+import { findBuilder, findTool, requireDocker } from "../tools/tools.ts";
+import type { InstallOptions } from "./commands.ts";
 
 interface Plan {
   readonly namespace: string;
   readonly needsCrossplane: boolean;
-  readonly registry?: string;
+  readonly settings: Remembered;
   readonly release: Release;
   /** The objects to apply before the images are built. */
   readonly prerequisites: Manifest[];
   bundle(registry: RegistryNames): Bundle;
 }
-
-/** A placeholder for the built-in registry until its Service has an address. */
-const NO_ADDRESS_YET: RegistryNames = { forPods: `${REGISTRY}.invalid`, forNodes: "127.0.0.1" };
 
 async function builtInRegistry(kube: Kube, home: [Node, ...Node[]], remembered: Remembered): Promise<Manifest[]> {
   await requireBuiltInRegistryToWork(kube);
@@ -73,46 +74,45 @@ async function makePlan(
   // Helm runs again until a first run has installed the provider, so that wrong chart values can be corrected.
   const unfinished = crossplane?.installedByUs && !(await kube.get(PROVIDERS, { name: objectName("provider") }));
   const needsCrossplane = !crossplane || !!unfinished;
-  if (needsCrossplane) await requireTools(["helm"]);
   const namespace = crossplane?.namespace ?? options.namespace ?? DEFAULT_CROSSPLANE_NAMESPACE;
 
   const remembered = withFlags(options.reset ? {} : await recall(kube), { ...options, ...(policy && { policy }) });
   const effective = effectivePolicy(remembered.policy);
   if (effective.access.view) await requireNoSecretsInClaims(kube);
-  const atHome = home.map((node) => node.status?.nodeInfo?.architecture ?? "amd64");
-  const agent = remembered.agentPlatform ?? ["amd64", ...atHome];
-  const release = await readRelease({
-    ...remembered,
-    root: packageRoot(),
-    version: VERSION,
-    architectures: { function: atHome, provider: atHome, gateway: atHome, agent },
-  });
+  const release = await releaseFor(home, remembered);
 
-  const prerequisites = [
-    rememberedObject(remembered),
-    ...(remembered.registry ? [] : await builtInRegistry(kube, home, remembered)),
-  ];
+  const prerequisites = remembered.registry ? [] : await builtInRegistry(kube, home, remembered);
   const input = { namespace, tags: release.tags, settings: providerSettingsOf(options), policy: effective };
   const bundle = (registry: RegistryNames): Bundle => installBundle({ ...input, registry });
-  await requireNoConflict(kube, [...prerequisites, ...bundle(NO_ADDRESS_YET).objects]);
-  return { namespace, needsCrossplane, registry: remembered.registry, release, prerequisites, bundle };
+  await requireNoConflict(kube, [rememberedObject(remembered), ...prerequisites, ...bundle(NO_ADDRESS_YET).objects]);
+  return { namespace, needsCrossplane, settings: remembered, release, prerequisites, bundle };
 }
 
-async function filledRegistry(kube: Connection, { registry, release }: Plan, writer: Writer): Promise<RegistryNames> {
-  if (registry) {
-    await fillRegistry(registry, release, writer);
-    return { forPods: registry, forNodes: registry };
-  }
-  await fillBuiltInRegistry(kube, release, writer);
+/** Makes sure that home nodes can pull from the registry, and gives its names. */
+async function reachRegistry(kube: Connection, { settings }: Plan, writer: Writer): Promise<RegistryNames> {
+  const { registry, registryImage = DEFAULT_REGISTRY_IMAGE } = settings;
+  if (registry) return { forPods: registry, forNodes: registry };
   const service = await kube.get(SERVICES, REGISTRY_KEY);
-  return service ? builtInRegistryNames(service) : NO_ADDRESS_YET;
+  const names = service ? builtInRegistryNames(service) : NO_ADDRESS_YET;
+  const kubeProxy = await kube.get(CONFIG_MAPS, { name: "kube-proxy", namespace: SYSTEM_NAMESPACE });
+  if (hasLoopbackNodePorts(kubeProxy)) await writer.deleteNamed(DAEMON_SETS, MIRROR_KEY);
+  else await writer.apply([loopbackMirror(registryImage, names)]);
+  return names;
 }
 
 async function execute({ kube }: Cluster, plan: Plan, options: InstallOptions): Promise<void> {
+  const { settings } = plan;
   const writer = new Writer(kube, options.dryRun, options.timeout);
-  if (plan.needsCrossplane) await installCrossplane(writer, options, plan.namespace);
+  // Tools are fetched before the first change, so that a failure leaves the cluster as it was.
+  const helm = plan.needsCrossplane && !writer.dryRun ? await findTool(HELM, settings.toolSource) : HELM.name;
+  if (!writer.dryRun) await findBuilder(settings.toolSource);
+
+  if (plan.needsCrossplane) await installCrossplane(writer, helm, options, plan.namespace);
   await writer.apply(plan.prerequisites);
-  const { objects, providerConfig } = plan.bundle(await filledRegistry(kube, plan, writer));
+  await fillRegistry(kube, writer, plan);
+  // Only now, or a flag that breaks the build would break every later run too.
+  await writer.apply([rememberedObject(settings)]);
+  const { objects, providerConfig } = plan.bundle(await reachRegistry(kube, plan, writer));
   await writer.waitUntilNone(() => crossplanePending(kube));
   // Rights are taken away first and granted last, so that nobody new gets to use an earlier, looser policy.
   const grants = objects.filter(extendsBuiltInRole);
@@ -135,6 +135,6 @@ async function execute({ kube }: Cluster, plan: Plan, options: InstallOptions): 
 
 export async function install(options: InstallOptions): Promise<void> {
   const policy = await readPolicy(options.policy);
-  await requireTools(["docker", "crossplane"], ["helm"]);
+  await requireDocker();
   await withCluster(options, async (cluster) => execute(cluster, await makePlan(cluster, options, policy), options));
 }

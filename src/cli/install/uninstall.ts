@@ -36,12 +36,14 @@ import {
 import { APP_LABEL, podsWith, podTrouble, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 import type { ChangeOptions, ClusterOptions } from "../options.ts";
 import { say } from "../output.ts";
-import { requireTools, runTool } from "../tools.ts";
-import { isOurs, OURS_SELECTOR, Writer } from "./apply.ts";
-import { cleanupPod, GATEWAY, GATEWAY_CLEANUP } from "./bundle.ts";
-import { REGISTRY, REGISTRY_NODE_ANNOTATION } from "./registry.ts";
-import { findCrossplane, helmTarget, RELEASE } from "./crossplane.ts";
-import { requireAdmin } from "./preflight.ts";
+import { HELM } from "../tools/pins.ts";
+import { findTool, runTool } from "../tools/tools.ts";
+import { isOurs, OURS_SELECTOR, Writer } from "../installation/apply.ts";
+import { cleanupPod, GATEWAY, GATEWAY_CLEANUP } from "../installation/bundle.ts";
+import { REGISTRY, REGISTRY_NODE_ANNOTATION } from "../installation/registry.ts";
+import { findCrossplane, helmTarget, RELEASE } from "../installation/crossplane.ts";
+import { requireAdmin } from "../installation/preflight.ts";
+import { recall } from "../installation/settings.ts";
 
 const CORE_GROUPS = ["apiextensions", "pkg", "ops", "protection"].map((name) => `${name}.crossplane.io`);
 const MADE_BY_CORE = ["lock/lock", "deploymentruntimeconfig/default", "managedresourceactivationpolicy/default"];
@@ -80,12 +82,17 @@ async function removeNamespaceIfEmpty(writer: Writer, namespace: string): Promis
 }
 
 /** Uninstalls the Helm release, and deletes the CRDs and the webhook, which Crossplane creates itself as it starts. */
-async function removeCrossplane(writer: Writer, options: ClusterOptions, namespace: string): Promise<void> {
+async function removeCrossplane(
+  writer: Writer,
+  helm: string,
+  options: ClusterOptions,
+  namespace: string,
+): Promise<void> {
   const { kube } = writer;
   const definitions = await coreDefinitions(kube);
   writer.report(`Uninstalling Crossplane from namespace ${namespace}`);
   if (!writer.dryRun) {
-    await runTool("helm", ["uninstall", RELEASE, ...helmTarget(options, namespace)], {
+    await runTool([helm, "uninstall", RELEASE, ...helmTarget(options, namespace)], {
       purpose: "uninstall Crossplane",
     });
     const pods = (): Promise<KubeObject[]> => podsWith(kube, namespace, { release: RELEASE });
@@ -168,7 +175,7 @@ export async function removeInstallation(kube: Kube, context: string, options: C
   const crossplane = await findCrossplane(kube);
   const otherUses = crossplane?.installedByUs ? await otherUsesOfCrossplane(kube) : [];
   const crossplaneGoes = crossplane?.installedByUs && otherUses.length === 0;
-  if (crossplaneGoes) await requireTools(["helm"]);
+  const helm = crossplaneGoes && !options.dryRun ? await findTool(HELM, (await recall(kube)).toolSource) : HELM.name;
 
   const writer = new Writer(kube, options.dryRun, options.timeout);
 
@@ -177,7 +184,7 @@ export async function removeInstallation(kube: Kube, context: string, options: C
     await writer.delete(PROVIDER_CONFIGS, await listIfServed(kube, PROVIDER_CONFIGS));
   for (const kind of PACKAGE_KINDS) await writer.delete(kind, await ours(kube, kind));
 
-  const [gateway] = await ours(kube, DAEMON_SETS);
+  const gateway = (await ours(kube, DAEMON_SETS)).find(({ metadata }) => metadata.name === GATEWAY);
   await cleanHomeNodes(writer, gateway);
   if (gateway) {
     // What the provider made for itself.
@@ -187,7 +194,7 @@ export async function removeInstallation(kube: Kube, context: string, options: C
   }
   for (const kind of SUPPORT_KINDS) await writer.delete(kind, await ours(kube, kind));
 
-  if (crossplaneGoes) await removeCrossplane(writer, options, crossplane.namespace);
+  if (crossplaneGoes) await removeCrossplane(writer, helm, options, crossplane.namespace);
   else if (otherUses.length > 0) say(`Crossplane stays, for ${otherUses.join(", ")}.`);
 
   if (!writer.changed) say(`Found nothing that install made in ${context}.`);

@@ -9,7 +9,7 @@ import { lastWords } from "../../host/script-call.ts";
 import { scriptText, SshShell } from "../../host/shell.ts";
 import { say } from "../output.ts";
 import type { Prompter } from "../prompt.ts";
-import { askPasswords, bare, readIdentity, type SshRoute } from "../ssh/config.ts";
+import { askPasswords, bare, needsKnownKey, readIdentity, type SshRoute } from "../ssh/config.ts";
 import { acceptsUnseen, confirmedKeys, dialBehindJump, OpenSsh, SSH_FAILED } from "../ssh/openssh.ts";
 import type { AddOptions } from "./commands.ts";
 
@@ -119,11 +119,24 @@ export class Access {
     private readonly allowedRanges: readonly string[],
   ) {}
 
+  /** The route, with the host keys that the provider is to expect when it logs in with a Secret of the user's. */
+  async withKnownKeys(
+    route: SshRoute,
+    listed: { host?: readonly string[]; jump?: readonly string[] },
+  ): Promise<SshRoute> {
+    const confirm = async (hop: SshRoute, inClaim: readonly string[] = []): Promise<SshRoute> =>
+      needsKnownKey(hop) && inClaim.length === 0 && !this.options.dryRun
+        ? { ...hop, hostKeys: await confirmedKeys(hop) }
+        : hop;
+    const jump = route.jump && (await confirm(route.jump, listed.jump));
+    return { ...(await confirm(route, listed.host)), jump };
+  }
+
   async byIdentity(route: SshRoute, file: string, { isJump = false } = {}): Promise<Hop> {
     const { credentials, source } = await readIdentity(file, this.prompter);
     const { askPassword, askSudoPassword, dryRun } = this.options;
     const asks = !isJump && (askPassword || askSudoPassword);
-    const hostKeys = (asks || route.strictness === "yes") && !dryRun ? await confirmedKeys(route) : route.hostKeys;
+    const hostKeys = (asks || needsKnownKey(route)) && !dryRun ? await confirmedKeys(route) : route.hostKeys;
     const passwords = asks ? await askPasswords(route, this.options, this.prompter) : {};
     return { ...bare(route), hostKeys, source, credentials: { ...credentials, ...passwords } };
   }
@@ -134,7 +147,7 @@ export class Access {
     jump: SshRoute,
   ): Promise<Hop | undefined> {
     if (this.options.dryRun) return undefined;
-    const hostKeys = jump.strictness === "yes" ? await confirmedKeys(jump) : jump.hostKeys;
+    const hostKeys = needsKnownKey(jump) ? await confirmedKeys(jump) : jump.hostKeys;
     const hop = { ...bare(jump), hostKeys, source, credentials: { privateKey, passphrase } };
     return (await this.#canLogIn(hop)) ? hop : undefined;
   }

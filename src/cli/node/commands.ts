@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import {
   type ChangeOptions,
+  commaList,
   destination,
   type Destination,
   dryRunOption,
@@ -25,10 +26,6 @@ export interface AddOptions extends EditOptions, SshOptions {
   readonly secret?: string;
   readonly jumpIdentity?: string;
 }
-
-const commaList = (value: string, earlier: string[] = []): string[] => [
-  ...new Set([...earlier, ...value.split(",").map((item) => item.trim())]),
-];
 
 const withEditOptions = (command: Command): Command =>
   withClusterOptions(command)

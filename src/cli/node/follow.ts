@@ -20,6 +20,7 @@ import {
   unlessForbidden,
 } from "../cluster/environments.ts";
 import { printable, say } from "../output.ts";
+import { localNetworkHint } from "../ssh/config.ts";
 
 /** How long a status may go on describing the spec as it was before an edit. */
 const SETTLE_MS = 15_000;
@@ -94,7 +95,11 @@ interface Observation {
 const occurrence = ({ metadata, count }: KubeEvent): string => `${metadata.name} ${count}`;
 
 /** Polls until `check` gives a result. */
-async function follow<T>(followed: Followed, goal: string, check: (round: Observation) => T | undefined): Promise<T> {
+async function follow<T>(
+  followed: Followed,
+  goal: string,
+  check: (round: Observation) => Promise<T | undefined> | T | undefined,
+): Promise<T> {
   const { kube, environment: written, node, timeoutMs } = followed;
   const started = Date.now();
   const shown = new Set<string>();
@@ -120,7 +125,12 @@ async function follow<T>(followed: Followed, goal: string, check: (round: Observ
       if (event.type === "Warning" && !earlier.has(occurrence(event))) show(`${event.reason}: ${event.message}`);
     }
     const settled = Date.now() - started >= SETTLE_MS;
-    const result = check({ environment: environment ?? { ...written, spec: {}, status: {} }, join, settled, show });
+    const result = await check({
+      environment: environment ?? { ...written, spec: {}, status: {} },
+      join,
+      settled,
+      show,
+    });
     if (result !== undefined) return result;
 
     // Nothing is applied while the spec is refused.
@@ -146,13 +156,18 @@ function faultOf(join: NodeJoin): StatusCondition | undefined {
 }
 
 /** Waits until the node is Ready. It reads the NodeJoin if RBAC allows, because the Claim's status lags behind it. */
-export function followJoin(followed: Followed, changed: boolean): Promise<NodeJoinObservation> {
+export function followJoin(
+  followed: Followed,
+  changed: boolean,
+  provideAgent?: (architecture: string) => Promise<void>,
+): Promise<NodeJoinObservation> {
+  let providing: Promise<void> | undefined;
   const { node, environment: written } = followed;
   const statusIn = ({ status }: Environment): NodeStatus | undefined =>
     status?.nodes?.find(({ name }) => name === node);
   const mayBeStale = changed && (followed.join ?? statusIn(written)) !== undefined;
 
-  return follow(followed, "be Ready", ({ environment, join, settled, show }) => {
+  return follow(followed, "be Ready", async ({ environment, join, settled, show }) => {
     if (environment.metadata.deletionTimestamp || !environment.spec?.nodes?.some(({ name }) => name === node)) {
       const problem = `The node ${node} was removed while it joined`;
       throw new Fault({ reason: "NodeNotFound", problem, remedy: "add it in whatever manages this Claim" });
@@ -167,8 +182,11 @@ export function followJoin(followed: Followed, changed: boolean): Promise<NodeJo
     show(seen?.step ? STEPS[seen.step] : "Waiting for Crossplane");
     if (fault && NEEDS_THE_USER.includes(fault.reason ?? "")) {
       const outlook = `The node stays in the Claim and joins once that is fixed; \`node remove ${node}\` takes it out.`;
-      throw new ReportedFault(fault.reason, `${fault.message} ${outlook}`);
+      const hint = localNetworkHint(fault.reason, "Docker");
+      throw new ReportedFault(fault.reason, `${fault.message} ${hint ? `Or, ${hint}. ` : ""}${outlook}`);
     }
+    const { architecture } = join?.status?.atProvider ?? {};
+    if (fault?.reason === "AgentImageUnavailable" && architecture) await (providing ??= provideAgent?.(architecture));
     if (fault) show(`${fault.reason}: ${fault.message}`);
     if (fault && fault.reason !== ROLLED_BACK) return undefined;
     return (join ? isReady(join) : inClaim?.state === "Ready") ? (seen ?? {}) : undefined;

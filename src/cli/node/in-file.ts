@@ -6,7 +6,7 @@ import { quote } from "../../host/script-call.ts";
 import { load } from "../files/load.ts";
 import { readObjects } from "../files/read.ts";
 import { print, report, say } from "../output.ts";
-import { readRoute } from "../ssh/config.ts";
+import { needsKnownKey, readRoute } from "../ssh/config.ts";
 import { ClaimFile, withEnvironment } from "./claim-file.ts";
 import type { AddOptions, EditOptions } from "./commands.ts";
 import { describeRoute, loginIn, nodeEntry, nodeIn, noSuchNode, secretsOf } from "./entry.ts";
@@ -134,6 +134,17 @@ async function addNode(claim: ClaimFile, node: string, options: AddOptions): Pro
   const jump = inherited?.jump?.secretName ?? (route.jump && options.jumpIdentity && secretFor(options.jumpIdentity));
 
   const entry = nodeEntry(claim.spec, node, route, { host, jump }, options);
+  const isListed = (entry.ssh?.hostKeys ?? inherited?.hostKeys)?.length;
+  const unconfirmed = [!isListed && route, route.jump].find(
+    (hop) => hop && needsKnownKey(hop) && hop.hostKeys.length === 0,
+  );
+  if (unconfirmed && (given ?? options.identity)) {
+    throw new Fault({
+      reason: "HostKeyUnknown",
+      problem: `Your ssh would not take the first key that ${unconfirmed.host} shows, and known_hosts has none to write to the file`,
+      remedy: "pass its fingerprint with --host-key, or add its key to known_hosts",
+    });
+  }
   return {
     claim,
     text: claim.with(entry),

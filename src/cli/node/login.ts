@@ -123,6 +123,7 @@ export interface Target {
   readonly namespace: string;
   /** Narrows the addresses that this machine dials, as `allowedHostRanges` does for the provider. */
   readonly allowedRanges?: readonly string[];
+  readonly provideAgent?: (joinName: string, architecture: string) => Promise<void>;
 }
 
 /** An existing Secret to use as it is, or a login to store in one, if possible under the `preferred` name. */
@@ -183,11 +184,13 @@ export async function arrangeLogin(
   const named = await read(options.secret ?? (options.identity ? undefined : (own?.secretName ?? shared)));
   const given = named && (options.secret || (named.isUserManaged && !asks)) ? { given: named.name } : undefined;
   const jumpName = inherited?.jump?.secretName;
+  const inClaim = { host: inherited?.hostKeys, jump: inherited?.jump?.hostKeys };
+  const checked = given ? await access.withKnownKeys(asked, inClaim) : asked;
   if (given && !options.jumpIdentity)
-    return { route: asked, host: given, jump: jumpName ? { given: jumpName } : undefined };
+    return { route: checked, host: given, jump: jumpName ? { given: jumpName } : undefined };
 
   // The provider goes through the Claim's jump host, whether or not `ssh` would.
-  const route = given || options.identity ? asked : await withJump(asked, inherited?.jump, options);
+  const route = given || options.identity ? checked : await withJump(asked, inherited?.jump, options);
   let key: Promise<EnvironmentKey> | undefined;
   const ourKey = (): Promise<EnvironmentKey> => (key ??= environmentKey(target, metadata.name, named));
   const identified = options.identity ? await access.byIdentity(route, options.identity) : undefined;
@@ -200,7 +203,7 @@ export async function arrangeLogin(
     }
     const secret = await read(before?.secretName);
     if (secret?.isUserManaged) {
-      const hostKeys = before?.hostKeys ?? jump.hostKeys;
+      const hostKeys = before?.hostKeys ?? (await access.withKnownKeys(jump, {})).hostKeys;
       const hop = { ...bare(jump), hostKeys, credentials: secret.credentials, source: `the Secret ${secret.name}` };
       return { hop, source: { given: secret.name } };
     }

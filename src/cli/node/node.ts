@@ -5,6 +5,7 @@ import { hasCode, type Kube } from "../../kube/client.ts";
 import {
   choose,
   CLAIMS,
+  type Cluster,
   type Environment,
   findEnvironment,
   idOf,
@@ -171,7 +172,9 @@ export async function addToCluster(
   if (options.dryRun || !options.wait) return;
 
   const followed = { kube, environment: written, node, join, timeoutMs: options.timeout };
-  const { address, path, hostKey } = await followJoin(followed, changed);
+  const { address, path, hostKey } = await followJoin(followed, changed, async (architecture) =>
+    target.provideAgent?.(joinName, architecture),
+  );
   await pruneSecrets(kube, namespace, secretsOf({ nodes: spec.nodes?.filter(({ name }) => name === node) }));
   report(`node/${joinName} is Ready (address ${address}, over ${path}, host key ${hostKey})`, options.output);
 }
@@ -213,9 +216,15 @@ export async function removeFromCluster(target: Target, node: string, options: E
     say(`A node of the same name gets it back. To delete it: kubectl devenv wipe ${host} --node ${name} --delete-data`);
 }
 
+function addWith(cluster: Cluster, name: string, options: AddOptions): Promise<void> {
+  const provideAgent: Target["provideAgent"] = async (joinName, architecture) =>
+    (await import("./agent.ts")).provideAgent(cluster.kube, { joinName, architecture, timeoutMs: options.timeout });
+  return withPrompter((prompter) => addToCluster({ ...cluster, provideAgent }, name, options, prompter));
+}
+
 export const add = (name: string, options: AddOptions): Promise<void> =>
   options.filename === undefined
-    ? withCluster(options, (cluster) => withPrompter((prompter) => addToCluster(cluster, name, options, prompter)))
+    ? withCluster(options, (cluster) => addWith(cluster, name, options))
     : addToFile(options.filename, name, options);
 
 export const remove = (name: string, options: EditOptions): Promise<void> =>

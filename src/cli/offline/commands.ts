@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { ServerOptions } from "../../function/server.ts";
 import type { OfflineOptions } from "./actions.ts";
 
+const FUNCTION_PORT = 9443;
 const FILES = "Claims or XRs: files, directories, or - for standard input";
 
 const withFileOptions = (command: Command): Command =>
@@ -44,14 +45,18 @@ export function registerOfflineCommands(program: Command): void {
     .command("serve")
     .description("run the composition function on this machine, for crossplane render")
     .option("--insecure", "serve without TLS, as crossplane render expects")
-    .option("--address <host:port>", "where to listen", "127.0.0.1:9443")
+    .option("--address <host:port>", "where to listen (default: port 9443, for this machine and its containers)")
     .addOption(
       new Option("--tls-server-certs-dir <dir>", "the folder with tls.crt, tls.key and ca.crt").env(
         "TLS_SERVER_CERTS_DIR",
       ),
     )
     .option("--debug", "log every call")
-    .action(async (options: ServerOptions) => {
-      await (await import("../../function/server.ts")).serve(options);
+    .action(async (options: Partial<ServerOptions>) => {
+      const { address = `127.0.0.1:${FUNCTION_PORT}` } = options;
+      const bridge = options.address ? undefined : await import("./docker-bridge.ts");
+      const relay = bridge?.relayFromContainers(FUNCTION_PORT);
+      const { serve } = await import("../../function/server.ts");
+      await serve({ ...options, address }).finally(async () => (await relay)?.close());
     });
 }

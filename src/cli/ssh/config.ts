@@ -28,6 +28,8 @@ export interface SshHop {
   readonly hostKeysGiven: boolean;
   /** StrictHostKeyChecking. */
   readonly strictness: "yes" | "ask" | "accept-new" | "no";
+  /** Whether known_hosts names an authority for its certificate. */
+  readonly hasAuthority: boolean;
 }
 
 export interface SshRoute extends SshHop {
@@ -69,7 +71,11 @@ const expand = (path: string, tokens: Record<string, string | undefined>): strin
     token ? (tokens[token] ?? whole) : variable ? (process.env[variable] ?? whole) : homedir(),
   );
 
-async function trustedKeys(files: readonly string[], host: string, port: number): Promise<string[]> {
+async function trustedKeys(
+  files: readonly string[],
+  host: string,
+  port: number,
+): Promise<{ keys: string[]; hasAuthority: boolean }> {
   const texts = await Promise.all(files.filter((file) => existsSync(file)).map((file) => readFile(file, "utf8")));
   const text = texts.join("\n");
   // As in OpenSSH, an entry with no port serves a port that has none of its own.
@@ -77,7 +83,8 @@ async function trustedKeys(files: readonly string[], host: string, port: number)
   const revoked = [...onPort.revoked, ...onHost.revoked];
   const listed = onPort.trusted.length > 0 ? onPort.trusted : onHost.trusted;
   const trusted = [...new Set(listed)].filter((key) => !revoked.includes(key));
-  if (trusted.length > 0 || !listed.length) return trusted;
+  const hasAuthority = onPort.authorities.length + onHost.authorities.length > 0;
+  if (trusted.length > 0 || !listed.length) return { keys: trusted, hasAuthority };
   throw new Fault({
     reason: "HostKeyUnknown",
     problem: `Every key that known_hosts has for ${host} is revoked`,
@@ -110,11 +117,13 @@ async function readHop(to: Destination, options: SshOptions, inherited?: Inherit
   // Several files share a line, and a name may hold spaces.
   const lists = [...settings("userknownhostsfile"), ...settings("globalknownhostsfile")];
   const knownHosts = paths(lists.flatMap((list) => list.split(/ (?=[~/%]|\w:)/)));
-  const listed = options.hostKey ?? (await trustedKeys(knownHosts, alias ?? host, alias ? 22 : port));
+  const { keys: listed, hasAuthority } = options.hostKey
+    ? { keys: options.hostKey, hasAuthority: false }
+    : await trustedKeys(knownHosts, alias ?? host, alias ? 22 : port);
   // Turns each into a fingerprint, and throws if one is not a key.
   const hostKeys = hostKeyRule({ host, port, user, hostKeys: listed, credentials: {}, source: "" }).expected;
   const hop: SshHop = {
-    ...{ host, user, port, keysChosen, hostKeys, name: to.name },
+    ...{ host, user, port, keysChosen, hostKeys, hasAuthority, name: to.name },
     sshFlags: flagsFor({ user, port }, options.sshConfig),
     hostKeysGiven: options.hostKey !== undefined,
     strictness: STRICTNESS[settings("stricthostkeychecking").join()] ?? "ask",
@@ -145,6 +154,9 @@ export async function withJump(
   return { ...route, jump, sshFlags: [...route.sshFlags, "-J", `${user}@${joinHostPort(host, port)}`] };
 }
 
+/** Whether `ssh` would not take the first key that this host shows, so that the provider must not either. */
+export const needsKnownKey = ({ strictness, hasAuthority }: SshHop): boolean => strictness === "yes" || hasAuthority;
+
 /** A hop with no credentials yet. */
 export const bare = ({ host, user, port, hostKeys }: SshHop): Hop => ({
   host,
@@ -165,11 +177,18 @@ const LOCAL_REMEDIES: Partial<Record<Reason, string>> = {
   SudoNeedsPassword: "give it with --ask-sudo-password",
 };
 
+/** macOS blocks a program's connections to the LAN until it is allowed, and they fail as if the host were off. */
+export const localNetworkHint = (reason: string | undefined, program: string): string | undefined =>
+  process.platform === "darwin" && ["HostUnreachable", "ConnectionRefused", "SshLoginFailed"].includes(reason ?? "")
+    ? `on macOS, allow ${program} under System Settings, Privacy & Security, Local Network`
+    : undefined;
+
 export function rethrowLocally(error: unknown): never {
-  const remedy = error instanceof Fault ? LOCAL_REMEDIES[error.reason] : undefined;
-  if (!(error instanceof Fault) || !remedy) throw error;
+  if (!(error instanceof Fault)) throw error;
+  const { reason } = error;
+  const remedies = [LOCAL_REMEDIES[reason] ?? error.remedy, localNetworkHint(reason, "your terminal")];
   const problem = error.problem.replace(" from inside the cluster", "");
-  throw new Fault({ reason: error.reason, problem, remedy, cause: error });
+  throw new Fault({ reason, problem, remedy: remedies.filter(Boolean).join("; "), cause: error });
 }
 
 /** A key file, whose passphrase is asked for if it has one. `source` names the file and the key's fingerprint. */

@@ -4,13 +4,13 @@ import { nodeName } from "../../api/names.ts";
 import { NODE_LABEL } from "../../host/container.ts";
 import { KEY_MARK } from "../../host/environment-key.ts";
 import { Host } from "../../host/host.ts";
-import { removeKey, runChecked, scriptText, type Shell, SshShell } from "../../host/shell.ts";
+import { removeKey, runChecked, scriptText, type Shell } from "../../host/shell.ts";
 import type { WipeOptions } from "../commands.ts";
 import type { Destination } from "../options.ts";
 import { report, say } from "../output.ts";
 import { type Prompter, withPrompter } from "../prompt.ts";
-import { askPasswords, bare, readIdentity, readRoute, rethrowLocally, type SshRoute } from "../ssh/config.ts";
-import { confirmedKeys, dialBehindJump, OpenSsh } from "../ssh/openssh.ts";
+import { readRoute, rethrowLocally, type SshRoute } from "../ssh/config.ts";
+import { withShell } from "../ssh/shell.ts";
 
 export interface Remnant {
   readonly kind: "container" | "volume" | "image";
@@ -150,25 +150,6 @@ export async function wipeHost(shell: Shell, options: WipeOptions, prompter: Pro
   const stays = left.filter(({ name }) => [...remove, ...keep].some((planned) => planned.name === name));
   report(`Wiped ${options.node ? `${options.node} from ` : ""}${host}.`);
   for (const remnant of stays) report(`stays   ${describeRemnant(remnant)}`);
-}
-
-/** Logs in to the host. `wipe` stores no host keys, so the user is always asked about an unknown one. */
-async function withShell(
-  route: SshRoute,
-  options: WipeOptions,
-  prompter: Prompter,
-  work: (shell: Shell) => Promise<void>,
-): Promise<void> {
-  if (options.identity || options.askPassword) {
-    const hop = { ...bare(route), hostKeys: await confirmedKeys(route) };
-    const key = options.identity ? await readIdentity(options.identity, prompter) : hop;
-    const credentials = { ...key.credentials, ...(await askPasswords(route, options, prompter)) };
-    const login = { ...hop, source: key.source, credentials, allowedRanges: [] };
-    const shell = await SshShell.open(login, undefined, dialBehindJump(route));
-    return work(shell).finally(() => shell.close());
-  }
-  const { sudoPassword } = await askPasswords(route, options, prompter);
-  await OpenSsh.use(route, { confirm: true }, async (ssh) => work(await ssh.shell(sudoPassword)));
 }
 
 const jumpHost = (jump: SshRoute, prompter: Prompter): JumpHost => ({

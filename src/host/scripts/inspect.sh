@@ -60,6 +60,15 @@ if [ -e /dev/net/tun ]; then fact module tun; fi
 for module in tun wireguard nf_tables; do
   if [ -d "/sys/module/$module" ] || modprobe --dry-run "$module" 2>/dev/null; then fact module "$module"; fi
 done
+if [ -s "/lib/modules/$(uname -r)/modules.dep" ] && has modprobe; then
+  # xt_MASQUERADE was ipt_MASQUERADE before Linux 5.2.
+  for module in veth overlay nft_compat xt_addrtype xt_comment xt_conntrack xt_MASQUERADE br_netfilter vxlan; do
+    [ -d "/sys/module/$module" ] || modprobe -n "$module" 2>/dev/null || modprobe -n "ipt_${module#xt_}" 2>/dev/null ||
+      fact module-missing "$module"
+  done
+fi
+if [ -e /proc/sys/net/bridge/bridge-nf-call-iptables ]; then fact bridge-filter yes; fi
+fact inotify-instances "$(cat /proc/sys/fs/inotify/max_user_instances 2>/dev/null)"
 # Built into the kernel, nf_tables shows only by its symbols.
 if [ ! -s "/lib/modules/$(uname -r)/modules.dep" ] || grep -q ' nf_tables_newtable' /proc/kallsyms 2>/dev/null; then
   fact module nf_tables

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the distribution's own Docker, and starts it now and at boot.
-# $1: apt, dnf, zypper, apk or pacman; or none, to only start it. Exits with 75 while the package manager is locked.
+# $1: apt, dnf, zypper, apk or pacman; or none, to only start it. $2, $3: a proxy for it, and what not to send there.
+# Exits with 75 while the package manager is locked.
 set -eu
 
 # Output goes to a file: if the connection is cut, the package manager must not die of a broken pipe half way.
@@ -17,6 +18,7 @@ quietly() {
 }
 
 manager=$1
+if [ $# -gt 1 ]; then export http_proxy="$2" https_proxy="$2" no_proxy="$3" && proxied=yes; fi
 case $manager in
 apt)
   export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
@@ -53,6 +55,8 @@ pacman)
   quietly pacman --sync --needed --noconfirm docker
   ;;
 esac
+# A daemon that an init script starts would inherit them.
+if [ "${proxied-}" ]; then unset http_proxy https_proxy no_proxy; fi
 
 if [ "$manager" = none ] && docker version >/dev/null 2>&1; then exit 0; fi
 if ! has dockerd && has snap && snap list docker >/dev/null 2>&1; then

@@ -26,6 +26,10 @@ for container in $old; do
   # A container that ends meanwhile has no pods left to stop.
   stop_pods_of_first_release "$container" >/dev/null 2>&1 || true
   docker stop "$container" >/dev/null
+  # The first release left minikube's volumes in the container itself.
+  if docker diff "$container" | grep -q '^A /tmp/hostpath-provisioner/'; then
+    docker cp "$container:/tmp/hostpath-provisioner" - | docker cp --archive - "$new:/devenv-data"
+  fi
   docker rm --force "$container" >/dev/null
 done
 docker rename "$new" "$name" || { docker rm "$new" >/dev/null && exit 1; }

@@ -8,7 +8,7 @@ import { Execution, type Fleet } from "./execute.ts";
 import { Network } from "./fleet/network.ts";
 import { orphaned, Records } from "./fleet/records.ts";
 import { requeueOnChange } from "./fleet/triggers.ts";
-import { AgentImages } from "./image/agent-image.ts";
+import { AgentImages } from "./agent-image.ts";
 import { NODE_JOINS } from "./types.ts";
 
 /** Long enough to install Docker and send the image over a slow line. */

@@ -12,7 +12,7 @@ import type { Cluster } from "./cluster/cluster.ts";
 import { drainFault, evict } from "./cluster/drain.ts";
 import type { NodeRecord, Records } from "./fleet/records.ts";
 import { afterFault, upgradeFault } from "./fleet/upgrade.ts";
-import type { AgentImages } from "./image/agent-image.ts";
+import type { AgentImages } from "./agent-image.ts";
 import { driftTotal, joinSeconds, stepSeconds } from "./metrics.ts";
 import { plan, planRecord, statusOf } from "./plan.ts";
 import { isReached, isUsable, keepsPodsOut, type Findings, type Reached, type Situation } from "./situation.ts";

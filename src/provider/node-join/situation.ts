@@ -4,13 +4,14 @@ import { Fault } from "../../api/fault.ts";
 import { withLocalRegistry } from "../../api/local-registry.ts";
 import type { NodeJoinParameters } from "../../api/node-join.ts";
 import type { ProviderSettings } from "../../api/provider-config.ts";
+import type { ProxySettings } from "../../api/proxy.ts";
 import type { HostNames } from "../../host/container.ts";
 import type { HostFacts } from "../../host/facts.ts";
 import type { Login } from "../../host/login.ts";
 import { isReady, type Node, type Pod } from "../../kube/resources.ts";
 import { containerProblems } from "../../kube/workloads.ts";
 import type { GatewayReport, MeshPlan } from "../../mesh/plan.ts";
-import { agentPlan, type JoinedNode, type Topology } from "../../mesh/topology.ts";
+import { agentPlan, clusterRanges, type JoinedNode, type Topology } from "../../mesh/topology.ts";
 import type { ClusterFacts } from "./cluster/facts.ts";
 import { isUnproven } from "./cluster/node-patch.ts";
 import type { PathVerdict } from "./fleet/path-verdict.ts";
@@ -106,6 +107,17 @@ export const takesPods = (situation: Situation): boolean =>
 export const isUsable = (situation: Situation): boolean =>
   takesPods(situation) && (!situation.host || !!situation.host.facts.report?.running);
 
+/** The proxy of the node's host. Nothing that is in the cluster goes through it. */
+export function proxyOf({ settings, cluster, topology, member }: Situation): ProxySettings {
+  const inCluster = [
+    ...["localhost", "127.0.0.1", ".svc", `.${cluster.dns.domain}`],
+    ...(cluster.api ? [cluster.api.address, ...cluster.api.names] : []),
+    ...clusterRanges(topology).map(({ range }) => range),
+    member?.tunnelRange ?? settings.tunnelRange,
+  ];
+  return { url: settings.httpProxy, noProxy: [...(settings.noProxy ?? []), ...new Set(inCluster.sort())] };
+}
+
 /** The file that the agent should be running from, for a kubelet of that version. */
 export function agentConfig(situation: Reached, version: string): string {
   const { name, parameters, settings, cluster, member, topology, host } = situation;
@@ -124,7 +136,7 @@ export function agentConfig(situation: Reached, version: string): string {
   const reserved = reservedOf(parameters, host.facts);
   return JSON.stringify({
     format: HOST_FORMAT,
-    node: { name, version, binarySource, pauseImage, registryMirrors, api, dns, reserved },
+    node: { name, version, binarySource, pauseImage, registryMirrors, proxy: proxyOf(situation), api, dns, reserved },
     mesh: agentPlan(member, AGENT_PORT, topology),
   } satisfies AgentConfig<MeshPlan>);
 }

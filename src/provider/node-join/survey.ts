@@ -16,7 +16,7 @@ import type { Network } from "./fleet/network.ts";
 import { judgePath } from "./fleet/path-verdict.ts";
 import type { Records } from "./fleet/records.ts";
 import { loginInStatus } from "./fleet/recovery.ts";
-import type { AgentImages } from "./image/agent-image.ts";
+import type { AgentImages } from "./agent-image.ts";
 import { needsHost } from "./plan.ts";
 import type { Findings, Situation } from "./situation.ts";
 import { capturedFault } from "./steps/prepare-host.ts";

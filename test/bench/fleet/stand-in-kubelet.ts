@@ -13,8 +13,10 @@ interface NewNode {
 
 export function createNode(kube: Kube, { name, address, podRange, ready = true, labels, taints }: NewNode) {
   const pressures = ["MemoryPressure", "DiskPressure", "PIDPressure"].map((type) => ({ type, status: "False" }));
+  // What flannel leaves on a Node. There is no controller manager to run a CNI's DaemonSet.
+  const annotations = { "flannel.alpha.coreos.com/backend-type": "vxlan" };
   const node: Pick<Node, "metadata" | "spec" | "status"> = {
-    metadata: { name, labels: { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", ...labels } },
+    metadata: { name, labels: { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", ...labels }, annotations },
     spec: { podCIDR: podRange, podCIDRs: [podRange], taints },
     status: {
       addresses: [{ type: "InternalIP", address }],

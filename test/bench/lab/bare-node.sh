@@ -4,7 +4,10 @@ set -eu
 cp -r /opt/bare/files/. /
 cat /run/bare/hosts >>/etc/hosts
 setting() { cat "/run/bare/$1"; }
-download() { curl -fsS --output "/var/$1" "$(setting source)/$1" && chmod +x "/var/$1"; }
+download() {
+  /usr/local/bin/node -e 'http.get(process.argv[1], (body) => body.pipe(process.stdout))' "$(setting source)/$1" >"/var/$1"
+  chmod +x "/var/$1"
+}
 
 containerd --config /run/devenv/containerd.toml &
 download kubelet &

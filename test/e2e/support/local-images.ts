@@ -11,6 +11,12 @@ export const docker = async (...args: string[]) => (await lab.exec(["docker", ..
 export const inAgent = async (host: string, ...command: string[]) =>
   (await lab.on(host, ["sh", "-c", 'docker exec "$(docker ps --quiet)" "$@"', "sh", ...command])).stdout;
 
+/** Runs one of the host's own programs, such as curl, in the network of the agent's container. */
+export async function inAgentNetwork(host: string, ...command: string[]) {
+  const enter = 'nsenter --net --target "$(docker inspect --format "{{.State.Pid}}" "$(docker ps --quiet)")" "$@"';
+  return (await lab.on(host, ["sh", "-c", enter, "sh", ...command])).stdout;
+}
+
 /** The laptop's Docker outlives the lab, so what a file builds there goes when the file ends. */
 export function useImages(namespace: string) {
   const built = new Set<string>();

@@ -1,7 +1,5 @@
-import { mkdtemp, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { execa } from "execa";
+import { KeyObject, webcrypto } from "node:crypto";
+import { SubjectAlternativeNameExtension, X509CertificateGenerator } from "@peculiar/x509";
 
 const SERVER = `
 const read = (name) => require("fs").readFileSync("/tls/" + name);
@@ -13,15 +11,18 @@ require("https").createServer({ key: read("key"), cert: read("cert") }, async (r
 process.on("SIGTERM", () => process.exit());`;
 
 async function selfSigned(name: string) {
-  const folder = await mkdtemp(join(tmpdir(), "webhook-"));
-  const [key, cert] = [join(folder, "key"), join(folder, "cert")];
-  await execa("openssl", [
-    ...["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-keyout", key, "-out", cert],
-    ...["-subj", "/CN=webhook", "-addext", `subjectAltName=DNS:${name}`],
-  ]);
-  const files = { key: await readFile(key, "utf8"), cert: await readFile(cert, "utf8") };
-  await rm(folder, { recursive: true });
-  return files;
+  const algorithm = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+  const keys = await webcrypto.subtle.generateKey(algorithm, true, ["sign", "verify"]);
+  const fields = {
+    name: "CN=webhook",
+    keys,
+    signingAlgorithm: algorithm,
+    // Docker's virtual machine has a clock of its own.
+    notBefore: new Date(Date.now() - 86_400_000),
+    extensions: [new SubjectAlternativeNameExtension([{ type: "dns", value: name }])],
+  };
+  const cert = (await X509CertificateGenerator.createSelfSigned(fields, webcrypto)).toString();
+  return { key: KeyObject.from(keys.privateKey).export({ type: "pkcs8", format: "pem" }), cert };
 }
 
 /** A stand-in for Kyverno: a real admission webhook, labelled as Kyverno's, that fails closed on pods in `guarded`. */

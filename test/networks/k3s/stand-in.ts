@@ -41,7 +41,9 @@ type Flags = ReturnType<typeof readFlags>;
 
 /** As in k3s, a child is killed with its parent, and the parent ends with its child. */
 function runChild(...command: string[]) {
-  spawn("setpriv", ["--pdeathsig=KILL", ...command], { stdio: "inherit" }).on("exit", () => {
+  // The pipe closes when this process ends, however it does.
+  const tied = '{ read -r _ <&3; kill -KILL $$; } & exec "$@"';
+  spawn("sh", ["-c", tied, "sh", ...command], { stdio: ["inherit", "inherit", "inherit", "pipe"] }).on("exit", () => {
     log("fatal", `${basename(command[0]!)} exited`);
     process.exit(1);
   });
@@ -73,7 +75,8 @@ function unpackKubelet() {
   const path = `${DATA_DIR}/data/kubelet`;
   if (existsSync(path)) return path;
   mkdirSync(`${DATA_DIR}/data`, { recursive: true });
-  execFileSync("curl", ["-fsS", "--output", `${path}.new`, LAB.kubelet]);
+  const download = "http.get(process.argv[1], (body) => body.pipe(fs.createWriteStream(process.argv[2])))";
+  execFileSync("node", ["-e", download, LAB.kubelet, `${path}.new`]);
   execFileSync("chmod", ["+x", `${path}.new`]);
   renameSync(`${path}.new`, path);
   return path;

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
+import { inAgentNetwork } from "../../e2e/support/local-images.ts";
 import { eventually } from "../../lab/index.ts";
-import { inAgent, inPod, podAddress, type Member } from "./environment.ts";
+import { inPod, podAddress, type Member } from "./environment.ts";
 
 let port = 20_000 + (process.pid % 10_000);
 
@@ -14,7 +15,9 @@ export async function openStream(from: string, to: Member) {
   await inPod(from, inBackground(`for line in $(seq 7200); do echo $line; sleep 1; done | nc ${address} ${name}`));
 
   const received = async () =>
-    (await inAgent(to, ["curl", "--fail", "--silent", `http://${address}:8080/${name}`])).split("\n").filter(Boolean);
+    (await inAgentNetwork(to.host, "curl", "--fail", "--silent", `http://${address}:8080/${name}`))
+      .split("\n")
+      .filter(Boolean);
   const stream = {
     /** Waits for more lines to arrive. None may be missing. */
     async flows() {

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { Downloads } from "../../../src/agent/download.ts";
 import { kubelet } from "../../../src/agent/kubelet.ts";
 import type { NodeConfig } from "../../../src/api/agent.ts";
@@ -24,9 +24,7 @@ async function setUp() {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const folder = await mkdtemp(join(tmpdir(), "downloads-"));
-  vi.stubEnv("no_proxy", "127.0.0.1");
   onTestFinished(async () => {
-    vi.unstubAllEnvs();
     server.close();
     await rm(folder, { recursive: true });
   });
@@ -51,7 +49,7 @@ test.each(["damaged", "cut short"] as const)("a download that is %s is repeated 
   const fetchedAt: number[] = [];
   for (; agent.seconds < 2000 && fetchedAt.length < 10; agent.seconds += 5) {
     expect(await agent.runs("v1")).toBeUndefined();
-    expect(agent.downloads.problem).toMatch(state === "damaged" ? "does not match" : "curl");
+    expect(agent.downloads.problem).toMatch(state === "damaged" ? "does not match" : /kubelet: other side closed$/);
     if (mirror.fetches > fetchedAt.length) fetchedAt.push(agent.seconds);
   }
   expect(fetchedAt).toEqual([0, 10, 30, 70, 150, 310, 630, 1230, 1830]);

@@ -1,14 +1,15 @@
 // `node add` through the real OpenSSH client, to stand-in servers on loopback.
 import { spawnSync } from "node:child_process";
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { CLAIMS } from "../../../src/cli/cluster/environments.ts";
 import type { AddOptions } from "../../../src/cli/node/commands.ts";
+import { addToFile } from "../../../src/cli/node/in-file.ts";
 import { addToCluster, removeFromCluster } from "../../../src/cli/node/node.ts";
 import { wipe } from "../../../src/cli/wipe/wipe.ts";
 import { KubeError } from "../../../src/kube/client.ts";
 import { SECRETS, secretText } from "../../../src/kube/resources.ts";
-import { ecdsaKey, openSsh, publicLine } from "../host/fixtures.ts";
+import { ecdsaKey, ed25519Key, openSsh, publicLine } from "../host/fixtures.ts";
 import { type Account, standInAccount } from "../host/stand-in-account.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { answering, FINGERPRINT, useScratch } from "./support.ts";
@@ -166,7 +167,22 @@ describe.skipIf(spawnSync("ssh", ["-V"]).error)("node add", () => {
       const host = await stranger("yes");
       await expect(add("a")).rejects.toMatchObject({ reason: "HostKeyUnknown" });
       await expect(add("a", { identity: `${scratch.home}/key` })).rejects.toMatchObject({ reason: "HostKeyUnknown" });
+      kube.put(SECRETS, { metadata: { namespace, name: "mine" }, data: {} });
+      await expect(add("a", { secret: "mine" })).rejects.toMatchObject({ reason: "HostKeyUnknown" });
       await expect(wipe({ name: "h0" }, { sshConfig })).rejects.toMatchObject({ reason: "HostKeyUnknown" });
+      expect(host.attempts).toEqual([]);
+    });
+
+    it("does not trust the first key of a host that should show a certificate", async () => {
+      const host = await stranger("ask");
+      const authority = `@cert-authority * ${publicLine(ed25519Key(Buffer.alloc(32, 3)))}\n`;
+      const config = `GlobalKnownHostsFile ${scratch.write("authorities", authority)}\n${readFileSync(sshConfig, "utf8")}`;
+      const options = { identity: `${scratch.home}/key`, sshConfig: scratch.write("with-authority", config) };
+      await expect(add("a", options)).rejects.toMatchObject({ reason: "HostKeyUnknown" });
+      const inFile = { ...options, env: "dev", host: { name: "h0" }, wait: false, timeout: 0 };
+      await expect(addToFile(`${scratch.home}/claim.yaml`, "a", inFile)).rejects.toMatchObject({
+        reason: "HostKeyUnknown",
+      });
       expect(host.attempts).toEqual([]);
     });
 

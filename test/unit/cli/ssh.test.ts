@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { describe, expect, it, vi } from "vitest";
+import { Fault } from "../../../src/api/fault.ts";
 import { destination } from "../../../src/cli/options.ts";
-import { readIdentity, readRoute } from "../../../src/cli/ssh/config.ts";
+import { readIdentity, readRoute, rethrowLocally } from "../../../src/cli/ssh/config.ts";
 import { fingerprint } from "../../../src/host/host-keys.ts";
 import { answering, privateKey, useScratch } from "./support.ts";
 
@@ -25,6 +26,18 @@ it.each(["", "-v", "a b", "a;b", "nuc:0", "nuc:70000", "http://nuc"])("refuses t
 it("says so when OpenSSH is missing", async () => {
   vi.stubEnv("PATH", scratch.home);
   await expect(readRoute({ name: "nuc" }, {})).rejects.toThrow("ssh is not on PATH");
+});
+
+it.each([
+  ["darwin", "HostUnreachable", true],
+  ["darwin", "AuthenticationFailed", false],
+  ["linux", "HostUnreachable", false],
+] as const)("on %s, %s names the Local Network permission: %s", (platform, reason, names) => {
+  vi.spyOn(process, "platform", "get").mockReturnValue(platform);
+  const matcher = (names ? expect : expect.not).stringContaining("Local Network");
+  expect(() => rethrowLocally(new Fault({ reason, problem: "No", remedy: "check" }))).toThrow(
+    expect.objectContaining({ message: matcher }),
+  );
 });
 
 describe.skipIf(spawnSync("ssh", ["-V"]).error)("settings read by real OpenSSH", () => {

@@ -25,6 +25,8 @@ export const survey = (changes: Partial<Survey> = {}): Survey => ({
   freeBytes: 50 * GIB,
   cgroupControllers: ["cpuset", "cpu", "memory", "pids"],
   modules: ["tun", "wireguard", "nf_tables"],
+  missingModules: [],
+  filtersBridges: true,
   podman: false,
   rootless: false,
   bridgeRanges: ["172.17.0.0/16"],

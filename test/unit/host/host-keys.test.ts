@@ -50,6 +50,13 @@ describe("known_hosts", () => {
     expect(fault).toMatchObject({ reason: "HostKeyInvalid", remedy: "save it as UTF-8" });
   });
 
+  test("with only an authority for the host, the first key is not trusted", async () => {
+    const credentials = { knownHosts: `@cert-authority *.example ${otherLine}` };
+    expect(await faultOf(() => hostKeyRule(login({ credentials })))).toMatchObject({ reason: "HostKeyUnknown" });
+    expect(hostKeyRule(login({ credentials, hostKeys: [print] })).expected).toEqual([print]);
+    expect(hostKeyRule(login({ credentials, host: "nuc.lan" })).expected).toEqual([]);
+  });
+
   test("a revoked key is refused even where it is listed, and the fault says so", () => {
     const hop = login({ hostKeys: [print], credentials: { knownHosts: `@revoked * ${line}` } });
     const rule = hostKeyRule(hop);

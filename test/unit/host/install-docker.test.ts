@@ -56,6 +56,12 @@ describe("installing, against recording stand-ins", () => {
     expect(install(manager, programs)).toMatchObject({ code: 0, changes: [...changes, "service docker start"] });
   });
 
+  test("the package manager gets the proxy, and the daemon does not", () => {
+    const sees = (proxy: string) => `[ "\${https_proxy-} \${no_proxy-}" = "${proxy}" ] || exit 1`;
+    const programs = { apk: sees("http://proxy .lan"), service: `${sees(" ")}; ${STARTS}` };
+    expect(install("apk http://proxy .lan", programs).code).toBe(0);
+  });
+
   test("where no repository has Docker, nothing is installed in its place", () => {
     const { code, stderr, changes } = install("dnf", { dnf: fails("Error: Failed to download metadata") });
     expect(code).toBe(1);

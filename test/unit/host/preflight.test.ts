@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { HostFacts, Survey } from "../../../src/host/facts.ts";
-import { packageManagerOf, preflight } from "../../../src/host/preflight.ts";
+import { cautions, packageManagerOf, preflight, type Needs } from "../../../src/host/preflight.ts";
 import { facts, GIB, survey } from "./fixtures.ts";
 
 const needs = {
@@ -16,6 +16,7 @@ test.each<Changes>([
   [{ architecture: "arm64", dockerVersion: "20.10.5+dfsg1" }, { kernel: "4.18.0-553.el8_10.x86_64" }],
   [{ docker: "missing", dockerVersion: undefined }, { os: ["linuxmint", "ubuntu"] }],
   [{}, { os: ["nixos"], modules: ["tun", "nf_tables"], freeBytes: undefined }],
+  [{ docker: "missing" }, { os: ["alpine"], cgroupControllers: [] }],
 ])("a suitable host passes: %j %j", (...changes) => expect(check(...changes)).toBeUndefined());
 
 const FINDINGS: [string, ...Changes][] = [
@@ -35,6 +36,7 @@ const FINDINGS: [string, ...Changes][] = [
 test.each<[string, ...Changes]>([
   ...FINDINGS,
   ["is Podman", { dockerVersion: "4.9.3" }, { podman: true }],
+  ["memory cgroup is off", {}, { cgroupControllers: [] }],
   ["is rootless", {}, { rootless: true }],
 ])("finds: %s", (words, ...changes) => {
   expect(check(...changes)).toMatchObject({ reason: "HostUnsuitable", problem: expect.stringContaining(words) });
@@ -44,6 +46,31 @@ test("every finding is reported at once", () => {
   const all = (index: 1 | 2) => Object.assign({}, ...FINDINGS.map((finding) => finding[index]));
   const { message } = check(all(1), all(2))!;
   for (const [words] of FINDINGS) expect(message).toContain(words);
+});
+
+test.each<[Partial<Needs>, Partial<Survey>, RegExp | undefined]>([
+  [
+    {},
+    { os: ["rocky", "rhel"], missingModules: ["nft_compat", "vxlan"] },
+    /modules nft_compat\. .*kernel-modules-extra/,
+  ],
+  [{ isRepair: true }, { missingModules: ["nft_compat"] }, undefined],
+  [{ network: "kindnet" }, { missingModules: ["br_netfilter"], filtersBridges: false }, undefined],
+  [{ network: "k3s" }, { missingModules: ["br_netfilter", "vxlan"] }, /modules br_netfilter, vxlan\./],
+  [{ network: "k3s" }, { filtersBridges: false }, undefined],
+  [{ network: "flannel" }, { filtersBridges: false }, /br_netfilter, which is not loaded.*modprobe br_netfilter/],
+])("modules are judged by what the cluster needs: %j %j", (more, seen, words) => {
+  const message = preflight("nuc", facts({ survey: survey(seen) }), { ...needs, ...more })?.message;
+  expect(message).toEqual(words && expect.stringMatching(words));
+});
+
+test.each([
+  [128, ["HostLimitLow"]],
+  [512, []],
+  [undefined, []],
+])("%s inotify instances stop no join, and give the warnings %j", (inotifyInstances, reasons) => {
+  expect(check({}, { inotifyInstances })).toBeUndefined();
+  expect(cautions("nuc", facts({ survey: survey({ inotifyInstances }) })).map(({ reason }) => reason)).toEqual(reasons);
 });
 
 test("of another system nothing more is said", () => {

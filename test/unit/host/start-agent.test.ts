@@ -22,6 +22,20 @@ test.each([
   expect(calls.filter((call) => /^(exec old node|stop|rm) /.test(call))).toEqual(expected);
 });
 
+test.each([
+  ["A /tmp/hostpath-provisioner/shop/data", ["cp old:/tmp/hostpath-provisioner -", "cp --archive - new:/devenv-data"]],
+  ["A /tmp/other", []],
+])("minikube's volumes move out of the first release's container before it goes: %s", async (change, copies) => {
+  const { shell, takeCalls } = standInPrograms({
+    flock: "",
+    docker: `case $1 in ps) echo old ;; create) echo new ;; exec) [ "$3" != test ] ;; diff) echo ${change} ;; esac`,
+  });
+  await new Host(shell, containerSpec().names).replaceAgent(containerSpec());
+  const calls = takeCalls().map((call) => call.slice(1).join(" "));
+  const between = calls.slice(calls.indexOf("diff old") + 1, calls.indexOf("rm --force old"));
+  expect(between.sort()).toEqual(copies.toSorted());
+});
+
 test("settings that restart the agent give its next report, whatever Docker printed meanwhile", async () => {
   const report = { format: 1, publicKey: `${"A".repeat(43)}=`, running: false, certified: true, direct: [] };
   const { shell } = standInPrograms({

@@ -2,8 +2,8 @@ import { describe, expect, it } from "vitest";
 import { policySchema } from "../../../src/api/policy.ts";
 import { validate } from "../../../src/api/validate.ts";
 import { CLAIMS } from "../../../src/cli/cluster/environments.ts";
-import { extendsBuiltInRole } from "../../../src/cli/install/access.ts";
-import { effectivePolicy, readPolicy, requireNoSecretsInClaims } from "../../../src/cli/install/preflight.ts";
+import { extendsBuiltInRole } from "../../../src/cli/installation/access.ts";
+import { effectivePolicy, readPolicy, requireNoSecretsInClaims } from "../../../src/cli/installation/preflight.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { bundleFor } from "./fixtures.ts";
 

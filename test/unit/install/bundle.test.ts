@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { HOME_NODES_TERM, STAYS_HOME_LABEL } from "../../../src/api/labels.ts";
 import { type Manifest, resourceOf } from "../../../src/cli/cluster/kinds.ts";
-import { registryObjects } from "../../../src/cli/install/registry.ts";
+import { registryObjects } from "../../../src/cli/installation/registry.ts";
 import { allowsPlainHttp } from "../../../src/api/image-names.ts";
 import { bundleFor } from "./fixtures.ts";
 

@@ -12,22 +12,26 @@ import {
   SUPPORT_KINDS,
 } from "../../../src/cli/cluster/kinds.ts";
 import { podTrouble } from "../../../src/cli/cluster/pods.ts";
-import { Writer } from "../../../src/cli/install/apply.ts";
-import { registryObjects } from "../../../src/cli/install/registry.ts";
-import { crossplaneAmong, helmInstall } from "../../../src/cli/install/crossplane.ts";
-import { isRunning, packagePending } from "../../../src/cli/install/health.ts";
+import { Writer } from "../../../src/cli/installation/apply.ts";
+import {
+  hasLoopbackNodePorts,
+  loopbackMirror,
+  NO_ADDRESS_YET,
+  registryObjects,
+} from "../../../src/cli/installation/registry.ts";
+import { crossplaneAmong, helmInstall } from "../../../src/cli/installation/crossplane.ts";
+import { isRunning, packagePending } from "../../../src/cli/installation/health.ts";
 import {
   checkedHomeNodes,
-  recall,
-  rememberedObject,
   requireAdmin,
   requireBuiltInRegistryToWork,
   requireNoConflict,
   requireVersion,
-  withFlags,
-} from "../../../src/cli/install/preflight.ts";
+} from "../../../src/cli/installation/preflight.ts";
+import { recall, rememberedObject, withFlags } from "../../../src/cli/installation/settings.ts";
 import { otherUsesOfCrossplane, removeInstallation } from "../../../src/cli/install/uninstall.ts";
-import { CONFIG_MAPS, NODES, PODS, resource, SERVICES } from "../../../src/kube/resources.ts";
+import { type ConfigMap, DAEMON_SETS, NODES, PODS, resource, SERVICES } from "../../../src/kube/resources.ts";
+import { KINDNET } from "../support/cni.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { bundleFor } from "./fixtures.ts";
 
@@ -66,6 +70,7 @@ describe("the checks before installing", () => {
   });
 
   it("need a Ready home node, and put it first", async () => {
+    kube.put(DAEMON_SETS, KINDNET);
     addNode("asleep", "False");
     addNode("joined", "True", { [JOINED_LABEL]: "true" });
     await expect(checkedHomeNodes(kube)).rejects.toMatchObject({ reason: "NoHomeNode" });
@@ -74,17 +79,25 @@ describe("the checks before installing", () => {
   });
 
   it.each([
-    ["10.96.0.1", "iptables", undefined],
-    ["10.96.0.1", '""', undefined],
-    ["10.96.0.1", "nftables", "RegistryNeeded"],
-    ["100.64.0.1", "iptables", "RegistryNeeded"],
-  ])("judge the built-in registry for Services at %s in mode %s", async (clusterIP, mode, reason) => {
+    ["10.96.0.1", undefined],
+    ["100.64.0.1", "RegistryNeeded"],
+  ])("judge the built-in registry for Services at %s", async (clusterIP, reason) => {
     kube.put(SERVICES, { metadata: { name: "kubernetes", namespace: "default" }, spec: { clusterIP, ports: [] } });
-    kube.put(CONFIG_MAPS, {
-      metadata: { name: "kube-proxy", namespace: "kube-system" },
-      data: { "config.conf": `mode: ${mode}` },
-    });
     expect(await requireBuiltInRegistryToWork(kube).catch((fault) => fault.reason)).toBe(reason);
+  });
+
+  it.each([
+    [undefined, true],
+    ['mode: ""\nnodePortAddresses: null\niptables: {localhostNodePorts: null}', true],
+    ["mode: iptables", true],
+    ["mode: nftables", false],
+    ["mode: ipvs", false],
+    ["iptables: {localhostNodePorts: false}", false],
+    ["nodePortAddresses: [primary]", false],
+  ])("know whether node ports answer on loopback with kube-proxy's settings %j", (settings, answers) => {
+    const configMap =
+      settings === undefined ? undefined : ({ data: { "config.conf": settings } } as unknown as ConfigMap);
+    expect(hasLoopbackNodePorts(configMap)).toBe(answers);
   });
 
   it("accept an earlier install, but not somebody else's object of the same name", async () => {
@@ -142,6 +155,13 @@ describe("applying", () => {
       baseImage: "two",
     });
   });
+});
+
+it("adds a platform of the agent to those that it remembers", () => {
+  expect(withFlags({ agentPlatform: ["amd64"] }, { agentPlatform: ["arm64"] }).agentPlatform).toEqual([
+    "amd64",
+    "arm64",
+  ]);
 });
 
 describe("Crossplane", () => {
@@ -232,7 +252,8 @@ describe("uninstall", () => {
   beforeEach(async () => {
     addNode("first");
     addNode("second");
-    await new Writer(kube).apply([...registryObjects("registry:3", "first"), ...objects]);
+    const mirror = loopbackMirror("registry:3", NO_ADDRESS_YET);
+    await new Writer(kube).apply([mirror, ...registryObjects("registry:3", "first"), ...objects]);
     kube.writes.length = 0;
   });
 

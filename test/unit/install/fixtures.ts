@@ -1,5 +1,5 @@
-import { installBundle } from "../../../src/cli/install/bundle.ts";
-import { effectivePolicy } from "../../../src/cli/install/preflight.ts";
+import { installBundle } from "../../../src/cli/installation/bundle.ts";
+import { effectivePolicy } from "../../../src/cli/installation/preflight.ts";
 
 export const tags = { function: "v1-f", provider: "v1-p", configuration: "v1-c", gateway: "g", agent: "a" };
 

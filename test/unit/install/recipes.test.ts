@@ -4,7 +4,7 @@ import { join } from "node:path";
 import semver from "semver";
 import { afterEach, beforeEach, expect, it } from "vitest";
 import { parse } from "yaml";
-import { ARTIFACTS, IMAGE_SOURCES, readRelease, type RecipeInput } from "../../../src/cli/install/release.ts";
+import { ARTIFACTS, IMAGE_SOURCES, readRelease, type RecipeInput } from "../../../src/cli/installation/release.ts";
 
 let root: string;
 
@@ -24,11 +24,10 @@ const read = (input: Partial<RecipeInput> = {}) =>
 
 it.each<[string, Partial<RecipeInput> | string, string[]]>([
   ["nothing", {}, []],
-  ["a repeated platform", { architectures: { ...amd64, agent: ["amd64", "amd64"] } }, []],
   ["the version", { version: "1.1.0" }, ["function", "provider", "configuration"]],
   ["the base image", { baseImage: "mirror/node" }, ["function", "provider", "gateway", "agent"]],
   ["the apt mirror", { aptMirror: "http://mirror" }, ["gateway", "agent"]],
-  ["the hosts' platforms", { architectures: { ...amd64, agent: ["amd64", "arm64"] } }, ["agent"]],
+  ["the hosts' platforms", { architectures: { ...amd64, agent: ["amd64", "arm64"] } }, []],
   ["the policy", { policy: { kind: "Policy" } }, ["configuration"]],
   ["a host script", "dist/scripts/facts.sh", ["provider"]],
   ["the function's code", "dist/function.js", ["function"]],

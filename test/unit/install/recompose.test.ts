@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { COMPOSITES } from "../../../src/cli/cluster/environments.ts";
-import { recompose } from "../../../src/cli/install/apply.ts";
+import { recompose } from "../../../src/cli/installation/apply.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 
 it("asks Crossplane for a pass over every environment, and leaves their other annotations", async () => {

@@ -1,7 +1,7 @@
 import { beforeEach, expect, it, vi } from "vitest";
 import { FUNCTIONS, PROVIDERS, RUNTIME_CONFIGS } from "../../../src/cli/cluster/kinds.ts";
-import { rollOut, Writer } from "../../../src/cli/install/apply.ts";
-import { objectName } from "../../../src/cli/install/release.ts";
+import { rollOut, Writer } from "../../../src/cli/installation/apply.ts";
+import { objectName } from "../../../src/cli/installation/release.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { bundleFor } from "./fixtures.ts";
 

@@ -11,7 +11,7 @@ const fault = (reason: Fault["reason"]) => new Fault({ reason, problem: "No", re
 test.each([
   ["AuthenticationFailed", { password: "old" }, 16 * MINUTE],
   ["SudoNeedsPassword", { privateKey: "key", sudoPassword: "old" }, 16 * MINUTE],
-  ["AuthenticationFailed", { privateKey: "key", sudoPassword: "right" }, 8000],
+  ["AuthenticationFailed", { privateKey: "key", sudoPassword: "right" }, 15_000],
   ["HostUnreachable", { password: "right" }, 8000],
 ] as const)("after %s with %o a carrier waits %d ms", (reason, credentials, pauseMs) => {
   expect(pauseAfter(fault(reason), login({ credentials }), 8000)).toBe(pauseMs);

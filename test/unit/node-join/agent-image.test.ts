@@ -6,9 +6,11 @@ import type { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { extract } from "tar-stream";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { parseImageName } from "../../../src/api/image-names.ts";
+import { originOf } from "../../../src/oci/repository.ts";
 import { providerConfigSpecSchema } from "../../../src/api/provider-config.ts";
-import { AgentImages } from "../../../src/provider/node-join/image/agent-image.ts";
-import { parseReference } from "../../../src/provider/node-join/image/registry.ts";
+import { AgentImages } from "../../../src/provider/node-join/agent-image.ts";
+
 import { faultOf } from "../host/fixtures.ts";
 
 const settings = providerConfigSpecSchema.parse({});
@@ -98,7 +100,7 @@ describe("streaming", () => {
     const image = await images.find(settings, "amd64");
     registry.stop();
     expect(await images.find(settings, "amd64")).toBe(image);
-    expect((await faultOf(() => archiveOf(images))).problem).toMatch(/ECONNREFUSED|ECONNRESET|UND_ERR_SOCKET/);
+    expect((await faultOf(() => archiveOf(images))).problem).toMatch(/ECONNREFUSED|ECONNRESET|other side closed/);
   });
 
   test("a layer that is cut short fails the archive", async () => {
@@ -118,10 +120,13 @@ describe("references", () => {
     ["index.docker.io/acme/agent:1", "https://registry-1.docker.io", "acme/agent", "1"],
     ["docker.io/agent", "https://registry-1.docker.io", "library/agent", "latest"],
   ])("%s", (reference, origin, repository, version) => {
-    expect(parseReference(reference)).toEqual({ origin, repository, version });
+    const name = parseImageName(reference)!;
+    expect([originOf(name.registry), name.repository, name.digest ?? name.tag]).toEqual([origin, repository, version]);
   });
 
   test.each(["", "https://registry.example/agent:1", "agent 1", "--help"])("%j is none", async (reference) => {
-    expect((await faultOf(() => parseReference(reference))).problem).toContain("is no image reference");
+    expect((await faultOf(() => new AgentImages(reference).find(settings, "amd64"))).problem).toContain(
+      "is no image reference",
+    );
   });
 });

@@ -36,15 +36,19 @@ test("a refused password is tried again only when it changes, or after the lock-
   expect(logIn).toHaveBeenCalledTimes(3);
 });
 
-test.each([{ privateKey: "key" }, { privateKey: "key", sudoPassword: "never sent" }])(
-  "a refused key is tried again, since it may have been authorised meanwhile: %j",
-  async (credentials) => {
-    const { logIn, attempt } = setUp();
-    await attempt(credentials);
-    await attempt(credentials);
-    expect(logIn).toHaveBeenCalledTimes(2);
-  },
-);
+test.each([
+  ["AuthenticationFailed", { privateKey: "key" }],
+  ["AuthenticationFailed", { privateKey: "key", sudoPassword: "never sent" }],
+  ["HostKeyMismatch", { privateKey: "key" }],
+  ["HostKeyUnknown", { password: "never sent" }],
+] as const)("after %s with %j, logins stay too rare for sshd to shut the laptop out", async (reason, credentials) => {
+  const { time, logIn, attempt } = setUp(reason);
+  // As often as a leave asks.
+  for (; time.now < 60_000; time.now += 3000) await attempt(credentials);
+  expect(logIn).toHaveBeenCalledTimes(4);
+  await attempt({ privateKey: "another" });
+  expect(logIn).toHaveBeenCalledTimes(5);
+});
 
 test("sudo is asked again only if it was given no password", async () => {
   const { logIn, attempt } = setUp("SudoNeedsPassword");

@@ -5,6 +5,7 @@ import { DAEMON_SETS, NODES, SECRETS } from "../../../src/kube/resources.ts";
 import { tokenKey } from "../../../src/provider/node-join/cluster/bootstrap-token.ts";
 import { SIGNING_REQUESTS } from "../../../src/provider/node-join/cluster/certificate.ts";
 import { NODE_JOINS } from "../../../src/provider/node-join/types.ts";
+import { CILIUM } from "../support/cni.ts";
 import { imageOf, KEY_LINE, SSH_SECRET, World } from "./fake/world.ts";
 
 test("a host without Docker becomes a Node with its labels, and gets one container", async () => {
@@ -30,6 +31,23 @@ test("a Node has its labels before it takes pods, since its kubelet rejects a po
   await world.add("a", world.addHost(), { labels: { tier: "gold" } });
   await world.untilWell("a");
   expect(labelsWhenOpened).toEqual(["gold"]);
+});
+
+test("behind a proxy, the agent is told to reach all that is in the cluster directly", async () => {
+  const world = await World.create();
+  world.configure({ httpProxy: "http://proxy.example.com:3128", noProxy: [".corp"] });
+  const [host] = await world.joined("a");
+  expect(host.agent.config?.node.proxy).toEqual({
+    url: "http://proxy.example.com:3128",
+    noProxy: expect.arrayContaining([
+      ".corp",
+      ".svc",
+      ".cluster.local",
+      "172.18.0.2",
+      "10.244.0.0/16",
+      "10.222.0.0/16",
+    ]),
+  });
 });
 
 test("at rest, and after a restart, nothing is written and each poll is one command", async () => {
@@ -153,7 +171,7 @@ test.each<Case>([
   ["HostFromUnavailable", "a host not yet known", { hostFrom: { secretKeyRef: { ...SSH_SECRET, key: "ip" } } }],
   ["AgentImageUnavailable", "a registry that is away", {}, (world) => (world.registryRuns = false)],
   ["NodeNameUnusable", "another's Node", {}, ({ kube }) => kube.put(NODES, { metadata: { name: "a" } })],
-  ["UnsupportedNetwork", "Cilium", {}, ({ kube }) => kube.put(DAEMON_SETS, { metadata: { name: "cilium" } })],
+  ["UnsupportedNetwork", "Cilium", {}, ({ kube }) => kube.put(DAEMON_SETS, CILIUM)],
 ])("%s: with %s, nothing is put on the host", async (reason, _what, parameters, prepare) => {
   const world = await World.create();
   const host = world.addHost();

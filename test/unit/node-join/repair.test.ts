@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { authorizedLine, generateKey } from "../../../src/host/environment-key.ts";
 import { DAEMON_SETS, isReady, NODES, PODS, secretData, SECRETS } from "../../../src/kube/resources.ts";
+import { CILIUM } from "../support/cni.ts";
 import { NODE_JOINS } from "../../../src/provider/node-join/types.ts";
 import type { FakeHost } from "./fake/host.ts";
 import { KEY_LINE, SSH_SECRET, World } from "./fake/world.ts";
@@ -70,7 +71,7 @@ test("a node that may only be observed is not repaired, and stays when its NodeJ
 test("a DaemonSet that would keep a new node from joining does not stop a repair", async () => {
   const world = await World.create();
   const [host] = await world.joined("a");
-  world.kube.put(DAEMON_SETS, { metadata: { name: "cilium", namespace: "bob" } });
+  world.kube.put(DAEMON_SETS, CILIUM);
   removeContainer(host);
   await world.untilWell("a");
 });

@@ -5,7 +5,7 @@ import type { OnHostKey } from "../../../host/connect.ts";
 import type { HostNames } from "../../../host/container.ts";
 import type { HostFacts } from "../../../host/facts.ts";
 import { Host } from "../../../host/host.ts";
-import { PASSWORD_HOLD_MS, refusesPassword, type Login } from "../../../host/login.ts";
+import { holdAfter, type Login } from "../../../host/login.ts";
 import type { Shell, SshShell } from "../../../host/shell.ts";
 import type { Clock } from "../../awake-clock.ts";
 
@@ -30,8 +30,8 @@ const withoutPins = (login: Login): string =>
 
 export class Connections {
   private readonly kept = new Map<string, { shell: Session; login: Login }>();
-  /** Passwords that were refused. Trying one over and over would lock the host's owner out. */
-  private readonly refused = new Map<string, { fault: Fault; at: number }>();
+  /** Logins that were refused. Trying one over and over would lock the account, or shut out the laptop's address. */
+  private readonly refused = new Map<string, { fault: Fault; until: number }>();
 
   constructor(
     private readonly open: OpenShell,
@@ -52,7 +52,7 @@ export class Connections {
 
   /** Runs `work`, which must be safe to repeat, on the kept connection or on a new one. */
   async use<T>(caller: Caller, asked: Login, work: (host: Host, shell: Session) => Promise<T>): Promise<Outcome<T>> {
-    for (const [key, { at }] of this.refused) if (this.clock.now() - at > PASSWORD_HOLD_MS) this.refused.delete(key);
+    for (const [key, { until }] of this.refused) if (this.clock.now() >= until) this.refused.delete(key);
     const earlier = this.refused.get(withoutPins(asked));
     if (earlier) return { login: asked, result: earlier.fault };
 
@@ -82,7 +82,10 @@ export class Connections {
   }
 
   private noteRefusal<T>(login: Login, result: T | Fault): Outcome<T> {
-    if (refusesPassword(result, login)) this.refused.set(withoutPins(login), { fault: result, at: this.clock.now() });
+    const holdMs = holdAfter(result, login);
+    if (holdMs > 0 && result instanceof Fault) {
+      this.refused.set(withoutPins(login), { fault: result, until: this.clock.now() + holdMs });
+    }
     return { login, result };
   }
 }

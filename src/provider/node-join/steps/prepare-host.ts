@@ -1,14 +1,14 @@
 /** The steps before anything of ours runs on the host. */
 import { Fault } from "../../../api/fault.ts";
 import { hidesTheAgent } from "../../../host/container.ts";
-import { packageManagerOf, preflight } from "../../../host/preflight.ts";
-import { DAEMON_SETS, type DaemonSet } from "../../../kube/resources.ts";
+import { cautions, packageManagerOf, preflight } from "../../../host/preflight.ts";
+import { DAEMON_SETS } from "../../../kube/resources.ts";
 import { overlap, single } from "../../../mesh/ranges.ts";
-import { unsupportedCluster } from "../../../mesh/support.ts";
+import { networkOf, type PodNetwork } from "../../../mesh/support.ts";
 import { captorOf, clusterRanges, type NamedRange, type Topology } from "../../../mesh/topology.ts";
 import { removeNode } from "../cluster/drain.ts";
 import { limitFault } from "../limits.ts";
-import type { Reached, Situation } from "../situation.ts";
+import { proxyOf, type Reached, type Situation } from "../situation.ts";
 import type { Step } from "./step.ts";
 
 const tunnelRangeOf = ({ record, settings }: Situation): NamedRange => ({
@@ -38,11 +38,8 @@ export function specFault({ parameters }: Situation): Fault | undefined {
   });
 }
 
-function clusterFault(situation: Reached, daemonSets: readonly DaemonSet[]): Fault | undefined {
-  const { nodes, topology, login } = situation;
-  const unsupported = unsupportedCluster({ nodes, daemonSets });
-  if (unsupported) return unsupported;
-
+function addressFault(situation: Reached): Fault | undefined {
+  const { topology, login } = situation;
   const tunnel = tunnelRangeOf(situation);
   const { tunnelAddress } = situation.host;
   const host = tunnelAddress?.includes(".") ? [{ name: "the host", range: single(tunnelAddress) }] : [];
@@ -58,11 +55,12 @@ function clusterFault(situation: Reached, daemonSets: readonly DaemonSet[]): Fau
   return tunnelAddress && !login.jump ? capturedFault(tunnelAddress, topology) : undefined;
 }
 
-function checkHost(situation: Reached): void {
+function checkHost(situation: Reached, network?: PodNetwork): void {
   const { login, host, topology, parameters, node } = situation;
   const fault = preflight(login.host, host.facts, {
     nowSeconds: Date.now() / 1000,
     clusterRanges: [...clusterRanges(topology), tunnelRangeOf(situation)],
+    network,
     port: parameters.tunnel?.port,
     isRepair: !!(node ?? situation.record?.software),
   });
@@ -99,15 +97,21 @@ export const inspect: Step = {
     if (port && port !== situation.record?.place?.port) return "the tunnel's port was to change";
     return specFault(situation) && "a mount or a limit could not work";
   },
-  async apply({ now, host, learn, kube }) {
+  async apply({ now, host, learn, kube, event }) {
     const mistake = specFault(now());
     if (mistake) throw mistake;
     if (!now().host.facts.survey) learn(await host.inspect("survey"));
     // A node that has worked in this cluster is repaired without asking again whether it may join.
-    const refusal = !now().record?.software && clusterFault(now(), await kube.list(DAEMON_SETS));
-    if (refusal) throw refusal;
+    const daemonSets = now().record?.software ? undefined : await kube.list(DAEMON_SETS);
     const situation = now();
-    checkHost(situation);
+    const network = daemonSets && networkOf({ nodes: situation.nodes, daemonSets });
+    if (network instanceof Fault) throw network;
+    const clash = network && addressFault(situation);
+    if (clash) throw clash;
+    checkHost(situation, network);
+    for (const { reason, message } of cautions(situation.login.host, situation.host.facts)) {
+      event("Warning", reason, message);
+    }
     if (situation.host.image instanceof Fault && !situation.record?.place) throw situation.host.image;
   },
 };
@@ -118,7 +122,7 @@ export const installDocker: Step = {
   pending: ({ host: { facts } }) => (facts.docker === "running" ? undefined : `Docker was ${facts.docker}`),
   async apply({ now, host, learn }) {
     const { docker, survey } = now().host.facts;
-    await host.installDocker(docker === "missing" ? packageManagerOf(survey?.os ?? []) : undefined);
+    await host.installDocker(docker === "missing" ? packageManagerOf(survey?.os ?? []) : undefined, proxyOf(now()));
     learn(await host.inspect());
     // Docker's own settings could not be seen before.
     if (!now().host.facts.container) checkHost(now());

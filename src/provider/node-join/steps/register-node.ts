@@ -30,7 +30,7 @@ export function downloadFault({ host, login }: Situation): Fault | undefined {
     reason: "NodeBinaryUnavailable",
     problem: `${login?.host} cannot download its node program: ${problem}`,
     remedy:
-      "let the host reach that address, or set nodeBinarySource (k3sSource for k3s) in the ProviderConfig to a mirror",
+      "let the host reach that address, or set httpProxy or a mirror as nodeBinarySource (k3sSource for k3s) in the ProviderConfig",
   });
 }
 

@@ -51,13 +51,15 @@ export class World {
   registryRuns = true;
   /** Runs after each of the provider's writes and scripts has had its effect, and before the provider hears of that. */
   afterEffect: () => void = () => undefined;
+  /** Those that the registry has served, by their digests. */
+  private readonly manifests = new Map<string, string>();
   private provider?: AbortController;
   private readonly sessions = new Set<{ closed: boolean }>();
 
   static async create() {
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "Date", "performance"] });
     const world = new World();
-    vi.stubGlobal("fetch", (url: string) => world.serveRegistry(url));
+    vi.stubGlobal("fetch", (url: URL) => world.serveRegistry(url.pathname));
     onTestFinished(() => {
       world.killProvider();
       vi.useRealTimers().unstubAllGlobals();
@@ -265,7 +267,10 @@ export class World {
     if (!this.registryRuns) throw new Error("fetch failed");
     const config = JSON.stringify({ architecture: "amd64" });
     const tag = /manifests\/(.*)/.exec(url)?.[1];
-    const manifest = tag && { config: { digest: `sha256:${digestOf(tag)}`, size: config.length }, layers: [] };
-    return new Response(manifest ? JSON.stringify(manifest) : config);
+    if (!tag) return new Response(config);
+    const fields = { config: { digest: `sha256:${digestOf(tag)}`, size: config.length }, layers: [] };
+    const manifest = this.manifests.get(tag) ?? JSON.stringify(fields);
+    this.manifests.set(`sha256:${digestOf(manifest)}`, manifest);
+    return new Response(manifest);
   }
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Fault, messageOf } from "../../api/fault.ts";
 import { parseObjects } from "../files/read.ts";
 import { toYaml } from "../output.ts";
-import { type BuildOptions, withoutUndefined } from "./commands.ts";
+import { type Remembered, withoutUndefined } from "./settings.ts";
 
 /** The three Crossplane packages, and the two plain images. */
 export const ARTIFACTS = ["function", "provider", "configuration", "gateway", "agent"] as const;
@@ -40,11 +40,13 @@ export interface Recipe {
   readonly documents?: readonly string[];
 }
 
-/** The same recipe gives the same tag. Only packages carry the version, so that a release need not restart agents. */
+/**
+ * The same recipe gives the same tag. Neither a new release nor a new platform should restart agents, so only packages
+ * carry the version, and the architectures are left out.
+ */
 function tagOf({ image, documents }: Recipe, version: string): string {
   const digest = (content: Uint8Array | string): string => createHash("sha256").update(content).digest("hex");
   const parts = [
-    [...new Set(image?.architectures)].sort(),
     Object.entries(image?.buildArguments ?? {}).sort(),
     [...(image?.files ?? [])].map(([path, content]) => [path, digest(content)]).sort(),
     documents,
@@ -69,7 +71,7 @@ const withPolicy = (documents: readonly string[], policy: object): string[] =>
 
 type Image = Exclude<Artifact, "configuration">;
 
-export interface RecipeInput extends Pick<BuildOptions, "baseImage" | "aptMirror" | "containerdSource"> {
+export interface RecipeInput extends Pick<Remembered, "baseImage" | "aptMirror" | "containerdSource"> {
   readonly root: string;
   readonly version: string;
   readonly architectures: Readonly<Record<Image, readonly string[]>>;
@@ -77,17 +79,16 @@ export interface RecipeInput extends Pick<BuildOptions, "baseImage" | "aptMirror
 }
 
 export interface Release {
-  readonly root: string;
   readonly recipes: Readonly<Record<Artifact, Recipe>>;
   readonly tags: Tags;
 }
 
-/** The files that each image's tag is computed from. Its Dockerfile must copy nothing else. */
+/** Each image's build context, which its tag is computed from. */
 export const IMAGE_SOURCES: Record<Image, string[]> = {
   function: ["package/function/Dockerfile", "dist/function.js"],
   provider: ["package/provider/Dockerfile", "dist/provider.js", "dist/scripts"],
-  gateway: ["package/gateway", "package/apt-install.sh", "dist/gateway.js"],
-  agent: ["package/agent", "package/apt-install.sh", "dist/agent.js", "dist/stop-pods.js"],
+  gateway: ["package/gateway", "package/unpack.sh", "dist/gateway.js"],
+  agent: ["package/agent", "package/unpack.sh", "dist/agent.js", "dist/stop-pods.js"],
 };
 
 async function filesUnder(
@@ -146,5 +147,5 @@ export async function readRelease(input: RecipeInput): Promise<Release> {
   const tags = Object.fromEntries(
     ARTIFACTS.map((artifact) => [artifact, tagOf(recipes[artifact], input.version)]),
   ) as Tags;
-  return { root, recipes, tags };
+  return { recipes, tags };
 }

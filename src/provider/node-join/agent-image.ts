@@ -2,24 +2,14 @@ import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { pack } from "tar-stream";
-import { Fault, messageOf } from "../../../api/fault.ts";
-import type { ProviderSettings } from "../../../api/provider-config.ts";
-import { AGENT_REPOSITORY } from "../../../host/container.ts";
-import { parseReference, registryGet, type ImageReference } from "./registry.ts";
+import { Fault, messageOf } from "../../api/fault.ts";
+import { parseImageName, type ImageName } from "../../api/image-names.ts";
+import type { ProviderSettings } from "../../api/provider-config.ts";
+import { AGENT_REPOSITORY } from "../../host/container.ts";
+import type { Descriptor, Manifest } from "../../oci/manifest.ts";
+import { Repository } from "../../oci/repository.ts";
 
-const LOOKUP_MS = 15_000;
-
-interface Descriptor {
-  readonly digest: string;
-  readonly size: number;
-  readonly platform?: { readonly architecture: string };
-}
-
-interface Manifest {
-  readonly manifests?: readonly Descriptor[];
-  readonly config: Descriptor;
-  readonly layers: readonly Descriptor[];
-}
+const LOOKUP_MS = 30_000;
 
 interface AgentImage {
   /** Its name on hosts, which changes only with its content. */
@@ -30,6 +20,16 @@ interface AgentImage {
 }
 
 const fileOf = ({ digest }: Descriptor): string => `blobs/${digest.replace(":", "/")}`;
+
+function nameOf(reference: string): ImageName {
+  const name = parseImageName(reference);
+  if (name) return name;
+  throw new Fault({
+    reason: "AgentImageUnavailable",
+    problem: `The agent image "${reference}" is no image reference`,
+    remedy: "set agentImage in the ProviderConfig to one like registry.example.com/agent:1.0, or install again",
+  });
+}
 
 function unavailable(reference: string, cause: unknown): Fault {
   if (cause instanceof Fault) return cause;
@@ -45,9 +45,10 @@ function unavailable(reference: string, cause: unknown): Fault {
 function archive(reference: string, manifest: Manifest, name: string, signal: AbortSignal): Readable {
   const tar = pack();
   const fill = async (): Promise<void> => {
+    const source = new Repository(nameOf(reference));
     const contents = { Config: fileOf(manifest.config), RepoTags: [name], Layers: manifest.layers.map(fileOf) };
     for (const blob of new Map([manifest.config, ...manifest.layers].map((each) => [each.digest, each])).values()) {
-      const { body } = await registryGet(parseReference(reference), `blobs/${blob.digest}`, signal);
+      const { body } = await source.get(`blobs/${blob.digest}`, signal);
       await pipeline(body ?? [], tar.entry({ name: fileOf(blob), size: blob.size }));
     }
     tar.entry({ name: "manifest.json" }, JSON.stringify([contents]));
@@ -57,16 +58,11 @@ function archive(reference: string, manifest: Manifest, name: string, signal: Ab
   return Readable.from(tar, { objectMode: false });
 }
 
-async function manifestFor(image: ImageReference, architecture: string): Promise<Manifest | undefined> {
-  const read = async <T>(path: string): Promise<T> =>
-    (await (await registryGet(image, path, AbortSignal.timeout(LOOKUP_MS))).json()) as T;
-  const top = await read<Manifest>(`manifests/${image.version}`);
-  if (top.manifests) {
-    const match = top.manifests.find(({ platform }) => platform?.architecture === architecture);
-    return match && read<Manifest>(`manifests/${match.digest}`);
-  }
-  const config = await read<{ architecture: string }>(`blobs/${top.config.digest}`);
-  return config.architecture === architecture ? top : undefined;
+async function manifestFor(image: ImageName, architecture: string): Promise<Manifest | undefined> {
+  const [source, signal] = [new Repository(image), AbortSignal.timeout(LOOKUP_MS)];
+  const all = await source.platforms(image.digest ?? image.tag, signal);
+  const match = all.find(({ platform }) => platform?.architecture === architecture);
+  return match && source.read<Manifest>(`manifests/${match.digest}`, signal);
 }
 
 /** Finds the agent image for a host's architecture. Each is looked up once, so a poll never needs the registry. */
@@ -99,14 +95,14 @@ export class AgentImages {
   }
 
   private async lookUp(reference: string, architecture: string): Promise<AgentImage> {
-    const manifest = await manifestFor(parseReference(reference), architecture).catch((error: unknown) => {
+    const manifest = await manifestFor(nameOf(reference), architecture).catch((error: unknown) => {
       throw unavailable(reference, error);
     });
     if (!manifest) {
       throw new Fault({
         reason: "AgentImageUnavailable",
         problem: `The agent image ${reference} is not built for the host's architecture, ${architecture}`,
-        remedy: `run \`kubectl devenv install\` again with \`--agent-platform linux/${architecture}\``,
+        remedy: `run \`kubectl devenv install --agent-platform linux/${architecture}\`, which adds it`,
       });
     }
     const name = `${AGENT_REPOSITORY}:${manifest.config.digest.slice("sha256:".length).slice(0, 16)}`;

@@ -2,9 +2,17 @@ import type { Kube } from "../../kube/client.ts";
 import { type Deployment, DEPLOYMENTS, NAMESPACES } from "../../kube/resources.ts";
 import { manifest } from "../cluster/kinds.ts";
 import type { ClusterOptions } from "../options.ts";
-import { runTool } from "../tools.ts";
+import { runTool } from "../tools/tools.ts";
 import type { Writer } from "./apply.ts";
-import { type ChartOptions, DEFAULT_CROSSPLANE_VERSION, type InstallOptions } from "./commands.ts";
+import { DEFAULT_CROSSPLANE_VERSION } from "./defaults.ts";
+
+export interface ChartOptions {
+  readonly crossplaneChart?: string;
+  readonly crossplaneVersion?: string;
+  readonly crossplaneImage?: string;
+  readonly crossplaneSet?: string[];
+  readonly crossplaneValues?: string[];
+}
 
 export const RELEASE = "crossplane";
 const CHART_REPOSITORY = "https://charts.crossplane.io/stable";
@@ -71,10 +79,15 @@ export function helmInstall(
 }
 
 /** Does not wait, so that Ctrl-C seldom leaves a release pending. */
-export async function installCrossplane(writer: Writer, options: InstallOptions, namespace: string): Promise<void> {
+export async function installCrossplane(
+  writer: Writer,
+  helm: string,
+  options: ClusterOptions & ChartOptions,
+  namespace: string,
+): Promise<void> {
   if (!(await writer.kube.get(NAMESPACES, { name: namespace })))
     await writer.create(NAMESPACES, manifest(NAMESPACES, { name: namespace }));
   writer.report(`Installing Crossplane in namespace ${namespace}`);
   const { args, input } = helmInstall(options, namespace);
-  if (!writer.dryRun) await runTool("helm", args, { purpose: "install Crossplane", input });
+  if (!writer.dryRun) await runTool([helm, ...args], { purpose: "install Crossplane", input });
 }

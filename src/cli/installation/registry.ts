@@ -1,5 +1,6 @@
 /** Pure: the registry that `install` runs in the cluster when it is given none. */
-import { DEPLOYMENTS, type Service, SERVICES } from "../../kube/resources.ts";
+import { configFields } from "../../api/config-yaml.ts";
+import { type ConfigMap, DAEMON_SETS, DEPLOYMENTS, type Service, SERVICES } from "../../kube/resources.ts";
 import { manifest, type Manifest } from "../cluster/kinds.ts";
 import { APP_LABEL, CONFINED, homePod, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 
@@ -18,11 +19,21 @@ export interface RegistryNames {
   readonly forNodes: string;
 }
 
+/** A placeholder for the built-in registry until its Service has an address. */
+export const NO_ADDRESS_YET: RegistryNames = { forPods: `${REGISTRY}.invalid`, forNodes: "127.0.0.1" };
+
 /** Crossplane speaks plain HTTP to private addresses and container runtimes to loopback, so no node needs setting up. */
 export const builtInRegistryNames = ({ spec }: Service): RegistryNames => ({
   forPods: `${spec?.clusterIP}:${READ_PORT}`,
   forNodes: `127.0.0.1:${spec?.ports?.[0]?.nodePort}`,
 });
+
+const SMALL_SYSTEM_POD = {
+  automountServiceAccountToken: false,
+  enableServiceLinks: false,
+  priorityClassName: "system-cluster-critical",
+  terminationGracePeriodSeconds: 5,
+};
 
 const server = (name: string, image: string, readOnly: boolean, env: Record<string, string>): object => ({
   name,
@@ -46,10 +57,7 @@ const server = (name: string, image: string, readOnly: boolean, env: Record<stri
 export function registryObjects(image: string, node: string): Manifest[] {
   const labels = { [APP_LABEL]: REGISTRY };
   const pod = {
-    automountServiceAccountToken: false,
-    enableServiceLinks: false,
-    priorityClassName: "system-cluster-critical",
-    terminationGracePeriodSeconds: 5,
+    ...SMALL_SYSTEM_POD,
     containers: [
       server("writer", image, false, { REGISTRY_HTTP_ADDR: `127.0.0.1:${REGISTRY_WRITE_PORT}` }),
       {
@@ -73,4 +81,32 @@ export function registryObjects(image: string, node: string): Manifest[] {
     }),
     manifest(DEPLOYMENTS, { ...REGISTRY_KEY, annotations: { [REGISTRY_NODE_ANNOTATION]: node } }, { spec }),
   ];
+}
+
+export const MIRROR_KEY = { name: `${REGISTRY}-mirror`, namespace: SYSTEM_NAMESPACE };
+
+/** Whether node ports answer on loopback, going by kube-proxy's ConfigMap. k3s has none, and uses iptables mode. */
+export function hasLoopbackNodePorts(kubeProxy: ConfigMap | undefined): boolean {
+  const { mode, iptables, nodePortAddresses } = (configFields(kubeProxy?.data?.["config.conf"]) ?? {}) as {
+    mode?: string;
+    iptables?: { localhostNodePorts?: boolean | null };
+    nodePortAddresses?: string[] | null;
+  };
+  const listsLoopback = !nodePortAddresses?.length || nodePortAddresses.some((range) => /^(127|0)\./.test(range));
+  return (mode || "iptables") === "iptables" && iptables?.localhostNodePorts !== false && listsLoopback;
+}
+
+/** Where node ports do not answer on loopback, this does so on each home node, and passes pulls on to the registry. */
+export function loopbackMirror(image: string, { forPods, forNodes }: RegistryNames): Manifest {
+  const { name } = MIRROR_KEY;
+  const env = { REGISTRY_HTTP_ADDR: forNodes, REGISTRY_PROXY_REMOTEURL: `http://${forPods}` };
+  const pod = {
+    ...SMALL_SYSTEM_POD,
+    hostNetwork: true,
+    tolerations: [{ operator: "Exists" }],
+    containers: [server("mirror", image, false, env)],
+    volumes: [{ name: "data", emptyDir: {} }],
+  };
+  const spec = { selector: { matchLabels: { [APP_LABEL]: name } }, template: homePod(name, pod) };
+  return manifest(DAEMON_SETS, MIRROR_KEY, { spec });
 }

@@ -1,26 +1,15 @@
-/** What `install` reads and checks before it changes anything: its remembered flags, the policy and the cluster. */
+/** What `install` reads and checks before it changes anything: the policy and the cluster. */
 import semver from "semver";
-import * as z from "zod";
-import { configFields } from "../../api/config-yaml.ts";
 import { Fault } from "../../api/fault.ts";
 import { allowsPlainHttp } from "../../api/image-names.ts";
 import { type Policy, policySchema } from "../../api/policy.ts";
 import { formatPath, validate } from "../../api/validate.ts";
 import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
-import { CONFIG_MAPS, DAEMON_SETS, isHome, isReady, type Node, NODES, SERVICES } from "../../kube/resources.ts";
+import { DAEMON_SETS, isHome, isReady, type Node, NODES, SERVICES } from "../../kube/resources.ts";
 import { keyText } from "../../kube/store.ts";
-import { unsupportedCluster } from "../../mesh/support.ts";
+import { networkOf } from "../../mesh/support.ts";
 import { CLAIMS } from "../cluster/environments.ts";
-import {
-  listIfServed,
-  manifest,
-  type Manifest,
-  nameOf,
-  type Package,
-  PACKAGE_KINDS,
-  resourceOf,
-} from "../cluster/kinds.ts";
-import { SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import { listIfServed, type Manifest, nameOf, type Package, PACKAGE_KINDS, resourceOf } from "../cluster/kinds.ts";
 import { load } from "../files/load.ts";
 import { isOurs } from "./apply.ts";
 import { ARTIFACTS, objectName, repository } from "./release.ts";
@@ -41,34 +30,6 @@ export function effectivePolicy(given: object = {}): Policy {
     remedy: "pass a corrected one with --policy",
   });
 }
-
-const KEY = { name: "devenv-install", namespace: SYSTEM_NAMESPACE };
-
-const rememberedSchema = z
-  .object({
-    registry: z.string(),
-    registryImage: z.string(),
-    baseImage: z.string(),
-    aptMirror: z.string(),
-    containerdSource: z.string(),
-    agentPlatform: z.array(z.string()),
-    policy: z.record(z.string(), z.unknown()),
-  })
-  .partial();
-
-/** The flags that later runs keep. Otherwise an upgrade that left out --policy would silently loosen the policy. */
-export type Remembered = z.infer<typeof rememberedSchema>;
-
-/** Merges the flags of this run over the remembered ones, and drops flags that are not to be remembered. */
-export const withFlags = (earlier: Remembered, flags: object): Remembered =>
-  rememberedSchema.parse({ ...earlier, ...flags });
-
-export async function recall(kube: Kube): Promise<Remembered> {
-  return rememberedSchema.parse(JSON.parse((await kube.get(CONFIG_MAPS, KEY))?.data?.flags ?? "{}"));
-}
-
-export const rememberedObject = (remembered: Remembered): Manifest =>
-  manifest(CONFIG_MAPS, KEY, { data: { flags: JSON.stringify(remembered, undefined, 2) } });
 
 const OLDEST = { Kubernetes: "1.30.0", Crossplane: "2.4.0" };
 
@@ -100,8 +61,8 @@ export async function requireAdmin(kube: Kube): Promise<void> {
 /** Refuses a cluster that hosts could not join. Gives its home nodes, those that are Ready first. */
 export async function checkedHomeNodes(kube: Kube): Promise<[Node, ...Node[]]> {
   const [nodes, daemonSets] = await Promise.all([kube.list(NODES), kube.list(DAEMON_SETS)]);
-  const unsupported = unsupportedCluster({ nodes, daemonSets });
-  if (unsupported) throw unsupported;
+  const network = networkOf({ nodes, daemonSets });
+  if (network instanceof Fault) throw network;
   const [first, ...others] = nodes.filter(isHome).sort((a, b) => Number(isReady(b)) - Number(isReady(a)));
   if (first && isReady(first)) return [first, ...others];
   throw new Fault({
@@ -112,21 +73,13 @@ export async function checkedHomeNodes(kube: Kube): Promise<[Node, ...Node[]]> {
 }
 
 export async function requireBuiltInRegistryToWork(kube: Kube): Promise<void> {
-  const refuse = (problem: string): Fault =>
-    new Fault({ reason: "RegistryNeeded", problem, remedy: "pass --registry with one that the cluster can pull from" });
   const address = (await kube.get(SERVICES, { name: "kubernetes", namespace: "default" }))?.spec?.clusterIP;
-  if (address && !allowsPlainHttp(address)) {
-    throw refuse(
-      `Service addresses such as ${address} are not private, so Crossplane would not read the built-in registry`,
-    );
-  }
-  const proxy = await kube.get(CONFIG_MAPS, { name: "kube-proxy", namespace: SYSTEM_NAMESPACE });
-  const { mode } = (configFields(proxy?.data?.["config.conf"]) ?? {}) as { mode?: string };
-  if (mode && mode !== "iptables") {
-    throw refuse(
-      `In ${mode} mode kube-proxy has no node ports on loopback, where nodes would find the built-in registry`,
-    );
-  }
+  if (!address || allowsPlainHttp(address)) return;
+  throw new Fault({
+    reason: "RegistryNeeded",
+    problem: `Service addresses such as ${address} are not private, so Crossplane would not read the built-in registry`,
+    remedy: "pass --registry with one that the cluster can pull from",
+  });
 }
 
 /** A second object for one repository would break Crossplane's Lock, and with it every package in the cluster. */
