@@ -110,9 +110,13 @@ async function expectOneWriterAtATime(replacePods: () => Promise<unknown>) {
 }
 
 async function expectHeld(reason: string, databases: string[]) {
+  // Crossplane copies a Claim's conditions one write after the rest of its status.
   const claim = await shopBecomes(
     `says ${reason}`,
-    (claim) => !isReady(claim) && databases.every((name) => workloadOf(claim, name)?.reason === reason),
+    (claim) =>
+      !isReady(claim) &&
+      (conditionOf(claim, "WorkloadsReady")?.reason ?? "Progressing") !== "Progressing" &&
+      databases.every((name) => workloadOf(claim, name)?.reason === reason),
   );
   const { message } = conditionOf(claim, "WorkloadsReady")!;
   expect(message).toContain(NODE);
