@@ -28,7 +28,7 @@ export default defineConfig({
           hookTimeout: 120_000,
         },
       },
-      ...["e2e", "hosts", "networks", "guest", "chaos", "upgrade"].map(inLab),
+      ...["e2e", "hosts", "networks", "guest", "chaos", "upgrade", "kind"].map(inLab),
     ],
   },
 });

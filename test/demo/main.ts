@@ -1,92 +1,60 @@
-// npm run demo [-- --keep]: one Claim, three hosts, real parts throughout.
-import { readFile } from "node:fs/promises";
-import { parseDocument } from "yaml";
-import { devenv, installInto } from "../e2e/support/install.ts";
-import { down, eventually, LabError, step, up, type Lab } from "../lab/index.ts";
-import { atHome, memoryOn } from "./memory.ts";
-import { whatRunsWhere } from "./picture.ts";
+// npm run demo [-- FLAG...]. docs/demo.md describes it.
+import { join } from "node:path";
+import { Command, Option } from "commander";
+import { messageOf } from "../../src/api/fault.ts";
+import { requireDocker } from "../../src/cli/tools/tools.ts";
+import { interruption, run } from "../lab/process.ts";
+import { clusterTools } from "./clusters.ts";
+import { inDocker } from "./in-docker.ts";
+import { inLab } from "./in-lab.ts";
+import type { Way } from "./stage.ts";
+import { tellTheStory } from "./story.ts";
+import { verify } from "./verify.ts";
 
-const EXAMPLE = "examples/three-hosts.yaml";
-const HOSTS = ["host-1", "host-2", "bare-1"];
-const keep = process.argv.includes("--keep");
+const program = new Command("npm run demo --")
+  .description("One Claim and some throwaway hosts, with real parts throughout. Other flags go to `install`.")
+  .addOption(
+    new Option("--cluster <how>", "what to run on (default: kind, or with no Docker the lab)").choices([
+      ...Object.keys(clusterTools),
+      "lab",
+    ]),
+  )
+  .addOption(new Option("--hosts <count>", "how many hosts").choices(["1", "2", "3"]).default("3"))
+  .option("--verify", "go on to check the network, a restart, leaving and uninstalling")
+  .option("--keep", "leave it all running", false)
+  .allowUnknownOption()
+  .allowExcessArguments()
+  .parse();
+const flags = program.opts<{ cluster?: string; hosts: string; verify?: boolean; keep: boolean }>();
+const options = { hosts: Number(flags.hosts), keep: flags.keep, installFlags: program.args };
 
-const heading = (text: string) => console.log(`\n== ${text}\n`);
-
-async function show(lab: Lab, command: string[], shown = command) {
-  console.log(`\n$ ${shown.join(" ")}`);
-  await lab.exec(command, { stdio: "inherit" });
-}
-
-async function applyClaim(lab: Lab) {
-  const claim = parseDocument(await readFile(new URL(`../../${EXAMPLE}`, import.meta.url), "utf8"));
-  for (const [index, name] of HOSTS.entries()) {
-    claim.setIn(["spec", "nodes", index, "host"], (await lab.host(name)).address);
+async function chooseWay(): Promise<Way> {
+  if (flags.cluster === "lab") return inLab("You asked for it", options);
+  try {
+    await requireDocker();
+    return inDocker(flags.cluster ?? "kind", options);
+  } catch (error) {
+    // Whoever cannot run the lab is better off getting Docker to work.
+    if (flags.cluster || process.platform !== "linux" || process.getuid?.() !== 0) throw error;
+    return inLab((error as { problem: string }).problem, options);
   }
-  await lab.kubectl(["create", "secret", "generic", "lab-ssh", `--from-file=ssh-privatekey=${lab.sshKeyFile}`]);
-  await lab.apply(claim.toString());
 }
 
-async function followUntilReady(lab: Lab) {
-  const shown = new Map<string, string>();
-  const check = async () => {
-    const { status = {} } = JSON.parse((await lab.kubectl(["get", "devenvironment", "shop", "-o", "json"])).stdout);
-    const { nodes = [], workloads = [], engine, conditions = [] } = status;
-    const named = (kind: string) => (item: { name: string; state: string; step?: string }) =>
-      [`${kind} ${item.name}`, item.step ?? item.state] as const;
-    const states = [
-      ...nodes.map(named("node")),
-      ...(engine ? [["Crossplane's move", engine.state] as const] : []),
-      ...workloads.map(named("workload")),
-    ];
-    for (const [name, state] of states) {
-      if (shown.get(name) !== state) console.log(`  ${name}: ${state}`);
-      shown.set(name, state);
-    }
-    if (!conditions.some((each: { type: string; status: string }) => each.type === "Ready" && each.status === "True")) {
-      throw new Error(status.message);
-    }
-  };
-  await eventually("the Claim becoming Ready", check, 600_000);
-}
-
-async function demo() {
-  heading("Starting the lab: a cluster behind NAT, and three hosts, one of them without Docker");
-  const lab = await up({ hosts: 2, bare: 1, keep });
-
-  heading("kubectl devenv install");
-  await installInto(lab);
-  const before = await memoryOn(lab, atHome);
-
-  heading(`kubectl apply -f ${EXAMPLE}`);
-  await applyClaim(lab);
-  await step("Joining the hosts and starting the application", () => followUntilReady(lab));
-
-  heading("What there is now");
-  await show(lab, ["kubectl", "get", "nodes"]);
-  await show(lab, ["kubectl", "get", "devenvironment"]);
-  await show(lab, [...devenv, "status", "shop"], ["kubectl", "devenv", "status", "shop"]);
-
-  heading("A pod on the laptop calls the service on one host, which reads PostgreSQL on another");
-  await show(lab, ["kubectl", "exec", "deploy/web", "--", "wget", "-qO-", "http://api/products.json"]);
-
-  heading("What runs where");
-  console.log(await whatRunsWhere(lab));
-
-  heading("Memory in use, in MiB");
-  const [after, onHosts] = [await memoryOn(lab, atHome), await memoryOn(lab, (node) => !atHome(node))];
-  const rows = Object.keys(before).map((what) => [
-    what,
-    { "home, before the Claim": before[what], "home, after": after[what], "the hosts, after": onHosts[what] },
-  ]);
-  console.table(Object.fromEntries(rows));
-
-  if (keep) console.log("\nThe lab is still up. `npm run lab -- status` says how to use it, and `down` ends it.");
-  else await step("Taking the lab down", down);
-}
-
+const started = Date.now();
+let way: Way | undefined;
 try {
-  await demo();
+  way = await chooseWay();
+  console.log(way.announcement);
+  await run(["npm", "run", "--silent", "build"], { cwd: join(import.meta.dirname, "../.."), stdio: "inherit" });
+  const stage = await way.start();
+  await tellTheStory(stage);
+  if (flags.verify) await verify(stage);
 } catch (error) {
-  console.error(error instanceof LabError ? error.message : error);
-  process.exit(1);
+  if (!interruption.signal.aborted) console.error(messageOf(error));
+  process.exitCode = 1;
 }
+if (way && flags.keep) console.log(`\n${way.whatIsKept()}`);
+else await way?.remove();
+console.log(
+  `\nThe demo ${process.exitCode ? "failed" : "passed"} after ${Math.round((Date.now() - started) / 1000)} s.`,
+);

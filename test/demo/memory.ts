@@ -1,7 +1,8 @@
 import { STAYS_HOME_LABEL } from "../../src/api/labels.ts";
 import type { Pod } from "../../src/kube/resources.ts";
-import { controlPlane, eventually, type Lab } from "../lab/index.ts";
+import { eventually } from "../lab/process.ts";
 import { runningPods } from "./picture.ts";
+import type { Stage } from "./stage.ts";
 
 interface Usage {
   memory?: { workingSetBytes?: number };
@@ -24,17 +25,19 @@ const mebibytes = (usages: (Usage | undefined)[]) =>
   Math.round(usages.reduce((sum, usage) => sum + (usage?.memory?.workingSetBytes ?? 0), 0) / 2 ** 20);
 
 /** Working sets in MiB, as the kubelets of those nodes report them. */
-export function memoryOn(lab: Lab, isCounted: (node: string) => boolean) {
+export function memoryOn(stage: Stage, isCounted: (node: string) => boolean) {
   return eventually("the kubelets having measured every pod", async () => {
-    const pods = (await runningPods(lab)).filter((pod) => isCounted(pod.spec!.nodeName!));
+    const pods = (await runningPods(stage)).filter((pod) => isCounted(pod.spec!.nodeName!));
     const summaries: Summary[] = [];
     for (const node of new Set(pods.map((pod) => pod.spec!.nodeName))) {
       const path = `/api/v1/nodes/${node}/proxy/stats/summary?only_cpu_and_memory=true`;
-      summaries.push(JSON.parse((await lab.kubectl(["get", "--raw", path])).stdout));
+      summaries.push(JSON.parse((await stage.kubectl(["get", "--raw", path])).stdout));
     }
     const usages = new Map(summaries.flatMap((summary) => summary.pods).map((usage) => [usage.podRef.uid, usage]));
     const usageOf = (pod: Pod) => usages.get(pod.metadata.uid!);
-    if (pods.some((pod) => !usageOf(pod)?.memory?.workingSetBytes)) return false;
+    // Not every pod, since a kubelet knows the static pods of kind's control plane by other UIDs.
+    const counted = Object.values(GROUPS).flatMap((has) => pods.filter(has));
+    if (counted.some((pod) => !usageOf(pod)?.memory?.workingSetBytes)) return false;
     return {
       ...Object.fromEntries(
         Object.entries(GROUPS).map(([name, has]) => [name, mebibytes(pods.filter(has).map(usageOf))]),
@@ -43,5 +46,3 @@ export function memoryOn(lab: Lab, isCounted: (node: string) => boolean) {
     } as Record<string, number>;
   });
 }
-
-export const atHome = (node: string) => node === controlPlane.name;

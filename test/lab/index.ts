@@ -6,7 +6,8 @@ import { apply, kubectl } from "./cluster/kubectl.ts";
 import { addHomeNode, rebootControlPlaneAt, rebootWithNewAddress, removeHomeNode } from "./cluster/workers.ts";
 import { publicImages } from "./images/catalogue.ts";
 import { packLayer, push, type ImageConfig } from "./images/oci.ts";
-import { readState, startLab, type LabOptions } from "./lifecycle.ts";
+import { provideKind } from "./kind/kind.ts";
+import { requireLab, startLab, type LabOptions } from "./lifecycle.ts";
 import { capture } from "./machine/capture.ts";
 import { addHost, host, hosts, moveHost, powerOff, powerOn, reboot } from "./machine/hosts.ts";
 import { removeHost, resetHost, sshKeyFile } from "./machine/hosts.ts";
@@ -21,7 +22,7 @@ export { controlPlane, providerSettings, registry, urls, versions } from "./addr
 export { isUp, stopLab as down, type LabOptions } from "./lifecycle.ts";
 export type { Host } from "./machine/hosts.ts";
 export { eventually, LabError, step } from "./process.ts";
-export { prepareTools } from "./setup/tools.ts";
+export { testTools } from "./setup/tools.ts";
 
 export interface DerivedImage {
   /** One of the lab's own images, such as `library/busybox:1.37`. */
@@ -46,9 +47,10 @@ async function pushImage(name: string, { from, folder, config }: DerivedImage) {
 
 /** The lab that is up, whichever process started it. */
 export async function attach() {
-  const { tools } = await readState();
+  await requireLab();
   return {
-    tools,
+    /** The path of a program that is on the laptop's PATH. */
+    tool: (name: string) => inLab("bin", name),
     kubeconfig,
     sshKeyFile,
     sshKey: () => readFile(sshKeyFile, "utf8"),
@@ -82,6 +84,7 @@ export async function attach() {
 
     setName,
     pushImage,
+    provideKind,
     restartApiServer,
   };
 }

@@ -7,17 +7,16 @@ import { guardLab } from "./guard.ts";
 import { publicImages } from "./images/catalogue.ts";
 import { push } from "./images/oci.ts";
 import { cgroupsOf, claimCgroups, destroyCgroups } from "./machine/cgroups.ts";
-import { dockerReady } from "./machine/docker.ts";
 import { addHost, generateKey, mostHosts, sshKeyFile } from "./machine/hosts.ts";
 import { internetParts, startInternet } from "./machine/internet.ts";
-import { laptop, startLaptop, stopLaptopDocker } from "./machine/laptop.ts";
+import { addToLaptop, laptop, laptopDockerReady, startLaptop, stopLaptopDocker } from "./machine/laptop.ts";
 import { isRunning } from "./machine/machine.ts";
 import { cacheFolder, inLab } from "./paths.ts";
 import { interruption, LabError, run, step, together } from "./process.ts";
 import { removeAbandonedEntries } from "./setup/cache.ts";
 import { debianSystem } from "./setup/debian.ts";
 import { preflight } from "./setup/preflight.ts";
-import { prepareTools, type Tools } from "./setup/tools.ts";
+import { testTools } from "./setup/tools.ts";
 
 export interface LabOptions {
   /** Hosts with Docker, named `host-1` and so on. Default: 1. */
@@ -28,17 +27,18 @@ export interface LabOptions {
   homeNodes?: number;
   /** Leaves the lab up when this process ends. */
   keep?: boolean;
+  /** Whether to compile the programs that only tests run. Default: true. */
+  forTests?: boolean;
 }
 
-const stateFile = inLab("state.json");
+const startedFile = inLab("started");
 const starterFile = inLab("starter.pid");
 let releaseGuard: (() => void) | undefined;
 
-export const isUp = async () => existsSync(stateFile) && isRunning(laptop);
+export const isUp = async () => existsSync(startedFile) && isRunning(laptop);
 
-export async function readState(): Promise<{ tools: Tools }> {
+export async function requireLab() {
   if (!(await isUp())) throw new LabError("No lab is up. Start one with: npm run lab -- up");
-  return JSON.parse(await readFile(stateFile, "utf8"));
 }
 
 function checkCount(what: string, count: number, least: number, most: number) {
@@ -48,7 +48,7 @@ function checkCount(what: string, count: number, least: number, most: number) {
 
 async function claimLab() {
   if (await isUp()) throw new LabError("A lab is up already. Take it down with: npm run lab -- down");
-  const starter = existsSync(starterFile) && !existsSync(stateFile) && (await readFile(starterFile, "utf8"));
+  const starter = existsSync(starterFile) && !existsSync(startedFile) && (await readFile(starterFile, "utf8"));
   if (starter && existsSync(`/proc/${starter}`)) {
     throw new LabError(`Process ${starter} is starting a lab. Wait for it, or run: npm run lab -- down`);
   }
@@ -58,9 +58,9 @@ async function claimLab() {
   await writeFile(starterFile, String(process.pid));
 }
 
-async function build(hosts: number, bare: number, homeNodes: number) {
+async function build(hosts: number, bare: number, homeNodes: number, forTests: boolean) {
   const [tools, images] = await together([
-    prepareTools(),
+    forTests ? testTools() : {},
     publicImages(),
     internetParts(),
     debianSystem("docker"),
@@ -69,7 +69,8 @@ async function build(hosts: number, bare: number, homeNodes: number) {
   await step("Starting the network and the laptop", async () => {
     await together([claimCgroups(), generateKey(sshKeyFile)]);
     await startInternet();
-    await startLaptop(tools);
+    await startLaptop();
+    await addToLaptop(tools);
   });
   const numbered = (prefix: string, length: number) => Array.from({ length }, (_, index) => `${prefix}-${index + 1}`);
   await together([
@@ -80,16 +81,16 @@ async function build(hosts: number, bare: number, homeNodes: number) {
       together([
         ...numbered("host", hosts).map((name) => addHost(name)),
         ...numbered("bare", bare).map((name) => addHost(name, { docker: false })),
-        dockerReady(laptop),
+        laptopDockerReady(),
       ]),
     ),
     step("Creating the cluster", () => createCluster(homeNodeNames(homeNodes))),
   ]);
   await step("Starting the CNI, DNS and storage", () => installAddons(homeNodes));
-  await writeFile(stateFile, JSON.stringify({ tools }));
+  await writeFile(startedFile, "");
 }
 
-export async function startLab({ hosts = 1, bare = 0, homeNodes = 1, keep = false }: LabOptions) {
+export async function startLab({ hosts = 1, bare = 0, homeNodes = 1, keep = false, forTests = true }: LabOptions) {
   checkCount("hosts", hosts, 0, mostHosts);
   checkCount("bare hosts", bare, 0, mostHosts);
   checkCount("home nodes", homeNodes, 1, 9);
@@ -99,7 +100,7 @@ export async function startLab({ hosts = 1, bare = 0, homeNodes = 1, keep = fals
   await claimLab();
   releaseGuard = guardLab();
   try {
-    await build(hosts, bare, homeNodes);
+    await build(hosts, bare, homeNodes, forTests);
   } catch (error) {
     if (!interruption.signal.aborted) await stopLab();
     throw error;

@@ -24,6 +24,14 @@ containerd.runtimes.runc.runtime_type = "io.containerd.runc.v2"
 containerd.runtimes.runc.options.BinaryName = "/etc/lab/runc"
 `;
 
+/** The files that send containerd to the lab's registry for every image. */
+export const containerdMirrors: Files = Object.fromEntries(
+  mirroredRegistries.map((host) => [
+    `etc/containerd/certs.d/${host}/hosts.toml`,
+    `[host."${urls.registry}"]\ncapabilities = ["pull", "resolve"]\n`,
+  ]),
+);
+
 const kubeletConfig = {
   apiVersion: "kubelet.config.k8s.io/v1beta1",
   kind: "KubeletConfiguration",
@@ -54,7 +62,6 @@ export interface HomeNodeOptions {
 /** Boots a node. Its kubelet starts once it has a kubeconfig. */
 export async function startHomeNode(name: string, { number, taints }: HomeNodeOptions, files: Files) {
   const [layers, conda, go] = await together([debianSystem("home"), condaTools(), goTools()]);
-  const mirror = `[host."${urls.registry}"]\ncapabilities = ["pull", "resolve"]\n`;
   await createMachine(
     {
       name,
@@ -71,9 +78,10 @@ export async function startHomeNode(name: string, { number, taints }: HomeNodeOp
       "etc/hosts": `127.0.0.1 localhost\n${controlPlane.address} ${controlPlane.name}\n`,
       "etc/lab/setup": `${setup}rm -f /etc/rc2.d/S*ssh\n`,
       "etc/containerd/config.toml": containerdConfig,
-      ...Object.fromEntries(mirroredRegistries.map((host) => [`etc/containerd/certs.d/${host}/hosts.toml`, mirror])),
+      ...containerdMirrors,
       "etc/kubernetes/kubelet.json": JSON.stringify({ ...kubeletConfig, registerWithTaints: taints }),
       "etc/lab/services/containerd": shellScript("exec containerd"),
+      "etc/lab/kubelet-settings": await machineScript("kubelet-settings.sh"),
       "etc/lab/services/kubelet": await machineScript("kubelet.sh"),
       ...files,
     },

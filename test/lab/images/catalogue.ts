@@ -1,15 +1,13 @@
 /** Stand-ins for public images, built from Debian's and conda-forge's packages and from Go modules. */
-import { cp, mkdir, readFile, symlink } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { versions } from "../addresses.ts";
-import { source, writeFiles, type Files } from "../paths.ts";
+import { source } from "../paths.ts";
 import { once, run, together } from "../process.ts";
-import { cached } from "../setup/cache.ts";
-import { debianPackage, debianSystem, minimalDebian, type Layers } from "../setup/debian.ts";
+import { debianPackage, debianSystem, minimalDebian } from "../setup/debian.ts";
 import { condaTools, goTools } from "../setup/tools.ts";
-import { packLayer, type Image, type ImageConfig } from "./oci.ts";
-
-const searchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+import { image, layer, packed, searchPath, settle, type Contents } from "./layers.ts";
+import type { Image, ImageConfig } from "./oci.ts";
 
 const registryConfig = `version: 0.1
 storage:
@@ -17,50 +15,6 @@ storage:
   delete: { enabled: true }
 http: { addr: ":5000" }
 `;
-
-interface Contents {
-  /** Sources in the cache, by their path in the image. */
-  copies?: Record<string, string>;
-  files?: Files;
-  links?: Record<string, string>;
-  /** Folders that anyone may write to. */
-  scratch?: string[];
-}
-
-const layer = (name: string, contents: Contents) =>
-  cached({
-    name: `layer-${name}`,
-    title: `Packing the ${name} layer`,
-    inputs: contents,
-    sources: ["images/oci.ts"],
-    async make(folder) {
-      const root = join(folder, "../root");
-      await mkdir(root);
-      for (const [to, from] of Object.entries(contents.copies ?? {})) {
-        await cp(from, join(root, to), { recursive: true, dereference: true });
-      }
-      await writeFiles(root, contents.files ?? {});
-      for (const [path, target] of Object.entries(contents.links ?? {})) await symlink(target, join(root, path));
-      await run(["chmod", "-R", "u+w,a+rX", root]);
-      for (const path of contents.scratch ?? []) await run(["install", "-d", "-m", "1777", join(root, path)]);
-      await packLayer(root, folder);
-    },
-  });
-
-const packed = (system: Layers) =>
-  system.map((root) =>
-    cached({
-      name: "layer",
-      title: `Packing ${basename(root).replace(/-\w+$/, "")}`,
-      inputs: root,
-      sources: ["images/oci.ts"],
-      make: (folder) => packLayer(root, folder),
-    }),
-  );
-
-async function image(layers: Promise<string>[], config: ImageConfig, path = searchPath): Promise<Image> {
-  return { layers: await together(layers), config: { ...config, Env: [`PATH=${path}`, ...(config.Env ?? [])] } };
-}
 
 /** Debian's dynamic build, with its libraries: the static one cannot look up names. */
 async function busyboxLayer() {
@@ -91,7 +45,10 @@ async function busyboxLayer() {
 async function nodeLayer(conda: string, debian: string) {
   const program = join(conda, "bin/node");
   const { stdout } = await run(["ldd", program]);
-  const libraries = [...stdout.matchAll(/(\S+) => (.+) \(/g)].filter(([, , path]) => path!.startsWith(conda));
+  const libraries = [...stdout.matchAll(/(\S+) => (.+) \(/g)].filter(
+    // Like the real image's Node, it uses Debian's C++ runtime.
+    ([, name, path]) => path!.startsWith(conda) && !/^lib(stdc\+\+|gcc_s)/.test(name!),
+  );
   const withLine = async (path: string, line: string) => `${await readFile(join(debian, path), "utf8")}${line}\n`;
   return layer("node", {
     copies: {
@@ -182,11 +139,6 @@ async function goImages() {
     ),
     [provisionerName![1]!]: image([layer("provisioner", { copies: provisioner })], { Cmd: ["local-path-provisioner"] }),
   });
-}
-
-async function settle(images: Record<string, Promise<Image>>) {
-  const built = await together(Object.values(images));
-  return Object.fromEntries(Object.keys(images).map((name, index) => [name, built[index]!]));
 }
 
 /** Every image in the lab's registry, by its public name less the registry's. */

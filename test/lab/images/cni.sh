@@ -1,6 +1,7 @@
 #!/bin/bash
 # A stand-in for kindnet, and as strict: it dials the control plane by name, ships no plugins, routes every other
-# node's pod range by way of that node's InternalIP, and dies when a route cannot be added.
+# node's pod range by way of that node's InternalIP, and dies when a route cannot be added. It is as slow, too:
+# kindnet's first pass comes before its cache has filled, so it writes no configuration for ten seconds.
 set -euo pipefail
 trap exit TERM
 account=/var/run/secrets/kubernetes.io/serviceaccount
@@ -46,17 +47,16 @@ reconcile() {
   done <<<"$nodes"
 }
 
-configured=""
-until nodes=$(list_nodes); do sleep 1; done
+configured="" nodes=""
 while true; do
   masquerade
+  sleep 10 &
+  wait $!
+  # Like an informer's cache, the last list serves while the API server is away.
+  if latest=$(list_nodes); then nodes=$latest; fi
   for attempt in 0 1 2 3 4 5; do
     [ "$attempt" -lt 5 ] || { echo "Cannot reconcile the routes after five tries" >&2 && exit 1; }
     reconcile && break
     sleep "$attempt"
   done
-  sleep 10 &
-  wait $!
-  # Like an informer's cache, the last list serves while the API server is away.
-  if latest=$(list_nodes); then nodes=$latest; fi
 done

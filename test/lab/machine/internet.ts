@@ -1,8 +1,8 @@
 /** The machine that stands in for the internet: a switch, a registry, a file server and DNS, with no route onward. */
-import { writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { internetNetwork, registry, servicesAddress } from "../addresses.ts";
 import { inLab, writeFiles } from "../paths.ts";
-import { LabError, together } from "../process.ts";
+import { LabError, run, together } from "../process.ts";
 import { aptRepository, debianSystem } from "../setup/debian.ts";
 import { downloads } from "../setup/downloads.ts";
 import { createMachine, on, powerOn } from "./machine.ts";
@@ -22,10 +22,21 @@ export const routerSetup = (prefix: string) => [
 
 export const internetParts = () => together([debianSystem("internet"), aptRepository(), downloads()]);
 
+/** Adds a folder of the cache to what the file server offers under a path. */
+export async function serveFiles(path: "debian" | "downloads", folder: string) {
+  await mkdir(inLab("files"), { recursive: true });
+  await run(["cp", "--archive", "--link", "--force", "--no-target-directory", folder, inLab("files", path)]);
+}
+
 export async function startInternet() {
   const [layers, apt, files] = await internetParts();
+  await together([serveFiles("debian", apt), serveFiles("downloads", files)]);
   await writeFiles(inLab("names"), { ".keep": "" });
-  const readOnly = { "/srv/debian": apt, "/srv/downloads": files, "/etc/lab/names": inLab("names") };
+  const readOnly = {
+    "/srv/debian": inLab("files/debian"),
+    "/srv/downloads": inLab("files/downloads"),
+    "/etc/lab/names": inLab("names"),
+  };
   await createMachine(
     { name, role: "internet", layers, readOnly },
     {

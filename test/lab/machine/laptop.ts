@@ -1,13 +1,13 @@
 /** The developer's laptop: Docker, the tools, and the router that hides the home nodes behind its own address. */
-import { mkdir, symlink } from "node:fs/promises";
+import { mkdir, rm, symlink } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import { homeNetwork, internetNetwork } from "../addresses.ts";
 import { cacheFolder, inLab, source } from "../paths.ts";
-import type { RunOptions } from "../process.ts";
+import { together, type RunOptions } from "../process.ts";
 import { shortHash } from "../setup/cache.ts";
 import { debianSystem } from "../setup/debian.ts";
-import type { Tools } from "../setup/tools.ts";
-import { dockerFiles } from "./docker.ts";
+import { laptopTools } from "../setup/tools.ts";
+import { dockerFiles, dockerReady } from "./docker.ts";
 import { routerSetup, shellScript } from "./internet.ts";
 import { createMachine, inNetworkOf, isRunning, on, onDisk, powerOn } from "./machine.ts";
 
@@ -21,23 +21,21 @@ const firewall = `table ip lab {
   chain postrouting { type nat hook postrouting priority srcnat; oifname "eth0" masquerade; }
 }`;
 
-async function linkPrograms(tools: Tools, docker: string) {
-  const { kubectl, helm, crossplane, crane, kustomize, actionlint } = tools;
-  const programs = { kubectl, helm, crossplane, crane, kustomize, actionlint, "kubectl-kuttl": tools.kuttl };
-  const links = {
-    ...Object.fromEntries(Object.entries(programs).map(([name, path]) => [`bin/${name}`, path])),
-    "bin/docker": join(docker, "usr/bin/docker"),
-    "docker/cli-plugins/docker-buildx": join(docker, "usr/libexec/docker/cli-plugins/docker-buildx"),
-  };
-  for (const [path, target] of Object.entries(links)) {
-    await mkdir(dirname(inLab(path)), { recursive: true });
-    await symlink(target, inLab(path));
-  }
+async function link(target: string, path: string) {
+  await mkdir(dirname(path), { recursive: true });
+  await rm(path, { force: true });
+  await symlink(target, path);
 }
 
-export async function startLaptop(tools: Tools) {
+/** Puts programs of this computer on the laptop's PATH, each under its name. */
+export const addToLaptop = (programs: Record<string, string>) =>
+  together(Object.entries(programs).map(([name, path]) => link(path, inLab("bin", name))));
+
+export async function startLaptop() {
   const layers = await debianSystem("docker");
-  await linkPrograms(tools, layers.at(-1)!);
+  const docker = layers.at(-1)!;
+  await addToLaptop({ ...(await laptopTools()), docker: join(docker, "usr/bin/docker") });
+  await link(join(docker, "usr/libexec/docker/cli-plugins/docker-buildx"), inLab("docker/cli-plugins/docker-buildx"));
   const writable = {
     // It outlives the lab, so that the next lab's builds are quick.
     "/var/lib/docker": join(cacheFolder, `laptop-docker-${shortHash(layers)}`),
@@ -52,6 +50,12 @@ export async function startLaptop(tools: Tools) {
   );
   await powerOn(laptop);
   await inNetworkOf(laptop, ["nft", "-f", "-"], { input: firewall });
+}
+
+/** Waits for the laptop's Docker, and removes the containers that an earlier lab left there. */
+export async function laptopDockerReady() {
+  await dockerReady(laptop);
+  await on(laptop, ["sh", "-c", "docker ps --all --quiet | xargs -r docker rm --force --volumes"]);
 }
 
 /** Lets Docker close its databases, which the next lab opens again. */

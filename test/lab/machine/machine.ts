@@ -10,7 +10,7 @@ import { servicesAddress, type Network } from "../addresses.ts";
 import { inLab, source, writeFiles, type Files } from "../paths.ts";
 import { eventually, interruption, LabError, run, type RunOptions } from "../process.ts";
 import type { Layers } from "../setup/debian.ts";
-import { cgroupsOf, createCgroups, destroyCgroups, freezerOf, inCgroupsOf, processesIn } from "./cgroups.ts";
+import { cgroupsOf, createCgroups, delegateTo, destroyCgroups, inCgroupsOf, processesOf } from "./cgroups.ts";
 
 export interface Machine {
   name: string;
@@ -68,8 +68,7 @@ export async function machineNamed(name: string) {
 async function initOf(name: string) {
   if (!existsSync(inMachine(name, "pid"))) return undefined;
   const pid = Number(await readFile(inMachine(name, "pid"), "utf8"));
-  const group = await freezerOf(name);
-  return group && (await processesIn(group)).includes(pid) ? pid : undefined;
+  return (await processesOf(name)).includes(pid) ? pid : undefined;
 }
 
 export const isRunning = async (name: string) => (await initOf(name)) !== undefined;
@@ -171,6 +170,7 @@ export async function powerOn(name: string) {
   };
   await reach("getting its namespaces", () => isRunning(name));
   const pid = await runningInit(name);
+  await delegateTo(name);
   if (machine.uplink) await plugIn(machine, pid);
   child.stdin!.end("plugged in\n");
   await reach("booting", async () => existsSync(`/proc/${pid}/root/run/lab-booted`));

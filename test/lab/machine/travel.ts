@@ -1,9 +1,7 @@
 /** What happens to a laptop: it loses its network, finds another, and sleeps. */
-import { readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { internetNetwork } from "../addresses.ts";
 import { eventually, together } from "../process.ts";
-import { freezerOf } from "./cgroups.ts";
+import { setFrozen } from "./cgroups.ts";
 import { laptop } from "./laptop.ts";
 import { inNetworkOf, machineNamed, machines, portOf, renumber } from "./machine.ts";
 
@@ -29,18 +27,16 @@ export async function whileCutOff<T>(work: () => Promise<T>) {
 /** Freezes the laptop and its home nodes. Their clocks run on, and `work` can run no command there, not even kubectl. */
 export async function whileAsleep<T>(work: () => Promise<T>) {
   const sleepers = (await machines()).filter(({ role }) => role === "laptop" || role === "home");
-  const files = await together(sleepers.map(async ({ name }) => join((await freezerOf(name))!, "freezer.state")));
-  const become = (state: string) =>
-    eventually(`the laptop being ${state.toLowerCase()}`, async () => {
-      for (const file of files) await writeFile(file, state);
-      return (await together(files.map((file) => readFile(file, "utf8")))).every((text) => text.trim() === state);
-    });
+  const become = (frozen: boolean) =>
+    eventually(`the laptop being ${frozen ? "frozen" : "thawed"}`, async () =>
+      (await together(sleepers.map(({ name }) => setFrozen(name, frozen)))).every(Boolean),
+    );
   return whileCutOff(async () => {
     try {
-      await become("FROZEN");
+      await become(true);
       return await work();
     } finally {
-      await become("THAWED");
+      await become(false);
     }
   });
 }

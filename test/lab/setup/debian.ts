@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { source } from "../paths.ts";
 import { run, together } from "../process.ts";
 import { cached, type Recipe } from "./cache.ts";
@@ -35,9 +36,16 @@ const systems = {
   },
 } satisfies Record<string, System>;
 
+/** The packages that the agent's Dockerfile unpacks. They include the gateway's. */
+const agentPackages = /unpack\.sh \/out \/dev\/null (.*)/
+  .exec(readFileSync(source("../../package/agent/Dockerfile"), "utf8").replace(/\\\n */g, ""))!
+  .at(1);
+
 /** What can be installed inside the lab, beyond the packages above. */
 const installable = [
-  "docker.io docker-cli",
+  "docker.io docker-cli openssh-server",
+  `amd64 ${agentPackages}`,
+  // What the images of the release that `test:upgrade` starts from install.
   "ca-certificates curl tini runc containernetworking-plugins iptables nftables iproute2 conntrack",
   "wireguard-tools wireguard-go kmod procps util-linux mount",
 ];
@@ -61,6 +69,17 @@ export async function aptRepository() {
   const sets = [...Object.values(systems).map((system) => system.packages), ...installable];
   const recipe = { name: "apt", title: "Downloading Debian packages" };
   return scripted(recipe, "mirror.sh", [await minimalDebian(), ...sets]);
+}
+
+/** What to lay over that mirror, so that the product's images can be built for arm64. Debian may have moved on since. */
+export async function armRepository() {
+  const recipe = { name: "apt-arm64", title: "Downloading Debian packages for arm64" };
+  return scripted(recipe, "mirror.sh", [
+    await minimalDebian(),
+    ...installable,
+    `arm64 ${agentPackages}`,
+    "arm64 base-files dash nodejs",
+  ]);
 }
 
 export async function debianSystem(name: keyof typeof systems): Promise<Layers> {

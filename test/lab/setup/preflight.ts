@@ -40,8 +40,8 @@ export async function preflight() {
     [process.getuid?.() === 0, "it makes namespaces and mounts, so it must run as root"],
     [process.arch === "x64", `its programs are for x86-64, and this is ${process.arch}`],
     [
-      existsSync("/sys/fs/cgroup/freezer/cgroup.procs"),
-      "it nests its machines in cgroup v1, which is not mounted here",
+      ["freezer", "."].some((hierarchy) => existsSync(`/sys/fs/cgroup/${hierarchy}/cgroup.procs`)),
+      "it nests its machines in cgroups, which are not mounted here",
     ],
     [existsSync("/dev/net/tun"), "/dev/net/tun is missing: load the tun module"],
     [lacking.length === 0 || onPath("apt-get"), `there is no apt-get to install ${lacking.join(", ")} with`],

@@ -1,5 +1,6 @@
 import { cp, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import pLimit from "p-limit";
 import { versions } from "../addresses.ts";
 import { source } from "../paths.ts";
 import { run, step, together } from "../process.ts";
@@ -50,57 +51,87 @@ export const goBuild = {
   flags: ["-trimpath", "-gcflags=all=-dwarf=false"],
   // Without its version, core judges every package that names one incompatible.
   linkFlags: `-s -w -X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=v${versions.crossplane}`,
-  programs: {
-    "crossplane-core": `${crossplaneModule}/cmd/crossplane`,
-    crossplane: "github.com/crossplane/cli/v2/cmd/crossplane",
-    containerd: "github.com/containerd/containerd/v2/cmd/containerd",
-    "containerd-shim-runc-v2": "github.com/containerd/containerd/v2/cmd/containerd-shim-runc-v2",
-    ctr: "github.com/containerd/containerd/v2/cmd/ctr",
-    "kubectl-kuttl": "github.com/kudobuilder/kuttl/cmd/kubectl-kuttl",
-    "local-path-provisioner": provisionerModule,
-  },
-  files: [
-    { module: crossplaneModule, from: "cluster", to: "crossplane" },
-    { module: provisionerModule, from: "deploy/local-path-storage.yaml", to: "local-path-storage.yaml" },
-  ],
 };
 
-/** A folder with the Go programs in `bin`, and the charts, CRDs and manifests that belong to them. */
-export const goTools = () =>
+interface GoRecipe {
+  /** The folder of the go.mod that pins them, among the lab's sources. */
+  pins: string;
+  /** Each program's package, by its name. */
+  programs: Record<string, string>;
+  files?: { module: string; from: string; to: string }[];
+  env?: Record<string, string>;
+}
+
+/** Each build uses every core, and later ones reuse the packages of earlier ones. */
+const oneAtATime = pLimit(1);
+
+/** A folder with Go programs in `bin`, and files from their modules. */
+export const goPrograms = (name: string, recipe: GoRecipe) =>
   cached({
-    name: "go",
-    title: "Compiling the Go programs, which takes some minutes the first time",
-    inputs: goBuild,
-    sources: ["tools/go.mod", "tools/go.sum"],
-    async make(folder) {
-      requirePrograms("go");
-      const env = { ...goBuild.env, GOTMPDIR: dirname(folder) };
-      const go = (...args: string[]) => run(["go", ...args], { cwd: source("tools"), env });
-      for (const [name, path] of Object.entries(goBuild.programs)) {
-        await step(`Compiling ${name}`, () =>
-          go("build", ...goBuild.flags, "-ldflags", goBuild.linkFlags, "-o", join(folder, "bin", name), path),
-        );
-      }
-      for (const { module, from, to } of goBuild.files) {
-        const { stdout: moduleFolder } = await go("list", "-m", "-f", "{{.Dir}}", module);
-        await cp(join(moduleFolder, from), join(folder, to), { recursive: true });
-      }
-    },
+    name,
+    inputs: [goBuild, recipe],
+    sources: [`${recipe.pins}/go.mod`, `${recipe.pins}/go.sum`],
+    make: (folder) =>
+      oneAtATime(async () => {
+        requirePrograms("go");
+        const env = { ...goBuild.env, ...recipe.env, GOTMPDIR: dirname(folder) };
+        const go = (...args: string[]) => run(["go", ...args], { cwd: source(recipe.pins), env });
+        for (const [program, path] of Object.entries(recipe.programs)) {
+          await step(`Compiling ${program}`, () =>
+            go("build", ...goBuild.flags, "-ldflags", goBuild.linkFlags, "-o", join(folder, "bin", program), path),
+          );
+        }
+        for (const { module, from, to } of recipe.files ?? []) {
+          const { stdout: moduleFolder } = await go("list", "-m", "-f", "{{.Dir}}", module);
+          await cp(join(moduleFolder, from), join(folder, to), { recursive: true });
+        }
+      }),
   });
 
-/** The paths of the programs that tests may run. They need no lab. */
-export async function prepareTools() {
-  const [conda, go] = await together([condaTools(), goTools()]);
+export const containerdPrograms = Object.fromEntries(
+  ["containerd", "containerd-shim-runc-v2", "ctr"].map((name) => [
+    name,
+    `github.com/containerd/containerd/v2/cmd/${name}`,
+  ]),
+);
+
+/** The Go programs that every lab runs, and the charts, CRDs and manifests that belong to them. */
+export const goTools = () =>
+  goPrograms("go", {
+    pins: "tools",
+    programs: {
+      "crossplane-core": `${crossplaneModule}/cmd/crossplane`,
+      ...containerdPrograms,
+      "local-path-provisioner": provisionerModule,
+    },
+    files: [
+      { module: crossplaneModule, from: "cluster", to: "crossplane" },
+      { module: provisionerModule, from: "deploy/local-path-storage.yaml", to: "local-path-storage.yaml" },
+    ],
+  });
+
+/** The paths of the programs that the lab's laptop always has. */
+export async function laptopTools() {
+  const conda = await condaTools();
+  return { kubectl: join(conda, "bin/kubectl"), helm: join(conda, "bin/helm"), crane: join(conda, "bin/crane") };
+}
+
+/** The paths of the programs that only tests run. They need no lab. */
+export async function testTools() {
+  const programs = {
+    crossplane: "github.com/crossplane/cli/v2/cmd/crossplane",
+    "kubectl-kuttl": "github.com/kudobuilder/kuttl/cmd/kubectl-kuttl",
+  };
+  const [conda, go, forTests] = await together([
+    condaTools(),
+    goTools(),
+    goPrograms("go-tests", { pins: "tools", programs }),
+  ]);
   return {
-    kubectl: join(conda, "bin/kubectl"),
-    helm: join(conda, "bin/helm"),
-    crane: join(conda, "bin/crane"),
     kustomize: join(conda, "bin/kustomize"),
     actionlint: join(conda, "bin/actionlint"),
-    node24: join(conda, "bin/node"),
-    crossplane: join(go, "bin/crossplane"),
-    crossplaneCore: join(go, "bin/crossplane-core"),
-    kuttl: join(go, "bin/kubectl-kuttl"),
+    "crossplane-core": join(go, "bin/crossplane-core"),
+    crossplane: join(forTests, "bin/crossplane"),
+    "kubectl-kuttl": join(forTests, "bin/kubectl-kuttl"),
   };
 }
-export type Tools = Awaited<ReturnType<typeof prepareTools>>;

@@ -32,13 +32,17 @@ ln -s fd/2 dev/stderr
 mount -t proc proc proc
 mount -t sysfs sysfs sys
 # These settings belong to the whole computer.
-for path in proc/sys/{vm,kernel,fs} proc/sysrq-trigger sys/{module,kernel}; do
+for path in proc/sys/{abi,debug,dev,fs,kernel,user,vm} proc/{bus,irq,sysrq-trigger} sys/{module,kernel}; do
   [ ! -e "$path" ] || mount --bind -o ro "$path" "$path"
 done
 
-mount -t tmpfs -o mode=755 tmpfs sys/fs/cgroup
+if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
+  mount -t cgroup2 cgroup2 sys/fs/cgroup
+else
+  mount -t tmpfs -o mode=755 tmpfs sys/fs/cgroup
+fi
 while IFS=: read -r _ controllers _; do
-  [ -n "$controllers" ] || continue
+  if [ -z "$controllers" ] || [ -e sys/fs/cgroup/cgroup.controllers ]; then continue; fi
   mkdir "sys/fs/cgroup/${controllers#name=}"
   mount -t cgroup -o "${controllers/#name=/none,name=}" cgroup "sys/fs/cgroup/${controllers#name=}"
 done </proc/self/cgroup

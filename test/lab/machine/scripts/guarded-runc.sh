@@ -5,7 +5,8 @@ previous=""
 for argument; do
   if [ "$previous" = --bundle ]; then
     jq --compact-output '.linux.readonlyPaths +=
-      ["/proc/sys/vm", "/proc/sys/kernel", "/proc/sys/fs", "/proc/sysrq-trigger", "/sys/module", "/sys/kernel"]' \
+      ["/proc/sys/" + ("abi", "debug", "dev", "fs", "kernel", "user", "vm")] +
+      ["/proc/bus", "/proc/irq", "/proc/sysrq-trigger", "/sys/module", "/sys/kernel"]' \
       "$argument/config.json" >"$argument/guarded.json"
     mv "$argument/guarded.json" "$argument/config.json"
   fi
