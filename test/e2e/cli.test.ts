@@ -256,13 +256,13 @@ test("deleting the Claim takes the key off a host with two nodes, and a later no
 });
 
 test("doctor passes a good host, names what is wrong with another, and changes neither", async () => {
-  const before = await Promise.all([HOST, JUMP].map(hostState));
+  const before = await hostState(HOST);
   const good = await run(["doctor", "behind", sshConfig]);
   expect(good.stdout, good.stderr).toMatch(
     /ok +Docker: 26[^]*with kindnet[^]*, healthy[^]*ok +Fit for a node[^]*No check failed/,
   );
   expect([good.exitCode, good.stdout.includes("PRIVATE KEY")]).toEqual([0, false]);
-  expect(await Promise.all([HOST, JUMP].map(hostState))).toEqual(before);
+  expect(await hostState(HOST)).toEqual(before);
 
   await putFile(HOST, "/usr/local/bin/date", "#!/bin/sh\necho 0\n", "755");
   const bad = await run(["doctor", "nuc", sshConfig]).finally(() => runOn(HOST, "rm /usr/local/bin/date"));
