@@ -170,6 +170,11 @@ test("a megabyte crosses each way by Service name, and logs and exec work", asyn
   expect(await inPod("vm", "uname -r")).toMatch(/-cloud-amd64$/);
 });
 
+test("the host's AppArmor profiles do not attach to programs in pods", async () => {
+  const script = "mkdir -p /usr/bin; cp -L /bin/cat /usr/bin/wg; exec -a cat /usr/bin/wg /proc/self/attr/current";
+  expect(await inPod("vm", script)).toBe("unconfined");
+});
+
 test("pods do not inherit systemd's billion open files", async () => {
   expect(await sh("systemctl show containerd --property=LimitNOFILE --value")).toBe("infinity");
   expect(await inPod("vm", "ulimit -Hn")).toBe("1048576");
