@@ -32,7 +32,8 @@ const EMPTY: Omit<BuiltImage, "artifact"> = {
 async function withRetries<T>(call: () => Promise<T>, pauses = RETRY_PAUSES_MS): Promise<T> {
   return call().catch(async (error: unknown) => {
     const [pause, ...later] = pauses;
-    if (pause === undefined || (error instanceof RegistryError && error.status < 500)) throw error;
+    const isFinal = error instanceof Fault || (error instanceof RegistryError && error.status < 500);
+    if (pause === undefined || isFinal) throw error;
     await sleep(pause);
     return withRetries(call, later);
   });

@@ -160,6 +160,12 @@ describe("a registry that wants an account", () => {
     });
   });
 
+  it("names a file of Docker's that it cannot read", async () => {
+    const { publish } = await setUp(ACCOUNT);
+    scratch.write(".docker/config.json", '{"auths": {},}');
+    await expect(publish()).rejects.toMatchObject({ problem: expect.stringMatching(/config\.json is not the JSON/) });
+  });
+
   it("is Docker Hub, whose login has a key of its own", async () => {
     scratch.write(
       ".docker/config.json",
