@@ -41,8 +41,8 @@ type Flags = ReturnType<typeof readFlags>;
 
 /** As in k3s, a child is killed with its parent, and the parent ends with its child. */
 function runChild(...command: string[]) {
-  // The pipe closes when this process ends, however it does.
-  const tied = '{ read -r _ <&3; kill -KILL $$; } & exec "$@"';
+  // The pipe closes when this process ends, however it does. A new shell waits for that, or it would look like the child.
+  const tied = `sh -c 'read -r _ <&3; kill -KILL "$1"' sh $$ & exec "$@"`;
   spawn("sh", ["-c", tied, "sh", ...command], { stdio: ["inherit", "inherit", "inherit", "pipe"] }).on("exit", () => {
     log("fatal", `${basename(command[0]!)} exited`);
     process.exit(1);
