@@ -1,3 +1,4 @@
+import { Fault } from "../api/fault.ts";
 import type { Endpoint, MeshPlan, Peer } from "./plan.ts";
 import { contains, probeAddressOf, single } from "./ranges.ts";
 
@@ -37,19 +38,34 @@ export interface NamedRange {
 }
 
 /** The address ranges that the cluster uses, which may collide with a host's own networks. */
-export const clusterRanges = ({ homes, podRanges, serviceRange }: Topology): NamedRange[] => [
+export const clusterRanges = ({
+  homes,
+  podRanges,
+  serviceRange,
+}: Pick<Topology, "homes" | "podRanges" | "serviceRange">): NamedRange[] => [
   ...podRanges.map((range) => ({ name: "the pod range", range })),
   ...(serviceRange ? [{ name: "the Service range", range: serviceRange }] : []),
   ...homes.map(({ name, address }) => ({ name: `the home node ${name}`, range: single(address) })),
 ];
 
 /** The cluster's range that contains an outside address, if any. A home node cannot reach such an address. */
-export const captorOf = (address: string, topology: Topology): NamedRange | undefined =>
-  clusterRanges(topology).find(({ range }) => contains(range, address));
+export const captorOf = (address: string, ranges: readonly NamedRange[]): NamedRange | undefined =>
+  ranges.find(({ range }) => contains(range, address));
+
+/** The fault of a host whose address means something else inside the cluster. */
+export function capturedFault(address: string, ranges: readonly NamedRange[]): Fault | undefined {
+  const captor = captorOf(address, ranges);
+  if (!captor) return undefined;
+  return new Fault({
+    reason: "AddressClash",
+    problem: `The host's address ${address} lies in ${captor.name} (${captor.range})`,
+    remedy: "reach the host by another address or through ssh.jump, or create the cluster with other ranges",
+  });
+}
 
 /** The endpoint, if a gateway can dial it. Unlike an agent, a gateway cannot bypass the cluster's own routes. */
 export const fromHome = (endpoint: Endpoint | undefined, topology: Topology): Endpoint | undefined =>
-  endpoint && captorOf(endpoint.address, topology) ? undefined : endpoint;
+  endpoint && captorOf(endpoint.address, clusterRanges(topology)) ? undefined : endpoint;
 
 type Keyed<T> = T & { readonly publicKey: string };
 

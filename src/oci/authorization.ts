@@ -17,7 +17,8 @@ export async function authorizationFor(
   login: RegistryLogin | undefined,
   send: Send,
 ): Promise<string | undefined> {
-  if (!/^bearer /i.test(challenge)) return basic(login);
+  const authorization = basic(login);
+  if (!/^bearer /i.test(challenge)) return authorization;
   const fields = new Map([...challenge.matchAll(/(\w+)="([^"]*)"/g)].map(([, key, value = ""]) => [key, value]));
   const url = new URL(fields.get("realm") ?? "");
   if (login && url.protocol !== "https:" && !allowsPlainHttp(url.hostname)) {
@@ -28,7 +29,7 @@ export async function authorizationFor(
     const value = fields.get(name);
     for (const each of name === "scope" ? (value?.split(" ") ?? []) : [value]) if (each) query.append(name, each);
   }
-  const request: RequestInit = { headers: basic(login) ? { authorization: basic(login) ?? "" } : {} };
+  const request: RequestInit = { headers: authorization ? { authorization } : {} };
   if (login && "token" in login) {
     const grant = { grant_type: "refresh_token", refresh_token: login.token, client_id: "crossplane-devenv" };
     Object.assign(request, { method: "POST", body: new URLSearchParams([...query, ...Object.entries(grant)]) });

@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { lab } from "../e2e/support/cluster.ts";
 import { checkout, devenv, labFlags } from "../e2e/support/install.ts";
+import { docker } from "../e2e/support/local-images.ts";
 import { controlPlane, eventually, versions } from "../lab/index.ts";
 import { powerOff, powerOn } from "../lab/machine/machine.ts";
 
 vi.setConfig({ testTimeout: 30 * 60_000, hookTimeout: 30 * 60_000 });
 
-const docker = async (...args: string[]) => (await lab.exec(["docker", ...args])).stdout;
 const shown = { stdio: ["ignore", ["pipe", "inherit"], "inherit"] } as const;
 
 // The lab's own cluster would take a share of the processor.

@@ -5,7 +5,7 @@ import type { Needs } from "../../host/preflight.ts";
 import type { Kube } from "../../kube/client.ts";
 import { CONFIG_MAPS, DAEMON_SETS, isHome, NODES } from "../../kube/resources.ts";
 import { networkOf } from "../../mesh/support.ts";
-import { clusterRanges, type Topology } from "../../mesh/topology.ts";
+import { clusterRanges } from "../../mesh/topology.ts";
 import { internalAddress, podRangesOf, readClusterFacts } from "../../provider/node-join/cluster/facts.ts";
 import type { Cluster } from "../cluster/environments.ts";
 import { listIfServed, type Manifest, PROVIDER_CONFIGS, PROVIDERS } from "../cluster/kinds.ts";
@@ -49,16 +49,10 @@ async function needsOf(kube: Kube): Promise<ClusterNeeds> {
     const address = internalAddress(node);
     return address ? [{ name: node.metadata.name, address, ready: true }] : [];
   });
-  const topology: Topology = {
-    homes,
-    joined: [],
-    podRanges: podRangesOf(podRange, nodes),
-    serviceRange,
-    apiAddresses: [],
-  };
+  const ranges = clusterRanges({ homes, podRanges: podRangesOf(podRange, nodes), serviceRange });
   const network = networkOf({ nodes, daemonSets });
   return {
-    clusterRanges: [...clusterRanges(topology), { name: "the tunnel range", range: tunnelRange }],
+    clusterRanges: [...ranges, { name: "the tunnel range", range: tunnelRange }],
     network: network instanceof Fault ? undefined : network,
     allowedHostRanges,
   };

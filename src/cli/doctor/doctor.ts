@@ -1,16 +1,16 @@
 /** `doctor`: runs the checks of `install` and of a join, and changes nothing. What it prints holds no secret. */
 import { existsSync } from "node:fs";
 import { isIP } from "node:net";
-import { Fault } from "../../api/fault.ts";
+import type { Fault } from "../../api/fault.ts";
 import { refusal } from "../../host/address-guard.ts";
-import { contains } from "../../mesh/ranges.ts";
+import { capturedFault } from "../../mesh/topology.ts";
 import { withCluster } from "../cluster/environments.ts";
 import type { DoctorOptions } from "../commands.ts";
 import type { Destination } from "../options.ts";
 import { VERSION } from "../program.ts";
 import { withPrompter } from "../prompt.ts";
 import { readRoute, rethrowLocally } from "../ssh/config.ts";
-import { withShell } from "../ssh/shell.ts";
+import { leavingKnownHostsAlone, withShell } from "../ssh/shell.ts";
 import { cachedPath, downloadFor, thisPlatform } from "../tools/fetch.ts";
 import { BUILDX, HELM, type Pin } from "../tools/pins.ts";
 import { probe, requireDocker, versionCommand } from "../tools/tools.ts";
@@ -39,13 +39,7 @@ async function checkThisMachine(results: Report): Promise<void> {
 /** Why the provider would not dial this address. A name is resolved in the cluster, so it cannot be judged here. */
 function addressFault(host: string, needs: ClusterNeeds | undefined): Fault | undefined {
   if (!isIP(host)) return undefined;
-  const captor = needs?.clusterRanges.find(({ range }) => contains(range, host));
-  if (!captor) return refusal(host, host, needs?.allowedHostRanges ?? []);
-  return new Fault({
-    reason: "AddressClash",
-    problem: `${host} lies in ${captor.name} (${captor.range})`,
-    remedy: "reach the host by another address or through a jump host, or create the cluster with other ranges",
-  });
+  return capturedFault(host, needs?.clusterRanges ?? []) ?? refusal(host, host, needs?.allowedHostRanges ?? []);
 }
 
 async function visitHost(
@@ -58,7 +52,7 @@ async function visitHost(
   const fault = addressFault((route.jump ?? route).host, needs);
   if (fault) results.failedWith("Address", fault);
   await withPrompter((prompter) =>
-    withShell(route, { ...options, knownHostsOnly: true }, prompter, (shell) =>
+    withShell(leavingKnownHostsAlone(route), options, prompter, (shell) =>
       checkHost(shell, needs ?? { clusterRanges: [] }, results),
     ),
   ).catch(rethrowLocally);

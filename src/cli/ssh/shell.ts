@@ -5,14 +5,13 @@ import type { Prompter } from "../prompt.ts";
 import { askPasswords, bare, readIdentity, type SshRoute } from "./config.ts";
 import { confirmedKeys, dialBehindJump, OpenSsh } from "./openssh.ts";
 
-/** These commands store no host keys, so the user is asked about an unknown one, or with `knownHostsOnly` it is refused. */
+/** These commands store no host keys, so the user is asked about an unknown one. */
 export async function withShell(
-  asked: SshRoute,
-  options: SshOptions & { readonly knownHostsOnly?: boolean },
+  route: SshRoute,
+  options: SshOptions,
   prompter: Prompter,
   work: (shell: Shell) => Promise<void>,
 ): Promise<void> {
-  const route = options.knownHostsOnly ? leavingKnownHostsAlone(asked) : asked;
   if (options.identity || options.askPassword) {
     const hop = { ...bare(route), hostKeys: await confirmedKeys(route) };
     const key = options.identity ? await readIdentity(options.identity, prompter) : hop;
@@ -25,7 +24,8 @@ export async function withShell(
   await OpenSsh.use(route, { confirm: true }, async (ssh) => work(await ssh.shell(sudoPassword)));
 }
 
-const leavingKnownHostsAlone = (route: SshRoute): SshRoute => ({
+/** The route, on which an unknown host key is refused and none is written down. */
+export const leavingKnownHostsAlone = (route: SshRoute): SshRoute => ({
   ...route,
   strictness: "yes",
   sshFlags: [...route.sshFlags, "-oStrictHostKeyChecking=yes", "-oUpdateHostKeys=no", "-oCheckHostIP=no"],

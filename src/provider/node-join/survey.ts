@@ -6,6 +6,7 @@ import { hostNames } from "../../host/container.ts";
 import type { Login } from "../../host/login.ts";
 import type { Kube } from "../../kube/client.ts";
 import { isHome } from "../../kube/resources.ts";
+import { capturedFault, clusterRanges } from "../../mesh/topology.ts";
 import type { Connections } from "./access/connections.ts";
 import type { EnvironmentKeys } from "./access/environment-keys.ts";
 import { readLogin } from "./access/login.ts";
@@ -19,7 +20,6 @@ import { loginInStatus } from "./fleet/recovery.ts";
 import type { AgentImages } from "./agent-image.ts";
 import { needsHost } from "./plan.ts";
 import type { Findings, Situation } from "./situation.ts";
-import { capturedFault } from "./steps/prepare-host.ts";
 import type { JoinPass } from "./types.ts";
 
 /** What a survey may use. None of these can write. */
@@ -72,7 +72,7 @@ async function firstAddress(host: string, { allowedRanges }: Login): Promise<str
 async function explainUnreachable(fault: Fault, login: Login, { topology, record }: Situation): Promise<Fault> {
   if (fault.reason !== "HostUnreachable" || record?.place) return fault;
   const address = await firstAddress((login.jump ?? login).host, login).catch(() => undefined);
-  return (address && capturedFault(address, topology)) || fault;
+  return (address && capturedFault(address, clusterRanges(topology))) || fault;
 }
 
 async function surveyHost(sources: Sources, { signal }: Subject, known: Situation): Promise<Findings> {

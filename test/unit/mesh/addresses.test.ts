@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { nodeAddress } from "../../../src/gateway/gateway.ts";
-import { agentPlan, captorOf, gatewayPlan } from "../../../src/mesh/topology.ts";
+import { agentPlan, captorOf, clusterRanges, gatewayPlan } from "../../../src/mesh/topology.ts";
 import { joined, member, topology } from "./fixtures.ts";
 
 const [OLD, NEW] = ["172.18.0.3", "172.18.0.4"];
@@ -24,7 +24,7 @@ test.each([
   const endpoint = { address, port: 51820 };
   const hidden = joined("hidden", 20, { endpoint });
   const cluster = { ...topology, serviceRange: "10.96.0.0/16", joined: [member("engine"), hidden] };
-  expect(captorOf(address, cluster)?.name).toBe(name);
+  expect(captorOf(address, clusterRanges(cluster))?.name).toBe(name);
   expect(gatewayPlan(cluster).peers.map((peer) => peer.endpoint)).toEqual([member("engine").endpoint, undefined]);
   expect(agentPlan(member("engine"), 51820, cluster).peers.at(-1)?.endpoint).toEqual(endpoint);
 });

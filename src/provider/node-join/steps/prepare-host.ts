@@ -5,7 +5,7 @@ import { cautions, packageManagerOf, preflight } from "../../../host/preflight.t
 import { DAEMON_SETS } from "../../../kube/resources.ts";
 import { overlap, single } from "../../../mesh/ranges.ts";
 import { networkOf, type PodNetwork } from "../../../mesh/support.ts";
-import { captorOf, clusterRanges, type NamedRange, type Topology } from "../../../mesh/topology.ts";
+import { capturedFault, clusterRanges, type NamedRange } from "../../../mesh/topology.ts";
 import { removeNode } from "../cluster/drain.ts";
 import { limitFault } from "../limits.ts";
 import { proxyOf, type Reached, type Situation } from "../situation.ts";
@@ -15,17 +15,6 @@ const tunnelRangeOf = ({ record, settings }: Situation): NamedRange => ({
   name: "the tunnel range",
   range: record?.place?.tunnelRange ?? settings.tunnelRange,
 });
-
-/** The fault of a host whose address means something else inside the cluster. */
-export function capturedFault(address: string, topology: Topology): Fault | undefined {
-  const captor = captorOf(address, topology);
-  if (!captor) return undefined;
-  return new Fault({
-    reason: "AddressClash",
-    problem: `The host's address ${address} lies in ${captor.name} (${captor.range})`,
-    remedy: "reach the host by another address or through ssh.jump, or create the cluster with other ranges",
-  });
-}
 
 /** What the spec asks for that no host could do. */
 export function specFault({ parameters }: Situation): Fault | undefined {
@@ -52,7 +41,7 @@ function addressFault(situation: Reached): Fault | undefined {
     });
   }
   // Behind a jump host the tunnel travels inside SSH, and no home node sends anything to that address.
-  return tunnelAddress && !login.jump ? capturedFault(tunnelAddress, topology) : undefined;
+  return tunnelAddress && !login.jump ? capturedFault(tunnelAddress, clusterRanges(topology)) : undefined;
 }
 
 function checkHost(situation: Reached, network?: PodNetwork): void {
