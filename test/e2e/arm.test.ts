@@ -60,7 +60,11 @@ test("`npm run package` builds all four for arm64, and their programs start unde
     const emulated = [arm.qemu, "-L", cwd, "-E", `LD_LIBRARY_PATH=${libraries}`];
     for (const command of commands) await run([...emulated, ...command], { cwd });
     await expect(run([join(cwd, NODE), "--version"]), "this machine runs arm64 by itself").rejects.toThrow();
-    expect(JSON.parse(await crane("config", "--platform=linux/amd64", image)).architecture).toBe("amd64");
+    for (const wanted of ["amd64", "arm64"]) {
+      const { architecture, config } = JSON.parse(await crane("config", `--platform=linux/${wanted}`, image));
+      expect(architecture, name).toBe(wanted);
+      if (["function-devenv", "provider-nodejoin"].includes(name)) expect(config.User, name).toBe("2000:2000");
+    }
   }
 });
 

@@ -26,6 +26,9 @@ export async function publish() {
   };
   for (const name of ["configuration-devenv", "function-devenv", "provider-nodejoin", "gateway", "agent"]) {
     await crane("validate", `--remote=${named(name)}`);
+    const { architecture, config } = JSON.parse(await crane("config", named(name)));
+    assert.equal(architecture, "amd64", name);
+    if (["function-devenv", "provider-nodejoin"].includes(name)) assert.equal(config.User, "2000:2000", name);
   }
 
   // The installation that is there serves the kinds, and owns the same fields.
