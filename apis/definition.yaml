@@ -585,6 +585,14 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.matches(r'^[a-z]([-a-z0-9]*[a-z0-9])?$')
                             message: use lower-case letters, digits and '-', starting with a letter, because it names a Service
+                      aliases:
+                        description: More names to reach it by. Each is a Service.
+                        type: array
+                        maxItems: 16
+                        items:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                       preset:
                         description: "Defaults from the policy: `postgres`, `redis`, `rabbitmq`, `nats`, or one that it adds."
                         type: string
@@ -608,6 +616,14 @@ spec:
                         maximum: 10000
                       dependsOn:
                         description: Workloads that must be ready, or complete, before its first start.
+                        type: array
+                        maxItems: 64
+                        items:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      startsAfter:
+                        description: Workloads that must have started before its first start, and need not be ready.
                         type: array
                         maxItems: 64
                         items:
@@ -648,6 +664,12 @@ spec:
                       workingDir:
                         description: The working directory.
                         type: string
+                      stdin:
+                        description: Keep its standard input open.
+                        type: boolean
+                      tty:
+                        description: Give it a terminal.
+                        type: boolean
                       env:
                         description: Environment variables, in order.
                         type: array
@@ -1297,6 +1319,14 @@ spec:
                               - ClusterIP
                               - NodePort
                               - LoadBalancer
+                          clusterIP:
+                            description: "`None` makes it headless: its name leads straight to the pods, on every port."
+                            type: string
+                            enum:
+                              - None
+                          publishNotReadyAddresses:
+                            description: Its name also leads to pods that are not ready.
+                            type: boolean
                       volumes:
                         description: Volumes for `volumeMounts`.
                         type: array
@@ -1490,6 +1520,12 @@ spec:
                             workingDir:
                               description: The working directory.
                               type: string
+                            stdin:
+                              description: Keep its standard input open.
+                              type: boolean
+                            tty:
+                              description: Give it a terminal.
+                              type: boolean
                             env:
                               description: Environment variables, in order.
                               type: array
@@ -2127,6 +2163,12 @@ spec:
                             workingDir:
                               description: The working directory.
                               type: string
+                            stdin:
+                              description: Keep its standard input open.
+                              type: boolean
+                            tty:
+                              description: Give it a terminal.
+                              type: boolean
                             env:
                               description: Environment variables, in order.
                               type: array

@@ -164,6 +164,8 @@ export const containerFields = {
   command: texts("Replaces the image's entrypoint."),
   args: texts("Replaces the image's arguments."),
   workingDir: text("The working directory."),
+  stdin: flag("Keep its standard input open."),
+  tty: flag("Give it a terminal."),
   env: keyedList(envVar, "name", 256)
     // Atomic in the cluster, so that no merge reorders it.
     .meta({ "x-kubernetes-list-type": "atomic", "x-kubernetes-list-map-keys": undefined })

@@ -97,6 +97,11 @@ export const presetFields = {
   service: z
     .strictObject({
       type: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).default("ClusterIP").describe("The Service's type."),
+      clusterIP: z
+        .enum(["None"])
+        .optional()
+        .describe("`None` makes it headless: its name leads straight to the pods, on every port."),
+      publishNotReadyAddresses: flag("Its name also leads to pods that are not ready."),
     })
     .optional()
     .describe("How the ports are exposed."),
@@ -113,13 +118,16 @@ export const presetFields = {
   terminationGracePeriodSeconds: count("How long a pod has to stop."),
 };
 
+export const serviceName = matching(
+  /^[a-z]([-a-z0-9]*[a-z0-9])?$/,
+  63,
+  "use lower-case letters, digits and '-', starting with a letter, because it names a Service",
+);
+
 export const workloadSchema = withRules(
   z.strictObject({
-    name: matching(
-      /^[a-z]([-a-z0-9]*[a-z0-9])?$/,
-      63,
-      "use lower-case letters, digits and '-', starting with a letter, because it names a Service",
-    ).describe("The name of its Deployment, Service and main container."),
+    name: serviceName.describe("The name of its Deployment, Service and main container."),
+    aliases: z.array(serviceName).max(16).optional().describe("More names to reach it by. Each is a Service."),
     preset: dnsLabel
       .optional()
       .describe("Defaults from the policy: `postgres`, `redis`, `rabbitmq`, `nats`, or one that it adds."),
@@ -130,6 +138,11 @@ export const workloadSchema = withRules(
       .max(64)
       .optional()
       .describe("Workloads that must be ready, or complete, before its first start."),
+    startsAfter: z
+      .array(dnsLabel)
+      .max(64)
+      .optional()
+      .describe("Workloads that must have started before its first start, and need not be ready."),
     restartPolicy: z
       .enum(["Always", "OnFailure", "Never"])
       .optional()

@@ -7,6 +7,8 @@ import {
   type Destination,
   dryRunOption,
   imageReference,
+  matching,
+  repeated,
   type SshOptions,
   timeoutOption,
   withClusterOptions,
@@ -40,7 +42,27 @@ export interface WipeOptions extends SshOptions {
 
 export interface DoctorOptions extends ClusterOptions, SshOptions {}
 
+export interface ImportOptions {
+  readonly name?: string;
+  readonly profile?: string[];
+  readonly output?: string;
+  readonly yes?: boolean;
+}
+
 export function registerSmallCommands(program: Command): void {
+  const claimName = matching(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, "Use lower-case letters, digits and '-'.");
+  program
+    .command("import")
+    .description("write a Claim for a Compose project or an Overlock file")
+    .argument("[path...]", "a folder, files, or - for the output of `docker compose config --format json` (default: .)")
+    .option("--name <name>", "the Claim's name (default: the project's)", claimName)
+    .option("--profile <name>", "include the services of this Compose profile; repeatable", repeated)
+    .option("-o, --output <file>", "write the Claim to this file, and its Secrets to one beside it")
+    .option("-y, --yes", "replace those files without asking")
+    .action(async (paths: string[], options: ImportOptions) => {
+      await (await import("./import/import.ts")).importProject(paths, options);
+    });
+
   const doctor = withClusterOptions(program.command("doctor"), "accepted, and not needed")
     .description("check this machine, the cluster and a host, and change nothing")
     .argument("[host]", "a name, an address or an SSH alias, as in [user@]host[:port]", destination);

@@ -238,6 +238,12 @@ spec:
                   workingDir:
                     description: The working directory.
                     type: string
+                  stdin:
+                    description: Keep its standard input open.
+                    type: boolean
+                  tty:
+                    description: Give it a terminal.
+                    type: boolean
                   env:
                     description: Environment variables, in order.
                     type: array
@@ -887,6 +893,14 @@ spec:
                           - ClusterIP
                           - NodePort
                           - LoadBalancer
+                      clusterIP:
+                        description: "`None` makes it headless: its name leads straight to the pods, on every port."
+                        type: string
+                        enum:
+                          - None
+                      publishNotReadyAddresses:
+                        description: Its name also leads to pods that are not ready.
+                        type: boolean
                   volumes:
                     description: Volumes for `volumeMounts`.
                     type: array
@@ -1080,6 +1094,12 @@ spec:
                         workingDir:
                           description: The working directory.
                           type: string
+                        stdin:
+                          description: Keep its standard input open.
+                          type: boolean
+                        tty:
+                          description: Give it a terminal.
+                          type: boolean
                         env:
                           description: Environment variables, in order.
                           type: array
@@ -1717,6 +1737,12 @@ spec:
                         workingDir:
                           description: The working directory.
                           type: string
+                        stdin:
+                          description: Keep its standard input open.
+                          type: boolean
+                        tty:
+                          description: Give it a terminal.
+                          type: boolean
                         env:
                           description: Environment variables, in order.
                           type: array

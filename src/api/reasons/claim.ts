@@ -20,12 +20,12 @@ export const claimReasons = {
     remedy: "[Give it a login](presets.md#exposing-a-preset), or keep it a ClusterIP and use `kubectl devenv forward`.",
   },
   UnknownDependency: {
-    meaning: `\`dependsOn\` names a workload that the environment does not have. ${HELD}`,
-    remedy: "Correct the name, or take it out of `dependsOn`.",
+    meaning: `\`dependsOn\` or \`startsAfter\` names a workload that the environment does not have. ${HELD}`,
+    remedy: "Correct the name, or take it out of that list.",
   },
   DependencyCycle: {
     meaning: `Workloads wait for each other, so none of them could start. ${HELD}`,
-    remedy: "Take one link of the cycle out of `dependsOn`.",
+    remedy: "Take one link of the cycle out of `dependsOn` or `startsAfter`.",
   },
   SshSecretExposed: {
     meaning: `A pod refers to a Secret that logs in to the environment's hosts. ${HELD}`,

@@ -124,6 +124,10 @@ export const commandReasons = {
       "The file cannot be written or is locked, or its nodes are shared through an anchor, so an edit would change more.",
     remedy: "Check its permissions, or make the change by hand. The file is as it was.",
   },
+  FileExists: {
+    meaning: "`import -o` would replace a file, and nobody has agreed to that. Nothing was written.",
+    remedy: "Name another file, or pass `--yes`.",
+  },
   OutputFailed: {
     meaning: "The command's output could not be written, as on a full disk. What was written is incomplete.",
     remedy: "Free some space or send the output elsewhere, and run the command again.",

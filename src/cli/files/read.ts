@@ -103,7 +103,7 @@ export function parseObjects(text: string, file: string): SourceObject[] {
   });
 }
 
-async function readText(stream: Readable, file: string): Promise<string> {
+export async function readText(stream: Readable, file: string): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream as AsyncIterable<Buffer>) {

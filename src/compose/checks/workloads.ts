@@ -22,7 +22,7 @@ const clash = (field: string, what: string): Refusal => ({
 });
 
 /** Mistakes that the API server would report only to the XR, if at all. */
-function* checkShape({ ports = [], volumes = [], service }: Workload, pod: PodSpec): Iterable<Refusal> {
+function* checkShape({ ports = [], volumes = [] }: Workload, pod: PodSpec): Iterable<Refusal> {
   const containers = containersOf(pod);
   for (const { name } of repeats(containers, ({ name }) => name)) yield clash("name", `the container name ${name}`);
   const [twice] = [...repeats(ports, ({ port, protocol }) => `${port}/${protocol}`), ...repeats(ports, portName)];
@@ -32,8 +32,33 @@ function* checkShape({ ports = [], volumes = [], service }: Workload, pod: PodSp
     const problem = `has no volume ${name}, which a container mounts`;
     yield { reason: "InvalidSpec", path: ["volumes"], problem, remedy: "add the volume, or correct volumeMounts" };
   }
-  if (ports.length === 0 && service && service.type !== "ClusterIP") {
+}
+
+function* checkService({ ports = [], service }: Workload): Iterable<Refusal> {
+  const isExposed = service !== undefined && service.type !== "ClusterIP";
+  if (isExposed && ports.length === 0) {
     yield invalidField(["service", "type"], "needs a port to expose", "list it in ports");
+  }
+  if (service?.clusterIP !== "None") return;
+  const field = ["service", "clusterIP"];
+  if (isExposed) yield invalidField(field, `is None, which a ${service.type} cannot be`, "remove one of the two");
+  for (const { port, targetPort = port } of ports) {
+    if (port === targetPort) continue;
+    yield invalidField(field, `is None, so port ${port} cannot lead to ${targetPort}`, "remove it, or use one number");
+  }
+}
+
+const DEPENDENCIES = ["dependsOn", "startsAfter"] as const;
+
+function* checkDependencies(workload: Workload, names: ReadonlySet<string>): Iterable<Refusal> {
+  for (const field of DEPENDENCIES) {
+    for (const [index, name] of (workload[field] ?? []).entries()) {
+      if (names.has(name)) continue;
+      const likely = likelyName(name, [...names].sort());
+      const remedy = likely ? `change it to ${likely}` : "add that workload, or remove the name";
+      const problem = `names ${name}, which is not a workload`;
+      yield { reason: "UnknownDependency", path: [field, index], problem, remedy };
+    }
   }
 }
 
@@ -50,20 +75,15 @@ function* checkProbes(pod: PodSpec): Iterable<Refusal> {
 }
 
 function* checkWorkload(workload: Workload, names: ReadonlySet<string>, rules: WorkloadRules): Iterable<Refusal> {
-  const { preset, scope, replicas, dependsOn = [], podLabels = {}, nodeSelector = {} } = workload;
+  const { preset, scope, replicas, podLabels = {}, nodeSelector = {} } = workload;
   if (preset !== undefined && !rules.presets.includes(preset)) {
     const remedy = `use one of ${rules.presets.join(", ")}`;
     yield { reason: "UnknownPreset", path: ["preset"], problem: `names ${preset}, which is not a preset`, remedy };
   }
-  for (const [index, name] of dependsOn.entries()) {
-    if (names.has(name)) continue;
-    const likely = likelyName(name, [...names].sort());
-    const remedy = likely ? `change it to ${likely}` : "add that workload, or remove the name";
-    const problem = `names ${name}, which is not a workload`;
-    yield { reason: "UnknownDependency", path: ["dependsOn", index], problem, remedy };
-  }
+  yield* checkDependencies(workload, names);
   const pod = podOf(workload);
   yield* checkShape(workload, pod);
+  yield* checkService(workload);
   yield* checkProbes(pod);
   yield* checkPod(pod, rules);
   yield* reservedKeys("podLabels", Object.keys(podLabels));
@@ -75,7 +95,7 @@ function* checkWorkload(workload: Workload, names: ReadonlySet<string>, rules: W
 
 /** One cycle, as a path that ends where it starts. */
 function findCycle(workloads: readonly Workload[]): string[] | undefined {
-  const edges = new Map(workloads.map(({ name, dependsOn = [] }) => [name, dependsOn]));
+  const edges = new Map(workloads.map((each) => [each.name, DEPENDENCIES.flatMap((field) => each[field] ?? [])]));
   const done = new Set<string>();
   const trail = new Set<string>();
   function search(names: readonly string[]): string[] | undefined {
@@ -107,7 +127,8 @@ export function checkWorkloads(workloads: readonly Workload[], rules: WorkloadRu
     yield* checkWorkload(workload, names, rules);
     if (cycle?.[0] === workload.name) {
       const problem = `forms a cycle: ${cycle.join(" -> ")}`;
-      yield { reason: "DependencyCycle", path: ["dependsOn"], problem, remedy: "remove one of these links" };
+      const field = workload.dependsOn?.includes(cycle[1] ?? "") ? "dependsOn" : "startsAfter";
+      yield { reason: "DependencyCycle", path: [field], problem, remedy: "remove one of these links" };
     }
     for (const { name, port } of contested) if (name === workload.name) yield clash("ports", `localPort ${port}`);
   });

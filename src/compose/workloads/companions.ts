@@ -16,9 +16,9 @@ export const selectorOf = (plan: Plan, name: string): Record<string, string> => 
 
 /** The keys of a workload's objects. A Job's is left out, because its name ends in a hash and cannot collide. */
 export function keysOf(workload: Workload): string[] {
-  const { name, credentials } = workload;
+  const { name, aliases = [], credentials } = workload;
   return [
-    keyFor(SERVICE, name),
+    ...[name, ...aliases].map((each) => keyFor(SERVICE, each)),
     ...(isJob(workload) ? [] : [keyFor(DEPLOYMENT, name)]),
     ...claimNamesOf(workload).map((claim) => keyFor(VOLUME_CLAIM, claim)),
     ...(writtenVolumes(workload, []).length > 0 ? [keyFor(CONFIG_MAP, marksName(name))] : []),
@@ -26,19 +26,25 @@ export function keysOf(workload: Workload): string[] {
   ];
 }
 
-function serviceOf(plan: Plan, { name, ports = [], service }: Workload): KubeObject {
-  const headless = ports.length === 0;
+/** The Service of the workload's name, or of one of its aliases, which is never exposed outside the cluster. */
+function serviceOf(plan: Plan, { name, ports = [], service }: Workload, alias?: string): KubeObject {
+  const headless = ports.length === 0 || service?.clusterIP === "None";
   const servicePorts = ports.map((entry) => {
     const { port, targetPort = port, protocol, appProtocol } = entry;
     return { name: portName(entry), port, targetPort, protocol, appProtocol };
   });
-  const exposure = headless ? { clusterIP: "None" } : { type: service?.type ?? "ClusterIP", ports: servicePorts };
+  const type = alias === undefined && service ? service.type : "ClusterIP";
   const object = {
     ...SERVICE,
-    metadata: plan.metadata(name, { [WORKLOAD_LABEL]: name }),
-    spec: { selector: selectorOf(plan, name), ...exposure },
+    metadata: plan.metadata(alias ?? name, { [WORKLOAD_LABEL]: name }),
+    spec: {
+      selector: selectorOf(plan, name),
+      ...(headless ? { clusterIP: "None" } : { type }),
+      ...(ports.length > 0 && { ports: servicePorts }),
+      ...(service?.publishNotReadyAddresses && { publishNotReadyAddresses: true }),
+    },
   };
-  const observed = plan.observed<Service>(SERVICE, name);
+  const observed = plan.observed<Service>(SERVICE, alias ?? name);
   if (observed && (observed.spec?.clusterIP === "None") !== headless) plan.replace(object);
   return object;
 }
@@ -93,9 +99,10 @@ function loginOf(plan: Plan, workload: Workload): KubeObject[] {
   return [plan.withReclaimPolicy({ ...SECRET, metadata, type: "Opaque" }, opensLastingData ? "Retain" : "Delete")];
 }
 
-/** A workload's Service, volume claims and login Secret. */
+/** A workload's Services, volume claims and login Secret. */
 export const companionsOf = (plan: Plan, workload: Workload): KubeObject[] => [
   serviceOf(plan, workload),
+  ...(workload.aliases ?? []).map((alias) => serviceOf(plan, workload, alias)),
   ...volumeClaimsOf(plan, workload),
   ...loginOf(plan, workload),
 ];

@@ -55,6 +55,18 @@ export const podsOf = (plan: Plan, name: string): Pod[] =>
     .find<Pod>({ ...POD, namespace: plan.namespace, labels: selectorOf(plan, name) })
     .filter(({ metadata }) => metadata.deletionTimestamp === undefined);
 
+/** Whether a workload's main container has run in any of its pods. */
+export function hasRun(plan: Plan, name: string): boolean {
+  const ran = podsOf(plan, name)
+    .flatMap(({ status }) => status?.containerStatuses ?? [])
+    .some(
+      (each) => each.name === name && (each.state?.running ?? each.state?.terminated ?? each.lastState?.terminated),
+    );
+  // Crossplane does not watch pods, and nothing that it does watch changes when one starts.
+  plan.polling ||= !ran;
+  return ran;
+}
+
 /** Why an unready workload's pods do not run, which only the pods themselves say. */
 export function diagnose(plan: Plan, name: string): Health | undefined {
   const logs = `kubectl logs -n ${plan.namespace} -l ${WORKLOAD_LABEL}=${name}`;

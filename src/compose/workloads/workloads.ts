@@ -11,18 +11,22 @@ import { marksOf } from "../volumes/marks.ts";
 import { exclusionOf, writersByFolder, writtenVolumes } from "../volumes/writers.ts";
 import { companionsOf, loginNote } from "./companions.ts";
 import { configReader } from "./config.ts";
-import { diagnose } from "./diagnose.ts";
+import { diagnose, hasRun } from "./diagnose.ts";
 import { offEngineNodes, podOf } from "./pod.ts";
 import { autoscales, runnerOf, type Run, type Runner } from "./runner.ts";
 
 /** What holds back a workload's first start. Once started, it is not stopped for these reasons. */
-function firstStartBlocker(run: Run, runners: ReadonlyMap<string, Runner>): Health | undefined {
+function firstStartBlocker(plan: Plan, run: Run, runners: ReadonlyMap<string, Runner>): Health | undefined {
   const { workload, config, suspended, marks } = run;
   if (suspended) return waiting("the environment to resume");
   const held = marks?.held();
   if (held) return held;
-  const unready = sortedSet(workload.dependsOn).filter((name) => !isReady(runners.get(name)?.health ?? waiting(name)));
-  return unready.length > 0 ? waiting(unready.join(", ")) : config.awaited;
+  const isUnready = (name: string): boolean => !isReady(runners.get(name)?.health ?? waiting(name));
+  const awaited = sortedSet([
+    ...(workload.dependsOn ?? []).filter(isUnready),
+    ...(workload.startsAfter ?? []).filter((name) => isUnready(name) && !hasRun(plan, name)),
+  ]);
+  return awaited.length > 0 ? waiting(awaited.join(", ")) : config.awaited;
 }
 
 function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: Health | undefined): Health {
@@ -66,7 +70,7 @@ export function composeWorkloads(
 
   return entries.map(({ run, runner, remember }) => {
     const { name, scope, ports, credentials } = run.workload;
-    const blocker = runner.started || plan.world.assumeReady ? undefined : firstStartBlocker(run, runners);
+    const blocker = runner.started || plan.world.assumeReady ? undefined : firstStartBlocker(plan, run, runners);
     const health = healthOf(plan, run, runner, blocker);
     const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));
     const objects = [...companions.map(({ object }) => object), ...(run.marks ? [run.marks.record] : [])];

@@ -122,14 +122,16 @@ export async function testTools() {
     crossplane: "github.com/crossplane/cli/v2/cmd/crossplane",
     "kubectl-kuttl": "github.com/kudobuilder/kuttl/cmd/kubectl-kuttl",
   };
-  const [conda, go, forTests] = await together([
+  const [conda, compose, go, forTests] = await together([
     condaTools(),
+    condaPackages("compose", ["docker-compose=5"]),
     goTools(),
     goPrograms("go-tests", { pins: "tools", programs }),
   ]);
   return {
     kustomize: join(conda, "bin/kustomize"),
     actionlint: join(conda, "bin/actionlint"),
+    "docker-compose": join(compose, "bin/docker-compose"),
     "crossplane-core": join(go, "bin/crossplane-core"),
     crossplane: join(forTests, "bin/crossplane"),
     "kubectl-kuttl": join(forTests, "bin/kubectl-kuttl"),

@@ -1,0 +1,142 @@
+/** Has Compose read its own files, and gathers what the translation needs beside them. */
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { execa } from "execa";
+import { Fault } from "../../api/fault.ts";
+import { formatPath, validate } from "../../api/validate.ts";
+import { entriesOf, isRecord } from "../../compose/objects.ts";
+import { readObjects, readText } from "../files/read.ts";
+import { printable, say } from "../output.ts";
+import { type CommandLine, probe } from "../tools/tools.ts";
+import { lookAt, workspaceOf } from "./disk.ts";
+import { type ComposeInput, type OnDisk, type Project, projectSchema, type Template, templateSchema } from "./model.ts";
+import { variablesIn } from "./values.ts";
+
+const USUAL_FILES = ["compose", "docker-compose", "compose.override", "docker-compose.override"].flatMap((stem) =>
+  [".yaml", ".yml"].map((extension) => stem + extension),
+);
+
+export const composeFilesIn = (folder: string): string[] =>
+  USUAL_FILES.map((name) => join(folder, name)).filter((file) => existsSync(file));
+
+async function findCompose(): Promise<CommandLine> {
+  for (const command of [["docker", "compose"], ["docker-compose"]] as const) {
+    const version = await probe([...command, "version", "--short"]);
+    // Version 1 prints no JSON.
+    if (version !== undefined && !version.startsWith("1.")) return command;
+  }
+  const remedy = "install it (https://docs.docker.com/compose/install/)";
+  throw new Fault({ reason: "ToolMissing", problem: "Docker Compose 2 or later is not on PATH", remedy });
+}
+
+/** Compose quotes the text of an env file that it cannot parse, and that may be a password. */
+export const withoutEnvText = (message: string): string =>
+  message.replace(/(line \d+: (?:unterminated quoted value|unexpected character)).*/s, "$1");
+
+/** Compose's warnings, which it prints as `time=… level=warning msg="…"`. */
+const warningsIn = (stderr: string): string[] =>
+  stderr.split("\n").flatMap((line) => (line ? (/ msg="(.*)"$/.exec(line)?.[1]?.replaceAll('\\"', '"') ?? line) : []));
+
+function parseProject(output: string): Project {
+  const remedy = "give the output of `docker compose config --format json`";
+  let json: unknown;
+  try {
+    // Compose doubles every `$`, so that its output can be read again.
+    json = JSON.parse(output.replaceAll("$$", "$"));
+  } catch (cause) {
+    throw new Fault({ reason: "InvalidFile", problem: "The project is not JSON", remedy, cause });
+  }
+  const { value, errors: [error] = [] } = validate(projectSchema, json);
+  if (value) return value;
+  const problem = `The project's ${formatPath(error?.path ?? []) || "JSON"} is not as Compose prints it`;
+  throw new Fault({ reason: "InvalidFile", problem, remedy });
+}
+
+/** Only the layout of the Claim depends on this, so a file that cannot be read here is skipped. */
+async function orderIn(files: readonly string[]): Promise<ComposeInput["order"]> {
+  const order = new Map<string, string[]>();
+  const documents = (await Promise.all(files.map((file) => readObjects(file).catch(() => [])))).flat();
+  for (const [name, service] of documents.flatMap(({ value }) => entriesOf(value.services))) {
+    const variables = variablesIn(isRecord(service) ? service.environment : undefined).keys();
+    order.set(name, [...(order.get(name) ?? []), ...variables]);
+  }
+  return order;
+}
+
+function envFilesOf(template: Template | undefined): string[] {
+  const entries = Object.values(template?.services ?? {}).flatMap(({ env_file }) => env_file ?? []);
+  return entries.map((entry) => String(isRecord(entry) ? entry.path : (entry as string)));
+}
+
+async function onDisk(
+  folder: string,
+  project: Project,
+  template?: Template,
+): Promise<Pick<ComposeInput, "disk" | "dockerfiles">> {
+  const filesOf = (sources: Project["secrets"] = {}): string[] =>
+    Object.values(sources).flatMap(({ file }) => file ?? []);
+  const workspace = await workspaceOf(folder, [...envFilesOf(template), ...filesOf(project.secrets)]);
+  const disk = new Map<string, OnDisk>();
+  const dockerfiles = new Map<string, string>();
+  for (const [name, { volumes = [], build }] of Object.entries(project.services)) {
+    for (const { type, source } of volumes) {
+      if (type === "bind" && source && !disk.has(source)) disk.set(source, await lookAt(source, workspace, false));
+    }
+    if (!build) continue;
+    const file = resolve(build.context, build.dockerfile ?? "Dockerfile");
+    dockerfiles.set(name, build.dockerfile_inline ?? (await readFile(file, "utf8").catch(() => "")));
+  }
+  for (const file of [...filesOf(project.configs), ...filesOf(project.secrets)]) {
+    disk.set(file, await lookAt(file, workspace, true));
+  }
+  return { disk, dockerfiles };
+}
+
+const variablesNamedIn = ({ configs, secrets }: Project): string[] =>
+  [configs, secrets].flatMap((sources = {}) => Object.values(sources).flatMap(({ environment }) => environment ?? []));
+
+/** A project from the output of `docker compose config --format json`. */
+export async function projectOnStandardInput(): Promise<ComposeInput> {
+  const project = parseProject(await readText(process.stdin, "stdin"));
+  const variables = Object.fromEntries(variablesNamedIn(project).map((name) => [name, process.env[name] ?? null]));
+  return { project, variables, order: new Map(), ...(await onDisk(".", project)) };
+}
+
+/** The project of these files, or with none, the one that Compose finds in `folder`. */
+export async function readProject(folder: string, files: string[], profiles: readonly string[]): Promise<ComposeInput> {
+  const [program, ...prefix] = await findCompose();
+  const cwd = files[0] === undefined ? folder : dirname(files[0]);
+  async function config(
+    before: string[],
+    after: string[] = [],
+    input = "",
+  ): Promise<{ stdout: string; stderr: string }> {
+    const args = [...prefix, ...before, "config", "--format=json", ...after];
+    const result = await execa(program, args, { cwd, input, reject: false });
+    if (!result.failed) return result;
+    const said = warningsIn(withoutEnvText(result.stderr)).map(printable).join("; ");
+    const problem = `Compose cannot read the project: ${said.replace(/\.$/, "")}`;
+    throw new Fault({ reason: "InvalidFile", problem, remedy: "correct it until `docker compose config` works" });
+  }
+  const chosen = [...files.map((file) => `--file=${resolve(file)}`), ...profiles.map((name) => `--profile=${name}`)];
+  const { stdout, stderr } = await config(chosen);
+  for (const warning of warningsIn(stderr)) say(`Compose: ${printable(warning)}`);
+  const project = parseProject(stdout);
+  // Some projects make sense only with their variables, such as one whose `include` has one.
+  const template = await config(chosen, ["--no-interpolate"])
+    .then((result) => templateSchema.parse(JSON.parse(result.stdout)))
+    .catch(() => undefined);
+
+  // Compose prints these only as a service's variables, so it is asked about a project that has nothing else.
+  const environment = variablesNamedIn(project);
+  const asking = JSON.stringify({ name: "variables", services: { all: { image: "none", environment } } });
+  const answer = environment.length > 0 ? parseProject((await config(["--file=-"], [], asking)).stdout) : undefined;
+  return {
+    project,
+    template,
+    variables: answer?.services.all?.environment ?? {},
+    order: await orderIn(files.length > 0 ? files : composeFilesIn(folder)),
+    ...(await onDisk(cwd, project, template)),
+  };
+}
