@@ -8,7 +8,7 @@ import { eventually } from "../lab/index.ts";
 import { laptop } from "../lab/machine/laptop.ts";
 import { writeFiles } from "../lab/paths.ts";
 import { run } from "../lab/process.ts";
-import { claimIsReady, kubectl, lab, list, useNamespaceAndHosts } from "./support/cluster.ts";
+import { claimBecomes, isReady, kubectl, lab, list, useNamespaceAndHosts } from "./support/cluster.ts";
 import { devenv } from "./support/install.ts";
 import type { Pod } from "./support/workloads.ts";
 
@@ -24,7 +24,9 @@ beforeAll(async () => {
 });
 afterAll(() => rm(scratch, { recursive: true }));
 
-const inShop = (...command: string[]) => lab.exec(command, { cwd: shop });
+/** Debian's Buildx is older than Compose takes, so Compose builds without it. */
+const COMPOSE_SETTINGS = { DOCKER_BUILDKIT: "0", COMPOSE_PROGRESS: "quiet" };
+const inShop = (...command: string[]) => lab.exec(command, { cwd: shop, env: COMPOSE_SETTINGS });
 
 const QUESTIONS: [service: string, script: string, answer: string][] = [
   ["worker", "wget -qO- http://api:8080", "Hello from the image"],
@@ -76,7 +78,7 @@ test("the project as a Claim on a host, with no value of .env in the Claim or in
   onTestFinished(async () => void (await inShop("docker", "rmi", "imported-api")));
   await inShop(...devenv, "load", "imported-api", ...place);
   await inShop("kubectl", "apply", "--server-side", "-f", "devenv.secrets.yaml", "-f", "devenv.yaml", ...place);
-  await claimIsReady(NAMESPACE, "imported");
+  await claimBecomes(NAMESPACE, "imported", "runs them", (now) => isReady(now) && now.status?.workloads?.length);
 
   await answersAll((service) => ["kubectl", "exec", ...place, `deployment/${service}`, "-c", service, "--"]);
   const nodes = (await list<Pod>("pods", ...place)).map(({ spec }) => spec.nodeName);
