@@ -388,14 +388,14 @@ spec:
                   type: object
                   properties:
                     matchLabels:
-                      description: Labels that a namespace must have.
+                      description: Labels that it must have.
                       type: object
                       additionalProperties:
                         type: string
                         maxLength: 63
                         pattern: ^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$
                     matchExpressions:
-                      description: Tests that a namespace must pass.
+                      description: Tests that it must pass.
                       type: array
                       items:
                         type: object
@@ -600,6 +600,34 @@ spec:
                         x-kubernetes-validations:
                           - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                             message: use lower-case letters, digits and '-', starting and ending with a letter or digit
+                      build:
+                        description: How `kubectl devenv up` builds its image, which then replaces `image`.
+                        type: object
+                        properties:
+                          context:
+                            description: A folder, relative to the Claim's file, or a Git URL.
+                            type: string
+                            minLength: 1
+                          dockerfile:
+                            description: Its path in the context. `Dockerfile` by default.
+                            type: string
+                          target:
+                            description: The stage to build. The last by default.
+                            type: string
+                          args:
+                            description: Build arguments.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          argsFrom:
+                            description: A Secret, in the files given to `up`, with further build arguments.
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: "use the bare name of an object in the environment's own namespace: lower-case letters, digits, '-' and '.'"
+                        required:
+                          - context
                       scope:
                         description: Which nodes run it. `local` means a home node.
                         type: string
@@ -2953,8 +2981,8 @@ spec:
                     required:
                       - name
                     x-kubernetes-validations:
-                      - rule: has(self.image) || has(self.preset)
-                        message: set image, or a preset such as postgres
+                      - rule: has(self.image) || has(self.preset) || has(self.build)
+                        message: set image, build, or a preset such as postgres
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - name
@@ -3013,6 +3041,58 @@ spec:
                       - kind
                       - metadata
                     x-kubernetes-preserve-unknown-fields: true
+                placement:
+                  description: Where the namespace's other pods run, such as a Helm chart's. The first rule that matches applies.
+                  type: array
+                  maxItems: 16
+                  items:
+                    type: object
+                    properties:
+                      selector:
+                        description: The pods that it is for. All by default.
+                        type: object
+                        properties:
+                          matchLabels:
+                            description: Labels that it must have.
+                            type: object
+                            additionalProperties:
+                              type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$
+                          matchExpressions:
+                            description: Tests that it must pass.
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                key:
+                                  description: The label.
+                                  type: string
+                                operator:
+                                  description: How to test it.
+                                  type: string
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                values:
+                                  description: The values, for `In` and `NotIn`.
+                                  type: array
+                                  items:
+                                    type: string
+                              required:
+                                - key
+                                - operator
+                      scope:
+                        description: Which nodes run them. `local` means a home node.
+                        type: string
+                        maxLength: 63
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            message: use lower-case letters, digits and '-', starting and ending with a letter or digit
+                    required:
+                      - scope
                 reclaimPolicy:
                   description: Whether removed volumes and managed resources are kept, unless they have a policy of their own. `Retain` by default.
                   type: string
@@ -3051,6 +3131,9 @@ spec:
                   type: string
                 namespace:
                   description: The namespace of its objects.
+                  type: string
+                observedRevision:
+                  description: The value of the annotation `devenv.crossplane.io/revision` that this status is for.
                   type: string
                 reason:
                   description: Why it is not ready, as a CamelCase reason.
@@ -3272,6 +3355,33 @@ spec:
                       type: array
                       items:
                         type: string
+                  required:
+                    - name
+                    - state
+                placement:
+                  description: Whether the rules of `spec.placement` are in force.
+                  type: object
+                  properties:
+                    name:
+                      description: Its name.
+                      type: string
+                    state:
+                      description: Its state. `Ready`, `Complete` and `Suspended` count as ready.
+                      type: string
+                      enum:
+                        - Ready
+                        - Complete
+                        - Suspended
+                        - Waiting
+                        - Progressing
+                        - Failed
+                        - Refused
+                    reason:
+                      description: What is wrong with it, as a CamelCase reason.
+                      type: string
+                    message:
+                      description: What is wrong and how to fix it, or what it waits for.
+                      type: string
                   required:
                     - name
                     - state

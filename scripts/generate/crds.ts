@@ -2,6 +2,7 @@ import * as z from "zod";
 import { enginePlacementSpecSchema, enginePlacementStatusSchema } from "../../src/api/engine-placement.ts";
 import { HEALTHY_CONDITION, PROVIDER_GROUP } from "../../src/api/managed.ts";
 import { nodeJoinSpecSchema, nodeJoinStatusSchema } from "../../src/api/node-join.ts";
+import { podPlacementSpecSchema, podPlacementStatusSchema } from "../../src/api/pod-placement.ts";
 import { POLICY_GROUP, POLICY_KIND, policySchema } from "../../src/api/policy.ts";
 import { providerConfigSpecSchema, providerConfigStatusSchema } from "../../src/api/provider-config.ts";
 import { exactlyOneOf } from "../../src/api/scalars.ts";
@@ -97,6 +98,17 @@ export const providerKinds: CustomKind[] = [
       enginePlacementStatusSchema,
     ),
     columns: managedColumns(column("STATE", ".status.atProvider.state")),
+  },
+  {
+    ...managed,
+    kind: "PodPlacement",
+    plural: "podplacements",
+    schema: withStatus(
+      "Sends the new pods of one namespace to chosen nodes.",
+      podPlacementSpecSchema,
+      podPlacementStatusSchema,
+    ),
+    columns: managedColumns(column("NAMESPACE", ".spec.forProvider.namespace")),
   },
   {
     ...configuration,

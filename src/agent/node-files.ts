@@ -81,6 +81,8 @@ export const kubeletFiles = (node: NodeConfig): Record<string, string> => ({
     serializeImagePulls: false,
     systemReserved: node.reserved,
     ...THRESHOLDS,
+    // Every edit leaves an image, which must not wait for the host's disk to fill.
+    imageMaximumGCAge: "24h",
     // The provider lifts this once the node has its own taints and labels, and its path is proven.
     registerWithTaints: [{ key: UNPROVEN_TAINT, effect: "NoSchedule" }],
   }),

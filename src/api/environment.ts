@@ -15,7 +15,7 @@ export const LOCAL_SCOPE = "local";
 export const ENGINE_SCOPE = "engine";
 
 /** The most that one environment may list. A policy may set less. */
-export const LIMITS = { nodes: 100, workloads: 600, manifests: 200, packages: 50 } as const;
+export const LIMITS = { nodes: 100, workloads: 600, manifests: 200, packages: 50, placement: 16 } as const;
 
 /** Fields that Crossplane adds to the spec of a Claim or an XR. */
 export const CROSSPLANE_FIELDS: ReadonlySet<string> = new Set([
@@ -131,7 +131,7 @@ const manifestSchema = z.looseObject({
 export type Manifest = z.infer<typeof manifestSchema>;
 
 export const labelSelectorSchema = z.strictObject({
-  matchLabels: labelMap.optional().describe("Labels that a namespace must have."),
+  matchLabels: labelMap.optional().describe("Labels that it must have."),
   matchExpressions: z
     .array(
       z.strictObject({
@@ -141,7 +141,7 @@ export const labelSelectorSchema = z.strictObject({
       }),
     )
     .optional()
-    .describe("Tests that a namespace must pass."),
+    .describe("Tests that it must pass."),
 });
 export type LabelSelector = z.infer<typeof labelSelectorSchema>;
 
@@ -177,6 +177,16 @@ export const environmentSpecSchema = withRules(
       .max(LIMITS.manifests)
       .optional()
       .describe("Further objects, each applied once its kind exists."),
+    placement: z
+      .array(
+        z.strictObject({
+          selector: labelSelectorSchema.optional().describe("The pods that it is for. All by default."),
+          scope: dnsLabel.describe("Which nodes run them. `local` means a home node."),
+        }),
+      )
+      .max(LIMITS.placement)
+      .optional()
+      .describe("Where the namespace's other pods run, such as a Helm chart's. The first rule that matches applies."),
     reclaimPolicy: reclaimPolicySchema
       .optional()
       .describe(

@@ -27,3 +27,6 @@ export const NAMESPACE_UID_LABEL = "devenv.crossplane.io/namespace-uid";
 
 /** On the record of a workload's volume marks. A new value makes the workload accept its volumes as they are. */
 export const RESET_ANNOTATION = "devenv.crossplane.io/reset";
+
+/** On a Claim. A new value has it composed again at once, and then shows in `status.observedRevision`. */
+export const REVISION_ANNOTATION = "devenv.crossplane.io/revision";

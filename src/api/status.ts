@@ -66,6 +66,7 @@ export const environmentStatusSchema = z
   .object({
     environment: text("The id in its labels and taints."),
     namespace: text("The namespace of its objects."),
+    observedRevision: text("The value of the annotation `devenv.crossplane.io/revision` that this status is for."),
     reason: text("Why it is not ready, as a CamelCase reason."),
     message: text("The first thing that keeps it from being ready."),
     nodesReady: text("Ready nodes, out of all."),
@@ -82,6 +83,7 @@ export const environmentStatusSchema = z
     lenders: z.array(itemSchema).optional().describe("The environments of `nodesFrom`."),
     scopes: z.array(scopeStatusSchema).optional().describe("Where each scope runs."),
     engine: engineStatusSchema.optional().describe("The move of Crossplane to the `engine` scope."),
+    placement: itemSchema.optional().describe("Whether the rules of `spec.placement` are in force."),
     packages: z.array(packageStatusSchema).optional().describe("Its packages."),
     manifests: z.array(itemSchema).optional().describe("Its manifests."),
     workloads: z.array(workloadStatusSchema).optional().describe("Its workloads."),

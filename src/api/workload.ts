@@ -124,6 +124,15 @@ export const serviceName = matching(
   "use lower-case letters, digits and '-', starting with a letter, because it names a Service",
 );
 
+const buildSchema = z.strictObject({
+  context: z.string().min(1).describe("A folder, relative to the Claim's file, or a Git URL."),
+  dockerfile: text("Its path in the context. `Dockerfile` by default."),
+  target: text("The stage to build. The last by default."),
+  args: z.record(z.string(), z.string()).optional().describe("Build arguments."),
+  argsFrom: objectName.optional().describe("A Secret, in the files given to `up`, with further build arguments."),
+});
+export type Build = z.infer<typeof buildSchema>;
+
 export const workloadSchema = withRules(
   z.strictObject({
     name: serviceName.describe("The name of its Deployment, Service and main container."),
@@ -131,6 +140,7 @@ export const workloadSchema = withRules(
     preset: dnsLabel
       .optional()
       .describe("Defaults from the policy: `postgres`, `redis`, `rabbitmq`, `nats`, or one that it adds."),
+    build: buildSchema.optional().describe("How `kubectl devenv up` builds its image, which then replaces `image`."),
     scope: dnsLabel.default("workloads").describe("Which nodes run it. `local` means a home node."),
     replicas: z.int().min(0).max(10_000).default(1).describe("How many pods run, or for a Job, must succeed."),
     dependsOn: z
@@ -150,9 +160,9 @@ export const workloadSchema = withRules(
     ...presetFields,
   }),
   {
-    cel: "has(self.image) || has(self.preset)",
-    holds: ({ image, preset }) => image !== undefined || preset !== undefined,
-    message: "set image, or a preset such as postgres",
+    cel: "has(self.image) || has(self.preset) || has(self.build)",
+    holds: ({ image, preset, build }) => (image ?? preset ?? build) !== undefined,
+    message: "set image, build, or a preset such as postgres",
   },
 );
 export type WorkloadSpec = z.infer<typeof workloadSchema>;

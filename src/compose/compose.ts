@@ -1,3 +1,4 @@
+import { REVISION_ANNOTATION } from "../api/labels.ts";
 import { environmentStatusSchema, type EnvironmentStatus, type ItemStatus } from "../api/status.ts";
 import { conditionOf } from "../kube/resources.ts";
 import { admit, identityOf, type Admission, type Composite } from "./admit.ts";
@@ -8,6 +9,7 @@ import { composeManifests } from "./manifests.ts";
 import { composeEngine, composeNodes } from "./nodes.ts";
 import { sortedSet, type ObjectType } from "./objects.ts";
 import { composePackages } from "./packages.ts";
+import { composePlacement } from "./placement.ts";
 import { hold, Plan, type Desired, type Lookup, type World } from "./plan.ts";
 import { reclaim } from "./reclaim.ts";
 import { failed, quoted, report, waiting, type Health, type Report } from "./report.ts";
@@ -81,14 +83,16 @@ function composeItems(
 
   const nodes = composeNodes(plan, spec, policy);
   const lenders = resolveLenders(plan, spec);
-  const scopes = resolveScopes(plan, nodes, lenders);
+  const scopes = resolveScopes(plan, nodes, lenders, environment.mayUseEngine);
+  const placement = composePlacement(plan, environment, scopes);
   const installed = composePackages(plan, packages);
   return {
     nodes: marked("nodes", nodes),
     lenders: lenders.map(({ status }) => status),
     engine: composeEngine(plan, spec, policy),
+    placement,
     packages: marked("packages", installed),
-    manifests: composeManifests(plan, spec.manifests ?? [], installed, (name) => refusalOf("manifests", name)),
+    manifests: composeManifests(plan, spec.manifests ?? [], { packages: installed, placement }, (name) => refusalOf("manifests", name)),
     workloads: marked("workloads", composeWorkloads(plan, environment, scopes, suspended)),
     scopes: scopes.statuses(),
   };
@@ -102,6 +106,7 @@ export function compose(input: ComposeInput): Composed {
 
   const conclude = (summary: Report, desired?: Composed["desired"], plan?: Plan, dueInSeconds?: number): Composed => ({
     ...summary,
+    status: { ...summary.status, observedRevision: composite.metadata.annotations?.[REVISION_ANNOTATION] },
     // Crossplane deletes whatever is left out, so when in doubt everything stays as it is.
     desired: desired ?? new Map(hold(input)),
     lookups: plan?.lookups ?? new Map(),

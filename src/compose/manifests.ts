@@ -74,11 +74,22 @@ function healthOf(object: Counted | undefined): Health {
   return isUsable(object) ? READY : progressing(`Not ready yet${why ? ` (${why})` : ""}`);
 }
 
+/** What a manifest may have to wait for. */
+interface Prerequisites {
+  readonly packages: readonly PackageStatus[];
+  readonly placement?: ItemStatus;
+}
+
+/** Any kind outside the core group may lead to pods, through an operator. */
+const mayMakePods = ({ apiVersion, kind }: Manifest): boolean =>
+  apiVersion !== "v1" || kind === "Pod" || kind === "ReplicationController";
+
 /** Why a manifest cannot be applied yet. Applying or looking up a kind that the cluster lacks would fail every pass. */
-function reasonToWait(plan: Plan, manifest: Manifest, packages: readonly PackageStatus[]): Health | undefined {
-  if (plan.world.assumeReady || isBuiltIn(manifest)) return undefined;
+function reasonToWait(plan: Plan, manifest: Manifest, { packages, placement }: Prerequisites): Health | undefined {
   const observed = plan.world.observed.get(manifestKey(manifest));
-  if (observed?.apiVersion === manifest.apiVersion) return undefined;
+  if (plan.world.assumeReady || observed?.apiVersion === manifest.apiVersion) return undefined;
+  if (placement && !isReady(placement) && mayMakePods(manifest)) return waiting("the placement rules");
+  if (isBuiltIn(manifest)) return undefined;
   const installing = packages.find((entry) => !isReady(entry));
   // A provider's kinds appear before its webhooks answer and before Crossplane may use them.
   const tooEarly = installing !== undefined && isCrossplaneKind(manifest);
@@ -89,9 +100,9 @@ function reasonToWait(plan: Plan, manifest: Manifest, packages: readonly Package
   return failed({ reason: "KindMissing", problem, remedy }, "Waiting");
 }
 
-function composeManifest(plan: Plan, manifest: Manifest, packages: readonly PackageStatus[]): Health {
+function composeManifest(plan: Plan, manifest: Manifest, prerequisites: Prerequisites): Health {
   const key = manifestKey(manifest);
-  const wait = reasonToWait(plan, manifest, packages);
+  const wait = reasonToWait(plan, manifest, prerequisites);
   if (wait) {
     if (plan.world.observed.has(key)) plan.keep(key);
     else plan.awaitKind();
@@ -106,12 +117,12 @@ function composeManifest(plan: Plan, manifest: Manifest, packages: readonly Pack
 export function composeManifests(
   plan: Plan,
   manifests: readonly Manifest[],
-  packages: readonly PackageStatus[],
+  prerequisites: Prerequisites,
   refused: (name: string) => Health | undefined,
 ): ItemStatus[] {
   return sortedBy(manifests, manifestKey).map((manifest) => {
     const name = manifestKey(manifest);
-    return { name, ...(refused(name) ?? composeManifest(plan, manifest, packages)) };
+    return { name, ...(refused(name) ?? composeManifest(plan, manifest, prerequisites)) };
   });
 }
 

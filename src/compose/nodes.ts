@@ -15,8 +15,8 @@ const ENGINE_PLACEMENT = { apiVersion: PROVIDER_API_VERSION, kind: "EnginePlacem
 
 type Managed<Observation> = KubeObject<unknown, { atProvider?: Observation }>;
 
-/** The health of a NodeJoin or EnginePlacement. The provider's reason and message reach the Claim unchanged. */
-function healthOf(resource: KubeObject | undefined, underWay: string): Health {
+/** The health of one of the provider's resources. Its reason and message reach the Claim unchanged. */
+export function managedHealth(resource: KubeObject | undefined, underWay: string): Health {
   const fault = conditionIf(resource, HEALTHY_CONDITION, "False");
   const ready = conditionIf(resource, "Ready", "True");
   if (!fault) return ready ? READY : progressing(underWay);
@@ -67,7 +67,7 @@ function parametersOf(node: NodeSpec, spec: EnvironmentSpec, { id, namespace }: 
   };
 }
 
-const managedSpec = (forProvider: object, policy: Policy): object => ({
+export const managedSpec = (forProvider: object, policy: Policy): object => ({
   forProvider,
   providerConfigRef: { name: policy.nodes.providerConfigName },
 });
@@ -86,7 +86,7 @@ export function composeNodes(plan: Plan, spec: EnvironmentSpec, policy: Policy):
     const name = nodeName(node.name, plan.id);
     const observed = plan.observed<Managed<NodeJoinObservation>>(NODE_JOIN, name);
     const { step, host, address, architecture, path, hostKey, jumpHostKey } = observed?.status?.atProvider ?? {};
-    const health = healthOf(observed, describeStep(step));
+    const health = managedHealth(observed, describeStep(step));
     const join = {
       ...NODE_JOIN,
       metadata: plan.clusterMetadata(name),
@@ -117,7 +117,7 @@ export function composeEngine(plan: Plan, spec: EnvironmentSpec, policy: Policy)
   const { state = "Waiting", deployments, skipped } = observed?.status?.atProvider ?? {};
   const underWay =
     state === "Placed" ? `Placed, ${AWAITING_READY}` : `Crossplane is not on the engine node yet (${state})`;
-  const health = healthOf(observed, underWay);
+  const health = managedHealth(observed, underWay);
   const placement = {
     ...ENGINE_PLACEMENT,
     metadata: plan.clusterMetadata(plan.id),

@@ -1,5 +1,5 @@
 /** Where each scope runs: at home, on the environment's own nodes, or on those of the lenders in `nodesFrom`. */
-import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND, LOCAL_SCOPE, type EnvironmentSpec } from "../api/environment.ts";
+import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND, ENGINE_SCOPE, LOCAL_SCOPE, type EnvironmentSpec } from "../api/environment.ts";
 import type { LabelSelector } from "../api/environment.ts";
 import { ENVIRONMENT_LABEL, HOME_NODES_TERM, scopeLabel } from "../api/labels.ts";
 import { environmentId } from "../api/names.ts";
@@ -69,34 +69,41 @@ export function resolveLenders(plan: Plan, { nodesFrom = [] }: Pick<EnvironmentS
 
 export interface Scope {
   readonly status: ScopeStatus;
-  readonly affinity?: object;
+  /** Tests that its nodes must pass, beside `status.nodeSelector`. */
+  readonly nodeAffinity?: LabelSelector["matchExpressions"];
   /** Why its pods cannot run now. */
   readonly blocked?: Health;
   /** Pods must leave nodes that are no longer lent, without waiting for replacements. */
   readonly revoked?: boolean;
 }
 
-export const requiredAffinity = (term: object): object => ({
-  nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } },
-});
-
 const atHome = (name: string): Scope => ({
   status: { name, location: "Home" },
-  affinity: requiredAffinity(HOME_NODES_TERM),
+  nodeAffinity: [...HOME_NODES_TERM.matchExpressions],
 });
 
 const runsAtHome = (name: string): string =>
   `No node declares the scope ${name}, so its workloads run at home. To fix: add it to a node's scopes, or give them the scope ${LOCAL_SCOPE}.`;
+
+type NodeTest = NonNullable<Scope["nodeAffinity"]>[number];
+
+const anyOf = (values: string[] = []): NodeTest => ({ key: ENVIRONMENT_LABEL, operator: "In", values });
+
+/** Keeps a scope's pods off engine nodes, because a lender's node may have both scopes. */
+function offEngineNodes(scope: Scope): Scope {
+  const { location, environments } = scope.status;
+  if (location === "Home") return scope;
+  return { ...scope, nodeAffinity: [anyOf(environments), { key: scopeLabel(ENGINE_SCOPE), operator: "DoesNotExist" }] };
+}
 
 function onNodes(name: string, environments: string[]): Scope {
   const [only] = environments.length === 1 ? environments : [];
   const nodeSelector = { [scopeLabel(name)]: "true", ...(only && { [ENVIRONMENT_LABEL]: only }) };
   const toleration = { key: ENVIRONMENT_LABEL, operator: "Equal" } as const;
   const tolerations = environments.map((value): Toleration => ({ ...toleration, value, effect: "NoSchedule" }));
-  const anyOfThem = { matchExpressions: [{ key: ENVIRONMENT_LABEL, operator: "In", values: environments }] };
   return {
     status: { name, location: "Nodes", environments, nodeSelector, tolerations },
-    affinity: only ? undefined : requiredAffinity(anyOfThem),
+    nodeAffinity: only ? undefined : [anyOf(environments)],
   };
 }
 
@@ -121,7 +128,7 @@ export interface Scopes {
   readonly statuses: () => ScopeStatus[];
 }
 
-export function resolveScopes(plan: Plan, ownNodes: readonly NodeStatus[], lenders: readonly Lender[]): Scopes {
+export function resolveScopes(plan: Plan, ownNodes: readonly NodeStatus[], lenders: readonly Lender[], mayUseEngine: boolean): Scopes {
   const nodes = [{ id: plan.id, nodes: ownNodes }, ...lenders].flatMap(({ id, nodes = [] }) =>
     nodes.map((node) => ({ id, scopes: node.scopes ?? [], ready: isReady(node) })),
   );
@@ -137,7 +144,7 @@ export function resolveScopes(plan: Plan, ownNodes: readonly NodeStatus[], lende
 
   const resolved = new Map<string, Scope>();
   function get(name: string): Scope {
-    const scope = resolved.get(name) ?? resolve(name);
+    const scope = resolved.get(name) ?? (mayUseEngine ? resolve(name) : offEngineNodes(resolve(name)));
     resolved.set(name, scope);
     return scope;
   }

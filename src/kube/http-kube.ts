@@ -1,9 +1,11 @@
+import type { Readable } from "node:stream";
 import { hasCode, ignoreNotFound, KubeError } from "./client.ts";
 import type { Cache, Draft, Key, Kube, KubeObject, Resource, Selection } from "./client.ts";
-import { Transport, type Endpoint } from "./transport.ts";
+import { Transport, type Call, type Endpoint } from "./transport.ts";
 import { Watch, WATCH_TIMING, type Listing, type WatchTiming } from "./watch.ts";
 
 const PAGE_SIZE = 500;
+const STREAM_MS = 7 * 24 * 3_600_000;
 
 export interface WatchOptions {
   /** Called once for each new failure. The watch retries by itself. */
@@ -103,6 +105,11 @@ export class HttpKube implements Kube {
 
   async request(method: "GET" | "POST", path: string, body?: object): Promise<unknown> {
     return this.#transport.json({ method, path, body });
+  }
+
+  /** A response that may last for days, such as a log that is followed. */
+  stream(path: string, query: Call["query"]): Promise<Readable> {
+    return this.#transport.open({ method: "GET", path, query, timeoutMs: STREAM_MS });
   }
 
   /** Stops every watch and drops the connections. */

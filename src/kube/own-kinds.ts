@@ -8,5 +8,6 @@ export const OWN_KINDS = {
   composites: resource<never>(API_VERSION, COMPOSITE_KIND, "xdevenvironments"),
   nodeJoins: resource<never>(PROVIDER_API_VERSION, "NodeJoin", "nodejoins"),
   placements: resource<never>(PROVIDER_API_VERSION, "EnginePlacement", "engineplacements"),
+  podPlacements: resource<never>(PROVIDER_API_VERSION, "PodPlacement", "podplacements"),
   providerConfigs: resource<never>(PROVIDER_API_VERSION, "ProviderConfig", "providerconfigs"),
 };

@@ -66,7 +66,7 @@ export const isReady = (object: WithConditions): boolean => conditionOf(object, 
 
 export const hasEnded = ({ status }: Pick<Pod, "status">): boolean => /^(Succeeded|Failed)$/.test(status?.phase ?? "");
 
-export const secretText = (secret: Secret | undefined, key: string): string | undefined => {
+export const secretText = (secret: Pick<Secret, "data"> | undefined, key: string): string | undefined => {
   const encoded = secret?.data?.[key];
   return encoded === undefined ? undefined : new TextDecoder().decode(Buffer.from(encoded, "base64"));
 };

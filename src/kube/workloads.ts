@@ -1,5 +1,5 @@
 /** Pure: what the status of a Deployment or a pod says. */
-import { conditionOf, type ContainerStatus, type Deployment, type Pod } from "./resources.ts";
+import { conditionOf, controllerOf, type ContainerStatus, type Deployment, type Pod } from "./resources.ts";
 
 /** Every pod has the current template, and there are as many as the spec asks for. They may not be ready yet. */
 export function isUpdated({ metadata, spec, status = {} }: Pick<Deployment, "metadata" | "spec" | "status">): boolean {
@@ -11,6 +11,14 @@ export function isUpdated({ metadata, spec, status = {} }: Pick<Deployment, "met
 /** As `kubectl rollout status` has it: updated, and every pod is available. */
 export const isRolledOut = (deployment: Pick<Deployment, "metadata" | "spec" | "status">): boolean =>
   isUpdated(deployment) && (deployment.status?.availableReplicas ?? 0) >= (deployment.spec?.replicas ?? 1);
+
+/** Of one workload's pods, those of its latest ReplicaSet or Job, the newest first. The rest are being replaced. */
+export function currentPods(pods: readonly Pod[]): Pod[] {
+  const age = ({ metadata }: Pod): string => metadata.creationTimestamp ?? "";
+  const sorted = pods.toSorted((a, b) => age(b).localeCompare(age(a)));
+  const [owner] = sorted.map((pod) => controllerOf(pod)?.name);
+  return sorted.filter((pod) => controllerOf(pod)?.name === owner);
+}
 
 type Exit = NonNullable<NonNullable<ContainerStatus["state"]>["terminated"]>;
 

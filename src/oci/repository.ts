@@ -95,6 +95,10 @@ export class Repository {
     return descriptor;
   }
 
+  async deleteManifest(digest: string): Promise<void> {
+    await (await this.call(`manifests/${digest}`, { method: "DELETE" })).body?.cancel();
+  }
+
   private async put(path: string, type: string, body: Blob | string): Promise<void> {
     await (await this.call(path, { method: "PUT", headers: { "content-type": type }, body })).body?.cancel();
   }

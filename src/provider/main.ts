@@ -9,6 +9,8 @@ import { Health } from "./health.ts";
 import { registry } from "./metrics.ts";
 import { nodeJoinController } from "./node-join/controller.ts";
 import { providerCommand, type ProviderOptions } from "./options.ts";
+import { podPlacementController } from "./placement/controller.ts";
+import { servePlacement } from "./placement/webhook.ts";
 import { runProvider } from "./run.ts";
 
 /** Less than the 30 s after which the kubelet kills a pod. */
@@ -48,7 +50,7 @@ try {
   await once(metricsServer(registry, () => health.failures()).listen(options.metricsBindAddress), "listening");
 
   const timing = { homeAfterMs: options.engineHomeAfter, returnAfterMs: options.engineReturnAfter };
-  const controllers = [nodeJoinController(context), enginePlacementController(context, timing)];
+  const controllers = [nodeJoinController(context), enginePlacementController(context, timing), podPlacementController(context, await servePlacement(context))];
   await runProvider(context, controllers, options, stop.signal);
   process.exit(0);
 } catch (error) {

@@ -1,7 +1,6 @@
 // How each tool makes a cluster without touching the user's kubeconfig, and takes it away.
-import { KIND } from "../../src/cli/tools/pins.ts";
+import { KIND, KIND_NODE_IMAGE } from "../../src/cli/tools/pins.ts";
 import { findTool, probe } from "../../src/cli/tools/tools.ts";
-import { versions } from "../lab/addresses.ts";
 import { LabError } from "../lab/process.ts";
 
 export interface ClusterTool {
@@ -18,14 +17,7 @@ export interface ClusterTool {
 export const clusterTools: Record<string, ClusterTool> = {
   kind: {
     find: (mirror) => findTool(KIND, mirror),
-    // The version that is tested.
-    create: (name) => [
-      "create",
-      "cluster",
-      `--name=${name}`,
-      `--image=kindest/node:v${versions.kubernetes}`,
-      "--wait=5m",
-    ],
+    create: (name) => ["create", "cluster", `--name=${name}`, `--image=${KIND_NODE_IMAGE}`, "--wait=5m"],
     printKubeconfig: (name) => ["get", "kubeconfig", `--name=${name}`],
     remove: (name) => ["delete", "cluster", `--name=${name}`],
     network: () => "kind",

@@ -5,11 +5,10 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { eventually } from "../lab/index.ts";
-import { laptop } from "../lab/machine/laptop.ts";
 import { writeFiles } from "../lab/paths.ts";
-import { run } from "../lab/process.ts";
 import { claimBecomes, isReady, kubectl, lab, list, useNamespaceAndHosts } from "./support/cluster.ts";
 import { devenv } from "./support/install.ts";
+import { COMPOSE_SETTINGS, copyToDocker } from "./support/shop.ts";
 import type { Pod } from "./support/workloads.ts";
 
 const [NAMESPACE, HOST] = ["imported", "import-1"];
@@ -24,8 +23,6 @@ beforeAll(async () => {
 });
 afterAll(() => rm(scratch, { recursive: true }));
 
-/** Debian's Buildx is older than Compose takes, so Compose builds without it. */
-const COMPOSE_SETTINGS = { DOCKER_BUILDKIT: "0", COMPOSE_PROGRESS: "quiet" };
 const inShop = (...command: string[]) => lab.exec(command, { cwd: shop, env: COMPOSE_SETTINGS });
 
 const QUESTIONS: [service: string, script: string, answer: string][] = [
@@ -48,9 +45,7 @@ async function answersAll(exec: (service: string) => string[]) {
 }
 
 test("the project under Compose", async () => {
-  // The laptop's Docker has files of its own.
-  const { stdout: archive } = await run(["sh", "-c", 'tar -c -C / "$1" | base64', "sh", shop.slice(1)]);
-  await lab.on(laptop, ["sh", "-c", "base64 -d | tar -x -C /"], { input: archive });
+  await copyToDocker(shop);
   onTestFinished(async () => void (await inShop("docker-compose", "down", "--volumes")));
   await inShop("docker-compose", "up", "--detach", "--build");
   await eventually("the worker's note", () => inShop("docker-compose", "exec", "api", "cat", "/uploads/note"));

@@ -7,7 +7,7 @@ export const commandReasons = {
       "Check that `docker info` answers. Install any other tool that is named, or point `--tool-source` at a mirror.",
   },
   ToolFailed: {
-    meaning: "Docker or Helm failed. The end of its output is shown.",
+    meaning: "Docker, Helm or kind failed. The end of its output is shown.",
     remedy: "Fix what it reports and run the command again. Without a route to the internet, use the mirror flags.",
   },
   PushFailed: {
@@ -40,8 +40,8 @@ export const commandReasons = {
     remedy: "Bring a home node back, and check with `kubectl get nodes`.",
   },
   RegistryNeeded: {
-    meaning: "The built-in registry cannot serve this cluster: its Service addresses are not private.",
-    remedy: "Pass `--registry` with one that you can push to and the cluster can pull from.",
+    meaning: "The built-in registry cannot serve this cluster: its Service addresses are not private. Or `up` finds none that you may use.",
+    remedy: "Pass `--registry`, or to `up` `--push-to`, with one that you can push to and the cluster can pull from.",
   },
   InstallConflict: {
     meaning: "Something that `install` did not make has a name that it needs, or installs one of the same packages.",
@@ -66,6 +66,10 @@ export const commandReasons = {
   EnvironmentNotFound: {
     meaning: "The namespace or file has no environment of that name, or has several and none was named.",
     remedy: "Name one of those that the message lists, or choose another namespace with `-n`.",
+  },
+  EnvironmentTimedOut: {
+    meaning: "`up` gave up waiting. The Claim has been applied, and the work goes on.",
+    remedy: "Follow it with `kubectl devenv status --watch`, or run `up` again with a longer `--timeout`.",
   },
   EnvironmentDeleting: {
     meaning: "The environment is being deleted, so it takes no new node.",
@@ -125,7 +129,7 @@ export const commandReasons = {
     remedy: "Check its permissions, or make the change by hand. The file is as it was.",
   },
   FileExists: {
-    meaning: "`import -o` would replace a file, and nobody has agreed to that. Nothing was written.",
+    meaning: "`import -o` or `export -o` would replace a file, and nobody has agreed to that. Nothing was written.",
     remedy: "Name another file, or pass `--yes`.",
   },
   OutputFailed: {
@@ -146,7 +150,7 @@ export const commandReasons = {
   },
   ScopeHasNoNodes: {
     meaning: "The environment has no node of its own in that scope: it is unknown, runs at home, or is borrowed.",
-    remedy: "Choose another `--scope`. At home, use `kind load docker-image` or `k3d image import`.",
+    remedy: "Choose another `--scope`. At home, use `up`, `kind load docker-image` or `k3d image import`.",
   },
   NodeUnreachable: {
     meaning: "A node of the scope is not ready, so it did not get the image. The others did.",

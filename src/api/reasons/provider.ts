@@ -60,4 +60,8 @@ export const providerReasons = {
     meaning: "A part of the engine cannot start where it should run: its pod is refused, does not fit, or fails there.",
     remedy: "Follow the message. `kubectl describe` on the Deployment and its pods says more.",
   },
+  PlacementImpossible: {
+    meaning: "`spec.placement` is set in Crossplane's own namespace, or the provider runs outside Crossplane.",
+    remedy: "Put the environment in another namespace, or remove the rules.",
+  },
 } satisfies ReasonTable;

@@ -21,19 +21,22 @@ interface Outcome {
 }
 
 export interface ExecOptions {
+  /** The only one by default. */
+  readonly container?: string;
   /** Writes the command's standard input. */
   readonly feed?: (stdin: Writable) => Promise<void>;
   readonly signal: AbortSignal;
 }
 
-/** Runs a command in a pod's only container. The library's `Exec` has no back pressure, so it would buffer all input. */
+/** Runs a command in a pod. The library's `Exec` has no back pressure, so it would buffer all input. */
 export async function execInPod(
   config: KubeConfig,
   { namespace, name }: Key,
   command: readonly string[],
-  { feed, signal }: ExecOptions,
+  { container, feed, signal }: ExecOptions,
 ): Promise<void> {
   const query = new URLSearchParams({ stdin: String(!!feed), stdout: "true", stderr: "true" });
+  if (container) query.set("container", container);
   for (const word of command) query.append("command", word);
   let stderr = "";
   let finish: (outcome: Outcome) => void;

@@ -4,9 +4,11 @@ import { ENVIRONMENT_LABEL, RESET_ANNOTATION } from "../../api/labels.ts";
 import { marksName, WORKLOAD_LABEL } from "../../api/names.ts";
 import { likelyName } from "../../api/validate.ts";
 import type { Kube, KubeObject } from "../../kube/client.ts";
-import { CONFIG_MAPS, PODS, resource, VOLUME_CLAIMS, type VolumeClaim } from "../../kube/resources.ts";
-import { choose, type Environment, listEnvironments, withCluster } from "../cluster/environments.ts";
+import { CONFIG_MAPS, PODS, resource, VOLUME_CLAIMS } from "../../kube/resources.ts";
+import { choose, type Environment, listEnvironments } from "../cluster/environments.ts";
 import { nameOf } from "../cluster/kinds.ts";
+import { withProject } from "../cluster/project-folder.ts";
+import { describeVolume } from "../cluster/volumes.ts";
 import type { ResetOptions } from "../commands.ts";
 import { report, waitUntilNone } from "../output.ts";
 import { type Prompter, withPrompter } from "../prompt.ts";
@@ -27,12 +29,6 @@ function environmentOf(all: readonly Environment[], workload: string, namespace:
     problem: `There is no workload ${workload} in ${name ?? where}`,
     remedy: likely ? `name ${likely} instead` : "see `kubectl devenv status` for the names",
   });
-}
-
-function describe({ metadata, spec }: VolumeClaim): string {
-  const node = metadata.annotations?.["volume.kubernetes.io/selected-node"];
-  const size = spec?.resources?.requests?.storage;
-  return `the volume ${metadata.name} (${size}${node ? `, on ${node}` : ""}) and all that it holds`;
 }
 
 export async function resetWorkload(
@@ -59,7 +55,7 @@ export async function resetWorkload(
         spec?.volumes?.some(({ persistentVolumeClaim: claim }) => claim && claimNames.has(claim.claimName)),
     );
 
-  for (const claim of claims) report(`delete   ${describe(claim)}`);
+  for (const claim of claims) report(`delete   ${describeVolume(claim)}`);
   if (claims.length === 0) report("keep     its volumes, which are your own, and accept them as they are now");
   for (const { metadata } of await pods()) report(`stop     the pod ${metadata.name}`);
   if (options.dryRun) return report("Nothing was changed (dry run).");
@@ -85,6 +81,6 @@ export async function resetWorkload(
 }
 
 export const reset = (workload: string, options: ResetOptions): Promise<void> =>
-  withCluster(options, ({ kube, namespace }) =>
+  withProject(options, ({ kube, namespace }) =>
     withPrompter((prompter) => resetWorkload(kube, { name: workload, namespace }, options, prompter)),
   );

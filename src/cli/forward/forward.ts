@@ -6,13 +6,14 @@ import type { Kube } from "../../kube/client.ts";
 import { SERVICES } from "../../kube/resources.ts";
 import {
   cannotRead,
+  type Cluster,
   type Environment,
   listEnvironments,
   named,
   namespaceOf,
   notFound,
-  withCluster,
 } from "../cluster/environments.ts";
+import { withProject } from "../cluster/project-folder.ts";
 import { isServing, podsWith } from "../cluster/pods.ts";
 import { type Forward, forwardPort, type PodPort } from "../cluster/streams.ts";
 import type { ClusterOptions } from "../options.ts";
@@ -114,40 +115,42 @@ export class Listeners {
 
 const POLL_MS = 2000;
 
-export async function forward(name: string | undefined, options: ClusterOptions): Promise<void> {
-  await withCluster(options, async ({ kube, namespace }) => {
-    let all = await listEnvironments(kube, namespace);
-    if (named(all, name).length === 0) throw notFound(all, name, `the namespace ${namespace}`);
-    const listeners = new Listeners(
-      (route) =>
-        forwardPort(kube.config, {
-          localPort: route().localPort,
-          target: () => findPod(kube, route()),
-          onError: (error) => say(printable(`A connection to ${describe(route())} failed: ${messageOf(error)}`)),
-        }),
-      report,
-    );
+/** Never ends, unless `isAlone` says that forwarding is all that the command does, and there is nothing to forward. */
+export async function keepForwarding({ kube, namespace }: Cluster, name?: string, isAlone = false): Promise<void> {
+  let all = await listEnvironments(kube, namespace);
+  if (isAlone && named(all, name).length === 0) throw notFound(all, name, `the namespace ${namespace}`);
+  const listeners = new Listeners(
+    (route) =>
+      forwardPort(kube.config, {
+        localPort: route().localPort,
+        target: () => findPod(kube, route()),
+        onError: (error) => say(printable(`A connection to ${describe(route())} failed: ${messageOf(error)}`)),
+      }),
+    report,
+  );
 
-    let said: string[] = [];
-    let outage: string[] = [];
-    for (let first = true; ; first = false) {
-      const { routes, skipped } = routesOf(named(all, name));
-      const faults = await listeners.update(routes);
-      // It is a failure only if no port opens at the start. Otherwise the command keeps the ports that work.
-      const fatal = first && faults.length === routes.size ? faults.pop() : undefined;
-      const idle = routes.size === 0 ? ["No workload has a localPort to forward. Waiting for one."] : [];
-      const remarks = [...outage, ...skipped, ...idle, ...faults.map(({ message }) => message)];
-      remarks.filter((remark) => !said.includes(remark)).forEach(say);
-      said = remarks;
-      if (fatal) throw fatal;
+  let said: string[] = [];
+  let outage: string[] = [];
+  for (let first = isAlone; ; first = false) {
+    const { routes, skipped } = routesOf(named(all, name));
+    const faults = await listeners.update(routes);
+    // It is a failure only if no port opens at the start. Otherwise the command keeps the ports that work.
+    const fatal = first && faults.length === routes.size ? faults.pop() : undefined;
+    const idle = isAlone && routes.size === 0 ? ["No workload has a localPort to forward. Waiting for one."] : [];
+    const remarks = [...outage, ...skipped, ...idle, ...faults.map(({ message }) => message)];
+    remarks.filter((remark) => !said.includes(remark)).forEach(say);
+    said = remarks;
+    if (fatal) throw fatal;
 
-      await sleep(POLL_MS);
-      try {
-        all = await listEnvironments(kube, namespace);
-        outage = [];
-      } catch (error) {
-        outage = [cannotRead(error)];
-      }
+    await sleep(POLL_MS);
+    try {
+      all = await listEnvironments(kube, namespace);
+      outage = [];
+    } catch (error) {
+      outage = [cannotRead(error)];
     }
-  });
+  }
 }
+
+export const forward = (name: string | undefined, options: ClusterOptions): Promise<void> =>
+  withProject(options, (cluster) => keepForwarding(cluster, name, true));

@@ -1,5 +1,7 @@
 /** Pure: a Compose project as a Claim's workloads and manifests. */
+import type { Build } from "../../api/workload.ts";
 import { entriesOf, sortedSet } from "../../compose/objects.ts";
+import { buildsOf } from "./build.ts";
 import { probeOf, pullPolicyOf, reportOthers, resourcesOf, seconds, securityOf } from "./container.ts";
 import { type Draft, filled, listed, type Note, Notes, type Workload } from "./draft.ts";
 import { Files } from "./files.ts";
@@ -16,7 +18,7 @@ const SHOWN = ["image", "ports", "volumes", "user", "working_dir", "container_na
 
 /** What to do without a field that has no translation, where there is a better way than a manifest. */
 const INSTEAD: Record<string, string> = {
-  develop: "After an edit, build and load the image again",
+  develop: "`kubectl devenv up --watch` builds it again after each edit",
   labels: "A proxy that routes by them needs a file with its routes",
   logging: "Read its output with kubectl logs",
   init: "If it leaves child processes behind, start it with tini",
@@ -56,6 +58,7 @@ interface Context {
   readonly naming: ReadonlyMap<string, Naming>;
   /** The services that another waits to complete. */
   readonly jobs: ReadonlySet<string>;
+  readonly builds: ReadonlyMap<string, Build>;
   readonly files: Files;
   readonly mounts: Mounts;
   readonly localPorts: Names;
@@ -106,7 +109,6 @@ function workloadOf(key: string, service: Service, context: Context, note: Note)
   const { name = key, aliases, lost = [] } = naming.get(key) ?? {};
   const template = input.template?.services?.[key];
   if (lost.length > 0) note(`it is reached as ${name}, and not as ${lost.join(" or ")}`);
-  if (service.build) note("its image is built, so send it to the nodes with kubectl devenv load");
   if (service.command?.length === 0 && !service.entrypoint) note("an empty command is left out. Set command instead");
 
   const values = new Values(note);
@@ -126,7 +128,8 @@ function workloadOf(key: string, service: Service, context: Context, note: Note)
     name,
     aliases,
     image: service.image ?? `${input.project.name}-${key}`.toLowerCase(),
-    imagePullPolicy: pullPolicyOf(service),
+    build: context.builds.get(key),
+    imagePullPolicy: pullPolicyOf(service, context.builds.has(key)),
     scope: volumes?.some((each) => each.storage ?? each.persistentVolumeClaim) ? DATA_SCOPE : undefined,
     replicas: replicasOf(service) === 1 ? undefined : replicasOf(service),
     restartPolicy: restartPolicyOf(service, context.jobs.has(key), note),
@@ -161,7 +164,8 @@ function reportProject({ project, template }: ComposeInput, notes: Notes): void 
   }
 }
 
-export function translateCompose(input: ComposeInput): Draft {
+/** Build contexts are given relative to `folder`. */
+export function translateCompose(input: ComposeInput, folder: string): Draft {
   const notes = new Notes();
   const services = inOrder(input.project.services, input.order.keys());
   for (const [key, service] of services) {
@@ -176,7 +180,8 @@ export function translateCompose(input: ComposeInput): Draft {
   const jobs = new Set(awaited.flatMap(([key, { condition }]) => (condition.includes("completed") ? key : [])));
   const files = new Files();
   const mounts = new Mounts(input, services.values(), files);
-  const context = { input, services, naming: nameServices(services), jobs, files, mounts, localPorts: new Names() };
+  const builds = buildsOf(services, input.template, { folder, files, notes });
+  const context = { input, services, naming: nameServices(services), jobs, builds, files, mounts, localPorts: new Names() };
   const workloads = [...services].map(([key, service]) => workloadOf(key, service, context, notes.about(key)));
   return {
     name: input.project.name,

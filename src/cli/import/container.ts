@@ -90,10 +90,10 @@ export function securityOf(service: Service, note: Note): Workload["securityCont
   });
 }
 
-export function pullPolicyOf({ build, pull_policy: policy }: Service): Workload["imagePullPolicy"] {
+export function pullPolicyOf({ pull_policy: policy }: Service, isBuilt: boolean): Workload["imagePullPolicy"] {
   if (policy === "never") return "Never";
-  // A built image is loaded on the nodes, and no registry has it.
-  if (build) return "IfNotPresent";
+  // No registry has a built image under this name.
+  if (isBuilt) return "IfNotPresent";
   if (policy === undefined) return undefined;
   return policy === "missing" || policy === "if_not_present" ? "IfNotPresent" : "Always";
 }

@@ -64,7 +64,7 @@ async function orderIn(files: readonly string[]): Promise<ComposeInput["order"]>
   return order;
 }
 
-function envFilesOf(template: Template | undefined): string[] {
+export function envFilesOf(template: Template | undefined): string[] {
   const entries = Object.values(template?.services ?? {}).flatMap(({ env_file }) => env_file ?? []);
   return entries.map((entry) => String(isRecord(entry) ? entry.path : (entry as string)));
 }

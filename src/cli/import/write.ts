@@ -1,9 +1,20 @@
-/** Writes the files of `import -o`. None is replaced unasked, and none is left half written. */
+/** Prints a Claim, or writes it and its Secrets. No file is replaced unasked, and none is left half written. */
 import { randomBytes } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
+import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND } from "../../api/environment.ts";
 import { Fault, messageOf } from "../../api/fault.ts";
+import { admit } from "../../compose/admit.ts";
+import { describeRefusal } from "../../compose/checks/refusal.ts";
+import { SECRET } from "../../compose/objects.ts";
+import type { Key } from "../../kube/client.ts";
+import type { Secret } from "../../kube/resources.ts";
+import { report, say, toYaml } from "../output.ts";
 import { withPrompter } from "../prompt.ts";
+import type { Draft, Spec } from "./draft.ts";
+
+/** The depth of an entry of `env` or `ports`, which is written on one line. */
+const FLOW_LEVEL = 5;
 
 interface Output {
   readonly path: string;
@@ -22,7 +33,7 @@ async function mayReplace(paths: readonly string[], yes: boolean): Promise<void>
   throw new Fault({ reason: "FileExists", problem, remedy: "name another file, or pass --yes" });
 }
 
-export async function writeAll(outputs: readonly Output[], yes: boolean): Promise<void> {
+async function writeAll(outputs: readonly Output[], yes: boolean): Promise<void> {
   await mayReplace(
     outputs.map(({ path }) => path),
     yes,
@@ -37,4 +48,38 @@ export async function writeAll(outputs: readonly Output[], yes: boolean): Promis
     const remedy = "check their folder, its permissions and the free space";
     throw new Fault({ reason: "OutputFailed", problem, remedy, cause });
   }
+}
+
+/** What the function would refuse, such as a package with no registry. */
+export function mistakesIn(name: string, spec: Spec): Fault[] {
+  const written = { ...(JSON.parse(JSON.stringify(spec)) as object), claimRef: { name, namespace: "default" } };
+  const { refusals } = admit({ apiVersion: API_VERSION, kind: COMPOSITE_KIND, metadata: { name }, spec: written }, undefined);
+  return refusals.map((refusal) => new Fault({ ...refusal, problem: describeRefusal(refusal) }));
+}
+
+export const secretsOf = (secrets: Draft["secrets"]): Secret[] =>
+  [...secrets].map(([name, values]) => {
+    const data = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value.toString("base64")]));
+    return { ...SECRET, metadata: { name }, data };
+  });
+
+export const secretsFileOf = (claimFile: string): string => claimFile.replace(/(\.ya?ml)?$/, ".secrets.yaml");
+
+export async function writeClaim(
+  { metadata, spec, secrets }: { metadata: Key; spec: Spec; secrets: readonly Secret[] },
+  { output, yes = false }: { readonly output?: string; readonly yes?: boolean },
+): Promise<void> {
+  const claim = toYaml({ apiVersion: API_VERSION, kind: CLAIM_KIND, metadata, spec }, FLOW_LEVEL);
+  if (output === undefined) {
+    process.stdout.write(claim);
+    const names = secrets.map((secret) => secret.metadata.name).join(", ");
+    if (names) say(`The Claim needs the Secrets ${names}. Pass -o to get them.`);
+    return;
+  }
+  const path = secretsFileOf(output);
+  const text = `# These are the project's secrets. Keep this file out of Git.\n${secrets.map((each) => toYaml(each)).join("---\n")}`;
+  const beside = secrets.length > 0 ? [{ path, text, mode: 0o600 }] : [];
+  await writeAll([...beside, { path: output, text: claim, mode: 0o666 }], yes);
+  report(`Wrote the Claim ${metadata.name} to ${output}.`);
+  if (secrets.length > 0) report(`Wrote its Secrets to ${path}. Keep that file out of Git.`);
 }

@@ -93,12 +93,9 @@ export const withArtifactOptions = (command: Command): Command =>
       ]),
     );
 
-export function registerInstallCommands(program: Command): void {
-  const install = program.command("install").description("install into the cluster, or upgrade what is there");
-  withClusterOptions(install, `where to put Crossplane if it is missing (default: ${DEFAULT_CROSSPLANE_NAMESPACE})`)
-    .addOption(dryRunOption())
-    .addOption(timeoutOption("10m"))
-    .option("--reset", "forget the image, registry and policy flags of earlier runs")
+/** The flags that `install` and `up` share. */
+export function withInstallOptions(install: Command): Command {
+  install
     .optionsGroup("Images and packages:")
     .option("--registry <host/path>", "push here instead of running a registry in the cluster", registry)
     .option(
@@ -109,13 +106,22 @@ export function registerInstallCommands(program: Command): void {
     .addOption(
       platformOption("--agent-platform", "platforms to build the agent for, besides linux/amd64 and the cluster's own"),
     );
-  withArtifactOptions(install)
+  return withArtifactOptions(install)
     .optionsGroup("Crossplane, if it is missing:")
     .option("--crossplane-chart <chart>", "a path, URL or Helm reference (default: Crossplane's stable chart)")
     .option("--crossplane-version <version>", `the chart's version (default: ${DEFAULT_CROSSPLANE_VERSION})`)
     .option("--crossplane-image <image>", "its image, with a tag or digest", imageReference)
     .option("--crossplane-set <key=value>", "a Helm value; repeatable", repeated)
-    .option("--crossplane-values <file>", "a file of Helm values; repeatable", repeated)
+    .option("--crossplane-values <file>", "a file of Helm values; repeatable", repeated);
+}
+
+export function registerInstallCommands(program: Command): void {
+  const install = program.command("install").description("install into the cluster, or upgrade what is there");
+  withClusterOptions(install, `where to put Crossplane if it is missing (default: ${DEFAULT_CROSSPLANE_NAMESPACE})`)
+    .addOption(dryRunOption())
+    .addOption(timeoutOption("10m"))
+    .option("--reset", "forget the image, registry and policy flags of earlier runs");
+  withInstallOptions(install)
     .action(async (options: InstallOptions) => {
       await (await import("./install.ts")).install(options);
     });

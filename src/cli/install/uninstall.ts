@@ -28,6 +28,7 @@ import {
   nameOf,
   PACKAGE_KINDS,
   PLACEMENTS,
+  POD_PLACEMENTS,
   PROVIDER_CONFIGS,
   PROVIDERS,
   SUPPORT_KINDS,
@@ -112,7 +113,7 @@ async function removeCrossplane(
 
 const NO_NODE = { "devenv.crossplane.io/uninstalling": "true" };
 
-const USER_KINDS = [CLAIMS, COMPOSITES, NODE_JOINS, PLACEMENTS];
+const USER_KINDS = [CLAIMS, COMPOSITES, NODE_JOINS, PLACEMENTS, POD_PLACEMENTS];
 
 const ours = <T extends KubeObject>(kube: Kube, kind: Resource<T>): Promise<T[]> =>
   listIfServed(kube, kind, { labelSelector: OURS_SELECTOR });

@@ -56,6 +56,8 @@ const PROVIDER_RULES = [
   // Moving the engine.
   rule("apps", ["deployments"], [...READ, "patch"]),
   rule("admissionregistration.k8s.io", ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"], ["list"]),
+  // Placing other tools' pods.
+  rule("admissionregistration.k8s.io", ["mutatingwebhookconfigurations"], ["get", "create", "patch", "delete"]),
   // Posting events on Claims.
   rule(GROUP, [CLAIMS.plural, "xdevenvironments"], READ),
 ];

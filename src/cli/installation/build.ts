@@ -55,15 +55,24 @@ interface SavedImage {
   readonly Layers: readonly string[];
 }
 
-/** All at once, so that the layers that they share are read once. */
-async function save(names: readonly string[], folder: string): Promise<SavedImage[]> {
+/** All at once, so that the layers that they share are read once. Gives them in the order of `names`. */
+export async function save(
+  names: readonly string[],
+  folder: string,
+  filter?: (path: string) => boolean,
+): Promise<SavedImage[]> {
   const saving = execa("docker", ["save", ...names], { reject: false, stdin: "ignore", buffer: { stdout: false } });
-  const unpacking = pipeline(saving.stdout, extract({ cwd: folder, strict: true, preserveOwner: false }));
+  const unpacking = pipeline(saving.stdout, extract({ cwd: folder, strict: true, preserveOwner: false, filter }));
   const [{ failed, stderr }] = await Promise.all([saving, unpacking.catch(() => saving.kill())]);
   // Docker's own words come first. It has none if it was stopped because its output could not be stored.
   if (failed && stderr) throw toolFault("docker", "read the images that were built", stderr);
   await unpacking;
-  return JSON.parse(await readFile(join(folder, "manifest.json"), "utf8")) as SavedImage[];
+  const saved = JSON.parse(await readFile(join(folder, "manifest.json"), "utf8")) as SavedImage[];
+  return names.map((name) => {
+    const found = saved.find(({ RepoTags }) => RepoTags?.some((tag) => fullImageName(tag) === fullImageName(name)));
+    if (!found) throw new Error(`docker save left out ${name}`);
+    return found;
+  });
 }
 
 /** Leaves the images' files in `folder`, and nothing in Docker but its build cache. */
@@ -79,14 +88,11 @@ export async function buildImages(
   try {
     for (const target of targets) await build(builder, release, target, nameOf(target));
     const saved = await save(targets.map(nameOf), folder);
-    const read = async (target: Target): Promise<BuiltImage> => {
-      const isIt = (tag: string): boolean => fullImageName(tag) === fullImageName(nameOf(target));
-      const found = saved.find(({ RepoTags }) => RepoTags?.some(isIt));
-      if (!found) throw new Error(`docker save left out ${nameOf(target)}`);
-      const config = JSON.parse(await readFile(join(folder, found.Config), "utf8")) as ImageConfig;
-      return { ...target, config, layers: found.Layers.map((path) => join(folder, path)) };
+    const read = async ({ Config, Layers }: SavedImage, index: number): Promise<BuiltImage> => {
+      const config = JSON.parse(await readFile(join(folder, Config), "utf8")) as ImageConfig;
+      return { ...(targets[index] as Target), config, layers: Layers.map((path) => join(folder, path)) };
     };
-    return await Promise.all(targets.map(read));
+    return await Promise.all(saved.map(read));
   } finally {
     await execa("docker", ["image", "rm", ...targets.map(nameOf)], { reject: false });
   }

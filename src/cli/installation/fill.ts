@@ -1,15 +1,12 @@
 /** Fills the registry that a cluster's installation uses. */
-import { messageOf } from "../../api/fault.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { DEPLOYMENTS, type Node } from "../../kube/resources.ts";
-import { APP_LABEL, isServing, podsWith, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
-import { forwardPort, type PodPort } from "../cluster/streams.ts";
-import { say } from "../output.ts";
 import { packageRoot, VERSION } from "../program.ts";
 import type { Writer } from "./apply.ts";
+import { asOnlyWriter, withBuiltInRegistry } from "./built-in.ts";
 import { workloadPending } from "./health.ts";
 import { Publisher } from "./publish.ts";
-import { REGISTRY, REGISTRY_KEY, REGISTRY_WRITE_PORT } from "./registry.ts";
+import { REGISTRY_KEY } from "./registry.ts";
 import { type Artifact, ARTIFACTS, readRelease, type Release, repository } from "./release.ts";
 import type { Remembered } from "./settings.ts";
 
@@ -23,26 +20,6 @@ export function releaseFor(home: readonly Node[], settings: Remembered): Promise
     version: VERSION,
     architectures: { function: atHome, provider: atHome, gateway: atHome, agent },
   });
-}
-
-/** Runs `work` with the address at which the built-in registry takes pushes. */
-async function withBuiltInRegistry(kube: Connection, work: (registry: string) => Promise<void>): Promise<void> {
-  const target = async (): Promise<PodPort> => {
-    const pod = (await podsWith(kube, SYSTEM_NAMESPACE, { [APP_LABEL]: REGISTRY })).find(isServing);
-    if (!pod) throw new Error("its pod is not ready");
-    return { namespace: SYSTEM_NAMESPACE, pod: pod.metadata.name, port: REGISTRY_WRITE_PORT };
-  };
-  // Calls are retried, so a broken connection matters only if the push fails.
-  let lastError: unknown;
-  const forward = await forwardPort(kube.config, { target, onError: (error) => (lastError = error) });
-  try {
-    await work(`127.0.0.1:${forward.localPort}`);
-  } catch (error) {
-    if (lastError) say(`The port-forward to the registry reported: ${messageOf(lastError)}`);
-    throw error;
-  } finally {
-    forward.close();
-  }
 }
 
 export interface Filling {
@@ -62,8 +39,10 @@ export async function fillRegistry(kube: Connection, writer: Writer, filling: Fi
     const publisher = new Publisher(registry, release);
     const missing = await publisher.missing(artifacts);
     if (writer.dryRun) return reportBuilds(missing.map(({ artifact }) => artifact));
-    writer.changed ||= missing.length > 0;
-    await publisher.publish(missing, settings.toolSource);
+    if (missing.length === 0) return;
+    writer.changed = true;
+    const publish = (): Promise<void> => publisher.publish(missing, settings.toolSource);
+    await (settings.registry ? publish() : asOnlyWriter(kube, publish));
   }
   if (settings.registry) return fill(settings.registry);
 

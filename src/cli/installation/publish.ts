@@ -2,25 +2,16 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { fetch } from "undici";
-import { Fault, messageOf } from "../../api/fault.ts";
-import { parseImageName } from "../../api/image-names.ts";
-import { dispatcherFor } from "../../http/proxy.ts";
-import type { Send } from "../../oci/authorization.ts";
 import { describe, type Descriptor, type ImageConfig, MEDIA_TYPES } from "../../oci/manifest.ts";
-import { RegistryError, Repository } from "../../oci/repository.ts";
+import type { Repository } from "../../oci/repository.ts";
 import { say } from "../output.ts";
 import { findBuilder } from "../tools/tools.ts";
 import { buildImages, type BuiltImage, type Target } from "./build.ts";
-import { dockerLogin } from "./docker-login.ts";
 import { type Layer, packageLayer, savedLayer } from "./layers.ts";
 import { type Artifact, ARTIFACTS, reference, type Release, repository } from "./release.ts";
+import { isAbsent, pushFault, repositoryAt, withRetries } from "./remote.ts";
 
 const LOOKUP_TIMEOUT_MS = 30_000;
-const RETRY_PAUSES_MS = [1000, 3000];
-/** Some registries hide whether a repository exists. If the login is at fault, the push says so. */
-const ABSENT = [401, 403, 404];
 
 /** A package with no image. It runs nowhere, so it takes the platform that registry clients ask for by default. */
 const EMPTY: Omit<BuiltImage, "artifact"> = {
@@ -28,16 +19,6 @@ const EMPTY: Omit<BuiltImage, "artifact"> = {
   config: { architecture: "amd64", os: "linux", rootfs: { type: "layers", diff_ids: [] } },
   layers: [],
 };
-
-async function withRetries<T>(call: () => Promise<T>, pauses = RETRY_PAUSES_MS): Promise<T> {
-  return call().catch(async (error: unknown) => {
-    const [pause, ...later] = pauses;
-    const isFinal = error instanceof Fault || (error instanceof RegistryError && error.status < 500);
-    if (pause === undefined || isFinal) throw error;
-    await sleep(pause);
-    return withRetries(call, later);
-  });
-}
 
 const withLayer = (config: ImageConfig, diffId: string): ImageConfig => ({
   ...config,
@@ -134,36 +115,19 @@ export class Publisher {
   private platformsOf(artifact: Artifact): Promise<readonly Descriptor[]> {
     const [source, tag] = [this.repositoryOf(artifact), this.release.tags[artifact]];
     return withRetries(() => source.platforms(tag, AbortSignal.timeout(LOOKUP_TIMEOUT_MS))).catch((cause: unknown) =>
-      cause instanceof RegistryError && ABSENT.includes(cause.status)
+      isAbsent(cause)
         ? []
         : this.fail(`look for ${repository(artifact)}`, cause),
     );
   }
 
   private repositoryOf(artifact: Artifact): Repository {
-    const known = this.repositories.get(artifact);
-    if (known) return known;
-    const name = parseImageName(reference(this.registry, artifact, this.release.tags));
-    if (!name) throw new Error(`${this.registry} is no registry`);
-    const dispatcher = dispatcherFor(name.registry.replace(/:\d+$/, ""), process.env);
-    const send = ((url, request) => fetch(url, { ...(request as object), dispatcher })) as Send;
-    const made = new Repository(name, { send, login: () => dockerLogin(name.registry) });
-    this.repositories.set(artifact, made);
-    return made;
+    const found = this.repositories.get(artifact) ?? repositoryAt(reference(this.registry, artifact, this.release.tags));
+    this.repositories.set(artifact, found);
+    return found;
   }
 
   private fail(doing: string, cause: unknown): never {
-    if (cause instanceof Fault) throw cause;
-    const isRefused = cause instanceof RegistryError && [401, 403].includes(cause.status);
-    throw new Fault({
-      reason: "PushFailed",
-      problem: `Cannot ${doing} at ${this.registry}: ${messageOf(cause)}`,
-      remedy: isRefused
-        ? `run \`docker login ${this.registry.split("/", 1).join()}\` with an account that may push there`
-        : /certificate/.test(messageOf(cause))
-          ? "name the file of the registry's certificate authority in NODE_EXTRA_CA_CERTS"
-          : "check that the registry is up and has room, and run the command again",
-      cause,
-    });
+    throw pushFault(doing, this.registry, cause);
   }
 }

@@ -1,7 +1,7 @@
 /** Pure: the registry that `install` runs in the cluster when it is given none. */
 import { configFields } from "../../api/config-yaml.ts";
 import { type ConfigMap, DAEMON_SETS, DEPLOYMENTS, type Service, SERVICES } from "../../kube/resources.ts";
-import { manifest, type Manifest } from "../cluster/kinds.ts";
+import { manifest, type Manifest, PART_OF } from "../cluster/kinds.ts";
 import { APP_LABEL, CONFINED, homePod, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 
 export const REGISTRY = "devenv-registry";
@@ -9,6 +9,7 @@ export const REGISTRY_KEY = { name: REGISTRY, namespace: SYSTEM_NAMESPACE };
 export const REGISTRY_FOLDER = "/var/lib/crossplane-devenv-registry";
 export const REGISTRY_NODE_ANNOTATION = "devenv.crossplane.io/node";
 export const REGISTRY_WRITE_PORT = 5002;
+export const REGISTRY_WRITER = "writer";
 const READ_PORT = 5000;
 
 /** One registry, as two kinds of client name it. */
@@ -59,7 +60,12 @@ export function registryObjects(image: string, node: string): Manifest[] {
   const pod = {
     ...SMALL_SYSTEM_POD,
     containers: [
-      server("writer", image, false, { REGISTRY_HTTP_ADDR: `127.0.0.1:${REGISTRY_WRITE_PORT}` }),
+      server(REGISTRY_WRITER, image, false, {
+        REGISTRY_HTTP_ADDR: `127.0.0.1:${REGISTRY_WRITE_PORT}`,
+        REGISTRY_STORAGE_DELETE_ENABLED: "true",
+        // A cache would go on saying that a collected layer is there, and nobody would send it again.
+        REGISTRY_STORAGE_CACHE_BLOBDESCRIPTOR: "none",
+      }),
       {
         ...server("reader", image, true, {
           REGISTRY_HTTP_ADDR: `:${READ_PORT}`,
@@ -96,7 +102,7 @@ export function hasLoopbackNodePorts(kubeProxy: ConfigMap | undefined): boolean 
   return (mode || "iptables") === "iptables" && iptables?.localhostNodePorts !== false && listsLoopback;
 }
 
-/** Where node ports do not answer on loopback, this does so on each home node, and passes pulls on to the registry. */
+/** Where node ports do not answer on loopback, this does so on every node, and passes pulls on to the registry. */
 export function loopbackMirror(image: string, { forPods, forNodes }: RegistryNames): Manifest {
   const { name } = MIRROR_KEY;
   const env = { REGISTRY_HTTP_ADDR: forNodes, REGISTRY_PROXY_REMOTEURL: `http://${forPods}` };
@@ -107,6 +113,7 @@ export function loopbackMirror(image: string, { forPods, forNodes }: RegistryNam
     containers: [server("mirror", image, false, env)],
     volumes: [{ name: "data", emptyDir: {} }],
   };
-  const spec = { selector: { matchLabels: { [APP_LABEL]: name } }, template: homePod(name, pod) };
+  const labels = { [APP_LABEL]: name };
+  const spec = { selector: { matchLabels: labels }, template: { metadata: { labels: { ...PART_OF, ...labels } }, spec: pod } };
   return manifest(DAEMON_SETS, MIRROR_KEY, { spec });
 }

@@ -19,8 +19,8 @@ import {
   NODE_JOINS,
   resourceOf,
   unlessForbidden,
-  withCluster,
 } from "../cluster/environments.ts";
+import { withProject } from "../cluster/project-folder.ts";
 import { manifest, type Manifest, PROVIDER_CONFIGS } from "../cluster/kinds.ts";
 import { APP_LABEL, CONFINED, podTrouble } from "../cluster/pods.ts";
 import { execInPod } from "../cluster/streams.ts";
@@ -145,7 +145,7 @@ async function onNode({ kube, environment, images, options, interrupted }: Trans
 
 export async function load(given: readonly string[], options: LoadOptions): Promise<void> {
   const images = [...new Set(given.map(taggedName))];
-  await withCluster(options, async ({ kube, namespace }) => {
+  await withProject(options, async ({ kube, namespace }) => {
     const environment = await findEnvironment(kube, namespace, options.env);
     const nodes = nodesOf(environment, options.scope, given);
     if (!options.remove) for (const image of given) await checkImage(image, nodes);

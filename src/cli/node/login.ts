@@ -26,7 +26,7 @@ const SSH_SECRET_LABEL = "devenv.crossplane.io/ssh-secret-for";
 export const secretName = (environment: string, attempt: number): string =>
   `${environment}-ssh${attempt > 1 ? `-${attempt}` : ""}`;
 
-const isSecretName = (environment: string, name: string): boolean =>
+export const isSecretName = (environment: string, name: string): boolean =>
   name.replace(/-\d+$/, "") === secretName(environment, 1);
 
 const credentialsIn = (secret: Secret | undefined): Credentials => readCredentials((key) => secretText(secret, key));

@@ -14,10 +14,10 @@ import {
   type NodeJoin,
   resourceOf,
   unlessForbidden,
-  withCluster,
   type WrittenNode,
   type WrittenSpec,
 } from "../cluster/environments.ts";
+import { withProject } from "../cluster/project-folder.ts";
 import { nameOf } from "../cluster/kinds.ts";
 import { print, report, say, waitUntilNone } from "../output.ts";
 import { type Prompter, withPrompter } from "../prompt.ts";
@@ -41,6 +41,9 @@ const FIELD_MANAGER = "kubectl-devenv";
 const MAX_ATTEMPTS = 10;
 
 type Edit = (spec: WrittenSpec) => WrittenNode[];
+type Write = (edit: Edit) => Promise<Environment>;
+
+export const EXPORT_HINT = "To keep this environment in Git: kubectl devenv export -o devenv.yaml";
 
 /** Patches `spec.nodes` alone, on condition that nobody has written since it was read. */
 async function writeNodes(kube: Kube, environment: Environment, edit: Edit, attempt = 1): Promise<Environment> {
@@ -113,9 +116,10 @@ interface Outcome {
 async function writeNode(
   target: Target,
   environment: Environment,
-  { node, login, options }: { node: string; login: NodeLogin; options: AddOptions },
+  addition: { node: string; login: NodeLogin; options: AddOptions; write: Write },
   attempt = 1,
 ): Promise<Outcome> {
+  const { node, login, options, write } = addition;
   const { kube, namespace } = target;
   const { spec = {}, metadata } = environment;
   const plan = new SecretPlan(kube, namespace, metadata.name, secretsOf(spec));
@@ -133,12 +137,50 @@ async function writeNode(
   const changed = !isDeepStrictEqual(entry, nodeIn(spec, node));
   if (options.dryRun) return { written: preview(environment, edit), changed };
   try {
-    return { written: await plan.around(() => writeNodes(kube, environment, edit)), changed };
+    return { written: await plan.around(() => write(edit)), changed };
   } catch (error) {
     // Another `node add` took the Secret's name first.
     if (!hasCode(error, 409) || attempt === MAX_ATTEMPTS) throw error;
-    return writeNode(target, environment, { node, login, options }, attempt + 1);
+    return writeNode(target, environment, addition, attempt + 1);
   }
+}
+
+/** Sets up the login to the host, and calls `write`. If that fails, the host is left as it was. */
+async function logInAndWrite(
+  target: Target,
+  environment: Environment,
+  { node, options, write }: { node: string; options: AddOptions; write: Write },
+  prompter: Prompter,
+): Promise<Outcome & { readonly join?: NodeJoin }> {
+  const { spec = {}, metadata } = environment;
+  const joinName = joinNameOf(environment, node);
+  const route = await readRoute(options.host, options, loginIn(spec, node));
+  // Validate the entry now, so that a mistake is reported before any prompt.
+  nodeEntry(spec, node, route, { host: options.secret ?? metadata.name }, options);
+  const join = await unlessForbidden(target.kube.get(NODE_JOINS, { name: joinName }));
+  if (join?.metadata.deletionTimestamp) {
+    const problem = `The node ${joinName} is still leaving`;
+    throw new Fault({ reason: "NodeLeaving", problem, remedy: `wait for it with \`node remove ${node}\`` });
+  }
+
+  if (!options.dryRun && !options.secret) await waitForLeavingNodes(target, environment, route, options.timeout);
+
+  const access = new Access(options, prompter, target.allowedRanges ?? []);
+  return access.around(async () => {
+    const login = await arrangeLogin(target, environment, { node, route, options }, access).catch(rethrowLocally);
+    return { ...(await writeNode(target, environment, { node, login, options, write })), join };
+  });
+}
+
+/** For a node of a Claim that is about to be applied: makes its Secret, and adds the key to its host. */
+export async function authorize(
+  target: Target,
+  environment: Environment,
+  node: string,
+  options: AddOptions,
+  prompter: Prompter,
+): Promise<void> {
+  await logInAndWrite(target, environment, { node, options, write: () => Promise.resolve(environment) }, prompter);
 }
 
 export async function addToCluster(
@@ -151,23 +193,8 @@ export async function addToCluster(
   const environment = await openOrDraft(target, options.env);
   const { spec = {}, metadata } = environment;
   const joinName = joinNameOf(environment, node);
-  const inherited = loginIn(spec, node);
-  const route = await readRoute(options.host, options, inherited);
-  // Validate the entry now, so that a mistake is reported before any prompt.
-  nodeEntry(spec, node, route, { host: options.secret ?? metadata.name }, options);
-  const join = await unlessForbidden(kube.get(NODE_JOINS, { name: joinName }));
-  if (join?.metadata.deletionTimestamp) {
-    const problem = `The node ${joinName} is still leaving`;
-    throw new Fault({ reason: "NodeLeaving", problem, remedy: `wait for it with \`node remove ${node}\`` });
-  }
-
-  if (!options.dryRun && !options.secret) await waitForLeavingNodes(target, environment, route, options.timeout);
-
-  const access = new Access(options, prompter, target.allowedRanges ?? []);
-  const { written, changed } = await access.around(async () => {
-    const login = await arrangeLogin(target, environment, { node, route, options }, access).catch(rethrowLocally);
-    return writeNode(target, environment, { node, login, options });
-  });
+  const write: Write = (edit) => writeNodes(kube, environment, edit);
+  const { written, changed, join } = await logInAndWrite(target, environment, { node, options, write }, prompter);
   announce(written, metadata.uid ? (changed ? "configured" : "unchanged") : "created", options);
   if (options.dryRun || !options.wait) return;
 
@@ -216,18 +243,23 @@ export async function removeFromCluster(target: Target, node: string, options: E
     say(`A node of the same name gets it back. To delete it: kubectl devenv wipe ${host} --node ${name} --delete-data`);
 }
 
-function addWith(cluster: Cluster, name: string, options: AddOptions): Promise<void> {
-  const provideAgent: Target["provideAgent"] = async (joinName, architecture) =>
-    (await import("./agent.ts")).provideAgent(cluster.kube, { joinName, architecture, timeoutMs: options.timeout });
-  return withPrompter((prompter) => addToCluster({ ...cluster, provideAgent }, name, options, prompter));
+export const targetOf = (cluster: Cluster, timeoutMs: number): Target => ({
+  ...cluster,
+  provideAgent: async (joinName, architecture) =>
+    (await import("./agent.ts")).provideAgent(cluster.kube, { joinName, architecture, timeoutMs }),
+});
+
+async function addWith(cluster: Cluster, name: string, options: AddOptions): Promise<void> {
+  await withPrompter((prompter) => addToCluster(targetOf(cluster, options.timeout), name, options, prompter));
+  if (!options.dryRun) say(EXPORT_HINT);
 }
 
 export const add = (name: string, options: AddOptions): Promise<void> =>
   options.filename === undefined
-    ? withCluster(options, (cluster) => addWith(cluster, name, options))
+    ? withProject(options, (cluster) => addWith(cluster, name, options))
     : addToFile(options.filename, name, options);
 
 export const remove = (name: string, options: EditOptions): Promise<void> =>
   options.filename === undefined
-    ? withCluster(options, (cluster) => removeFromCluster(cluster, name, options))
+    ? withProject(options, (cluster) => removeFromCluster(cluster, name, options))
     : removeFromFile(options.filename, name, options);

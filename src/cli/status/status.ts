@@ -16,8 +16,8 @@ import {
   namespaceOf,
   notFound,
   unlessForbidden,
-  withCluster,
 } from "../cluster/environments.ts";
+import { withProject } from "../cluster/project-folder.ts";
 import type { StatusOptions } from "../commands.ts";
 import { say, serialize } from "../output.ts";
 import { type PlacedWorkload, summarize, type Summary } from "./summary.ts";
@@ -100,7 +100,7 @@ function format(summaries: Summary[], single: boolean, output: StatusOptions["ou
 }
 
 export async function status(name: string | undefined, options: StatusOptions): Promise<void> {
-  await withCluster(options, async ({ kube, namespace }) => {
+  await withProject(options, async ({ kube, namespace }) => {
     const { allNamespaces, output, watch } = options;
     const where = allNamespaces ? "any namespace" : `the namespace ${namespace}`;
     const list = (): Promise<Environment[]> => listEnvironments(kube, allNamespaces ? undefined : namespace);

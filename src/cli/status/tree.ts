@@ -97,6 +97,7 @@ export function tree(summary: Summary, now: number, paint: Paint = (_colour, tex
     Packages: packages.map((item) => row(item, [item.kind, item.installed ?? item.package])),
     Manifests: manifests.map((manifest) => row(manifest)),
     Workloads: summary.workloads.map((workload) => workloadRow(summary, workload)),
+    Placement: summary.placement ? [row(summary.placement)] : [],
     Scopes: homeScopeRows(summary),
     "No longer in the spec": retained.map((kept): Row => ({ ...row({ name: kept, state: "Ready" }), state: "Kept" })),
     Warnings: summary.warnings.map((warning) => warningRow(warning, now)),

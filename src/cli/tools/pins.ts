@@ -25,6 +25,9 @@ export const KIND: Pin = {
   },
 };
 
+/** The version that is tested. */
+export const KIND_NODE_IMAGE = "kindest/node:v1.34.3";
+
 export const HELM: Pin = {
   name: "helm",
   version: "v4.2.3",

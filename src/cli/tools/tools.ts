@@ -59,11 +59,20 @@ export function toolFault(program: string, purpose: string, printed: string): Fa
   });
 }
 
+interface ToolRun {
+  /** Completes "Cannot …". */
+  readonly purpose: string;
+  readonly env?: Record<string, string>;
+  readonly input?: string | Uint8Array;
+  /** Values that its output may quote, and that must not be shown. */
+  readonly hide?: readonly string[];
+}
+
 /** Runs a tool quietly, unless it fails. */
-export async function runTool(
-  [program, ...args]: CommandLine,
-  { purpose, env, input = "" }: { purpose: string; env?: Record<string, string>; input?: string | Uint8Array },
-): Promise<void> {
-  const result = await execa(program, args, { reject: false, all: true, input, env });
-  if (result.failed) throw toolFault(program, purpose, result.all);
+export async function runTool([program, ...args]: CommandLine, run: ToolRun): Promise<void> {
+  const { purpose, env, input = "", hide = [] } = run;
+  const { failed, all } = await execa(program, args, { reject: false, all: true, input, env });
+  if (!failed) return;
+  const printed = hide.filter(Boolean).reduce((text, value) => text.replaceAll(value, "***"), all);
+  throw toolFault(program, purpose, printed);
 }

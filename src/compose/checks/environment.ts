@@ -10,6 +10,7 @@ import { areRivalBuilds, type Package } from "../packages.ts";
 import { keysOf } from "../workloads/companions.ts";
 import { presetsOf, type Workload } from "../workloads/preset.ts";
 import { checkManifest, checkManifestObject } from "./manifests.ts";
+import { checkPlacement } from "./placement.ts";
 import { checkPresets } from "./presets.ts";
 import { checkEach, forbidden, invalid, reservedKeys, within, type Refusal } from "./refusal.ts";
 import { checkScopes } from "./scopes.ts";
@@ -130,6 +131,7 @@ export function checkEnvironment(environment: Environment): Refusal[] {
     ...checkEachPackage(packages, (entry) => checkPackage(entry, policy)),
     ...checkEachManifest(spec, (manifest) => checkManifest(manifest, namespace, rules)),
     ...checkWorkloads(workloads, rules),
+    ...checkPlacement(environment),
     ...checkPresets(workloads, spec.manifests),
     ...checkWriters(workloads, spec.manifests),
     ...checkEachPackage(packages, (entry) => checkRivalBuild(entry, packages)),

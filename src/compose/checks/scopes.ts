@@ -1,6 +1,7 @@
 /** A scope that no node declares runs at home, so a typo in one would quietly put a database on the laptop. */
 import { distance } from "fastest-levenshtein";
 import { LOCAL_SCOPE } from "../../api/environment.ts";
+import type { FieldPath } from "../../api/validate.ts";
 import { sortedSet } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { resolveLenders } from "../scopes.ts";
@@ -35,17 +36,22 @@ export function checkScopes(
   borrowed: readonly { readonly scopes?: readonly string[] }[] = [],
 ): Refusal[] {
   const declared = new Set(sortedSet([...(spec.nodes ?? []), ...borrowed].flatMap(({ scopes = [] }) => scopes)));
-  const undeclared = sortedSet(workloads.map(({ scope }) => scope)).filter(
+  const { placement = [] } = spec;
+  const undeclared = sortedSet([...workloads, ...placement].map(({ scope }) => scope)).filter(
     (scope) => scope !== LOCAL_SCOPE && !declared.has(scope),
   );
   const meant = new Map(undeclared.map((scope) => [scope, [...declared].find((other) => isTypoOf(scope, other))]));
-  return checkEach("workloads", workloads, ({ scope }) => {
+  function check(scope: string, path: FieldPath): Refusal[] {
     const likely = meant.get(scope);
     if (likely === undefined) return [];
     const problem = `is ${scope}, which no node declares, but one declares ${likely}`;
     const remedy = `set it to ${likely}, add ${scope} to a node's scopes, or use ${LOCAL_SCOPE} to run at home`;
-    return [invalidField(["scope"], problem, remedy)];
-  });
+    return [invalidField([...path, "scope"], problem, remedy)];
+  }
+  return [
+    ...checkEach("workloads", workloads, ({ scope }) => check(scope, [])),
+    ...placement.flatMap(({ scope }, index) => check(scope, ["spec", "placement", index])),
+  ];
 }
 
 /**

@@ -1,17 +1,30 @@
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import type { Pod } from "../../kube/resources.ts";
-import { containerProblems, type ContainerProblem } from "../../kube/workloads.ts";
+import { containerProblems, currentPods, type ContainerProblem } from "../../kube/workloads.ts";
 import { nodeHasJustJoined } from "../nodes.ts";
 import { conditionIf, POD } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { failed, quoted, waiting, type Health } from "../report.ts";
 import { selectorOf } from "./companions.ts";
+import { isJob, type Workload } from "./preset.ts";
+
+interface Subject {
+  readonly workload: Workload;
+  /** The command that shows its logs. */
+  readonly logs: string;
+  /** How many times a Job that restarts no container has been tried. */
+  readonly failedPods: number;
+}
 
 /** The words are the same in every phase of a back-off, so that the Claim's status does not change with the pod's. */
-function containerFault({ kind, container, exit }: ContainerProblem, logs: string): Health | undefined {
+function containerFault({ kind, container, exit }: ContainerProblem, subject: Subject): Health | undefined {
   const { name, image, restartCount = 0, state } = container;
+  const { workload, logs, failedPods } = subject;
   if (kind === "image") {
-    const remedy = "check its name and tag, imagePullSecrets, and that the node reaches its registry";
+    const remedy =
+      workload.build && name === workload.name
+        ? "build and send it with `kubectl devenv up`"
+        : `check its name and tag, imagePullSecrets, and that the node reaches its registry. If only your own Docker has it, run \`kubectl devenv load ${image} --scope ${workload.scope}\``;
     return failed({ reason: "ImagePullFailed", problem: `The node cannot pull the image ${image}`, remedy });
   }
   if (kind === "config") {
@@ -19,7 +32,7 @@ function containerFault({ kind, container, exit }: ContainerProblem, logs: strin
     return failed({ reason: "ContainerFailing", problem, remedy: "correct the workload, or what it refers to" });
   }
   // A program often exits once or twice while what it needs is still starting.
-  if (restartCount < 2) return undefined;
+  if (restartCount + failedPods < 2) return undefined;
   const problem = `Container ${name} keeps exiting with code ${exit?.exitCode} (${exit?.reason})`;
   return failed({ reason: "ContainerFailing", problem, remedy: `read ${logs} -c ${name}` });
 }
@@ -34,7 +47,7 @@ function remedyFor(verdict: string): string {
   return "check its nodeSelector and tolerations, and the nodes of its scope";
 }
 
-function podFault(plan: Plan, pod: Pod, logs: string): Health | undefined {
+function podFault(plan: Plan, pod: Pod, subject: Subject): Health | undefined {
   const unscheduled = conditionIf(pod, "PodScheduled", "False");
   if (unscheduled?.reason === "Unschedulable" && !nodeHasJustJoined(plan)) {
     const verdict = quoted(unscheduled.message?.replace(/ (no new claims to deallocate, )?preemption:.*/s, ""));
@@ -45,7 +58,7 @@ function podFault(plan: Plan, pod: Pod, logs: string): Health | undefined {
     return failed({ reason: "PodUnschedulable", problem, remedy: remedyFor(verdict) });
   }
   return containerProblems(pod)
-    .map((problem) => containerFault(problem, logs))
+    .map((problem) => containerFault(problem, subject))
     .find(Boolean);
 }
 
@@ -68,9 +81,9 @@ export function hasRun(plan: Plan, name: string): boolean {
 }
 
 /** Why an unready workload's pods do not run, which only the pods themselves say. */
-export function diagnose(plan: Plan, name: string): Health | undefined {
-  const logs = `kubectl logs -n ${plan.namespace} -l ${WORKLOAD_LABEL}=${name}`;
-  return podsOf(plan, name)
-    .map((pod) => podFault(plan, pod, logs))
-    .find(Boolean);
+export function diagnose(plan: Plan, workload: Workload): Health | undefined {
+  const logs = `kubectl logs -n ${plan.namespace} -l ${WORKLOAD_LABEL}=${workload.name}`;
+  const pods = currentPods(podsOf(plan, workload.name));
+  const failedPods = isJob(workload) ? pods.filter(({ status }) => status?.phase === "Failed").length : 0;
+  return pods.map((pod) => podFault(plan, pod, { workload, logs, failedPods })).find(Boolean);
 }

@@ -1,10 +1,8 @@
 import type { Container } from "../../api/container.ts";
-import { ENGINE_SCOPE } from "../../api/environment.ts";
-import { ENVIRONMENT_LABEL, scopeLabel } from "../../api/labels.ts";
 import { storageName } from "../../api/names.ts";
 import type { Toleration, Volume, WorkloadPort } from "../../api/workload.ts";
 import { repeats } from "../objects.ts";
-import { requiredAffinity, type Scope } from "../scopes.ts";
+import type { Scope } from "../scopes.ts";
 import { isJob, type Workload } from "./preset.ts";
 
 export interface PodContainer extends Partial<Container> {
@@ -19,6 +17,7 @@ export interface PodSpec {
   volumes?: (Volume & { projected?: { sources?: { secret?: { name?: string } }[] } })[];
   imagePullSecrets?: { name: string }[];
   nodeSelector?: Record<string, string>;
+  affinity?: object;
   tolerations?: Toleration[];
   [field: string]: unknown;
 }
@@ -60,7 +59,7 @@ function withProbePorts(container: PodContainer, ports: readonly WorkloadPort[] 
 
 /** The pod as its author describes it, before it is placed. */
 export function podOf(workload: Workload): PodSpec {
-  const { name, aliases, preset, scope, replicas, dependsOn, startsAfter, ...described } = workload;
+  const { name, aliases, preset, build, scope, replicas, dependsOn, startsAfter, ...described } = workload;
   const { credentials, origin, service, podLabels, podAnnotations, ...rest } = described;
   const { ports, volumes, initContainers = [], sidecars = [], podSecurityContext, restartPolicy, ...fields } = rest;
   const { imagePullSecrets, serviceAccountName, nodeSelector, tolerations, terminationGracePeriodSeconds, ...main } =
@@ -86,28 +85,18 @@ export function podOf(workload: Workload): PodSpec {
 }
 
 /** Tolerations with no time limit, so that a laptop's sleep or a host's reboot evicts nothing. */
-const NEVER_EVICT: Toleration[] = ["not-ready", "unreachable"].map((state) => ({
+export const NEVER_EVICT: Toleration[] = ["not-ready", "unreachable"].map((state) => ({
   key: `node.kubernetes.io/${state}`,
   operator: "Exists",
   effect: "NoExecute",
 }));
 
-/** Keeps a scope's pods off engine nodes, because a lender's node may have both scopes. */
-export function offEngineNodes(scope: Scope): Scope {
-  const { location, environments } = scope.status;
-  if (location === "Home") return scope;
-  const matchExpressions = [
-    { key: ENVIRONMENT_LABEL, operator: "In", values: environments },
-    { key: scopeLabel(ENGINE_SCOPE), operator: "DoesNotExist" },
-  ];
-  return { ...scope, affinity: requiredAffinity({ matchExpressions }) };
-}
-
-export function placed(pod: PodSpec, { status, affinity }: Scope): PodSpec {
+export function placed(pod: PodSpec, { status, nodeAffinity }: Scope): PodSpec {
+  const required = { nodeSelectorTerms: [{ matchExpressions: nodeAffinity }] };
   const own = pod.tolerations ?? [];
   return {
     ...pod,
-    affinity,
+    affinity: nodeAffinity && { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: required } },
     nodeSelector: status.nodeSelector ? { ...pod.nodeSelector, ...status.nodeSelector } : pod.nodeSelector,
     tolerations: [...own, ...(status.tolerations ?? []), ...NEVER_EVICT],
   };

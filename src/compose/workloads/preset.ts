@@ -91,7 +91,8 @@ function withPort(workload: WorkloadSpec, { spec, preset }: Origin, usual: numbe
 
 export function applyPreset(spec: WorkloadSpec, presets: ReadonlyMap<string, Preset>): Workload {
   const preset = spec.preset === undefined ? undefined : presets.get(spec.preset);
-  if (!preset) return spec;
+  // No registry has this name, so the workload fails and says what to do.
+  if (!preset) return spec.build && !spec.image ? { ...spec, image: `not-built.invalid/${spec.name}` } : spec;
   const server = SERVERS.get(preset.server ?? spec.preset ?? "");
   const origin = { spec, preset, server };
   let workload = merge(origin);

@@ -51,7 +51,10 @@ export interface Runner {
   readonly wanted: number;
   /** Its health, if nothing holds it back. */
   readonly health: Health;
-  build(start: boolean): KubeObject;
+  /** What is deployed differs from what is wanted. */
+  readonly isOutdated?: boolean;
+  /** With `keepPods`, a Deployment's pods stay as they are. */
+  build(start: boolean, keepPods?: boolean): KubeObject;
 }
 
 /**
@@ -69,7 +72,7 @@ function templateOf(plan: Plan, run: Run, checksum?: string): PodTemplate {
   const { name, podLabels, podAnnotations } = workload;
   const spec = placed(pod, scope);
   if (!isNamedAfterWorkload(run)) spec.hostname = undefined;
-  if (exclusion) spec.affinity = { ...scope.affinity, podAntiAffinity: exclusion.podAntiAffinity };
+  if (exclusion) spec.affinity = { ...spec.affinity, podAntiAffinity: exclusion.podAntiAffinity };
   if (marks) spec.initContainers = [marks.check, ...(pod.initContainers ?? [])];
   return {
     metadata: {
@@ -126,11 +129,13 @@ function deploymentOf(plan: Plan, run: Run): Runner {
     available: observed?.status?.availableReplicas ?? 0,
     wanted: scaled > 0 ? scaled : workload.replicas,
     health: rolloutOf(observed, hash, spec.replicas),
-    build: (start) => ({
-      ...DEPLOYMENT,
-      metadata: metadataOf(plan, workload.name, workload, hash, start),
-      spec: start ? spec : { ...spec, replicas: 0 },
-    }),
+    isOutdated: observed?.metadata.annotations?.[SPEC_HASH] !== hash,
+    build(start, keepPods) {
+      const metadata = metadataOf(plan, workload.name, workload, hash, start);
+      if (!observed || !keepPods) return { ...DEPLOYMENT, metadata, spec: start ? spec : { ...spec, replicas: 0 } };
+      const applied = lastApplied(observed);
+      return { ...applied, spec: { ...(applied.spec as object), replicas: spec.replicas } };
+    },
   };
 }
 

@@ -12,7 +12,8 @@ import { exclusionOf, writersByFolder, writtenVolumes } from "../volumes/writers
 import { companionsOf, loginNote } from "./companions.ts";
 import { configReader } from "./config.ts";
 import { diagnose, hasRun } from "./diagnose.ts";
-import { offEngineNodes, podOf } from "./pod.ts";
+import { podOf } from "./pod.ts";
+import { isJob } from "./preset.ts";
 import { autoscales, runnerOf, type Run, type Runner } from "./runner.ts";
 
 /** What holds back a workload's first start. Once started, it is not stopped for these reasons. */
@@ -29,6 +30,29 @@ function firstStartBlocker(plan: Plan, run: Run, runners: ReadonlyMap<string, Ru
   return awaited.length > 0 ? waiting(awaited.join(", ")) : config.awaited;
 }
 
+/** Gives a function that names the unfinished Jobs which a workload depends on, directly or through others. */
+function unfinishedJobs(runs: ReadonlyMap<string, { run: Run; runner: Runner }>): (name: string) => string[] {
+  const known = new Map<string, string[]>();
+  return function before(name: string): string[] {
+    const through = (other: string): string[] => {
+      const { run, runner } = runs.get(other) ?? {};
+      return run && runner && isJob(run.workload) && !isReady(runner.health) ? [other] : before(other);
+    };
+    if (!known.has(name)) {
+      // A cycle is refused, but is composed all the same.
+      known.set(name, []);
+      known.set(name, sortedSet(runs.get(name)?.run.workload.dependsOn?.flatMap(through)));
+    }
+    return known.get(name) ?? [];
+  };
+}
+
+/** What holds back a change to a running workload, so that new code never meets the schema from before its migration. */
+function updateBlocker({ suspended, scope, workload }: Run, runner: Runner, jobs: string[]): Health | undefined {
+  const mustStop = suspended || scope.revoked === true || workload.replicas === 0;
+  return runner.isOutdated && !mustStop && jobs.length > 0 ? waiting(`${jobs.join(", ")}, to be updated`) : undefined;
+}
+
 function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: Health | undefined): Health {
   if (health.state === "Complete") return health;
   if (run.suspended) return { state: "Suspended" };
@@ -37,13 +61,13 @@ function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: He
   const lost = started ? run.marks?.missing() : undefined;
   if (health.reason === "JobFailed") return lost ?? health;
   const cause =
-    run.scope.blocked ?? lost ?? run.config.missing ?? (started ? diagnose(plan, run.workload.name) : undefined);
+    run.scope.blocked ?? lost ?? run.config.missing ?? (started ? diagnose(plan, run.workload) : undefined);
   return cause ?? health;
 }
 
 export function composeWorkloads(
   plan: Plan,
-  { workloads, spec: { manifests = [] }, policy, mayUseEngine }: Environment,
+  { workloads, spec: { manifests = [] }, policy }: Environment,
   scopes: Scopes,
   suspended: boolean,
 ): WorkloadStatus[] {
@@ -59,7 +83,7 @@ export function composeWorkloads(
       pod,
       suspended,
       autoscaled: manifests.some((manifest) => autoscales(manifest, workload.name)),
-      scope: mayUseEngine ? scopes.get(workload.scope) : offEngineNodes(scopes.get(workload.scope)),
+      scope: scopes.get(workload.scope),
       config: readConfig(pod),
       exclusion: exclusionOf(workload, volumes, writers, plan.id),
       marks: marksOf(plan, workload, volumes, policy.workloads.volumeCheckImage),
@@ -67,14 +91,18 @@ export function composeWorkloads(
     return { run, runner: runnerOf(plan, run), remember };
   });
   const runners = new Map(entries.map(({ run, runner }) => [run.workload.name, runner]));
+  const jobsBefore = unfinishedJobs(new Map(entries.map((entry) => [entry.run.workload.name, entry])));
 
   return entries.map(({ run, runner, remember }) => {
     const { name, scope, ports, credentials } = run.workload;
-    const blocker = runner.started || plan.world.assumeReady ? undefined : firstStartBlocker(plan, run, runners);
+    const { started } = runner;
+    const blockerOf = (): Health | undefined =>
+      started ? updateBlocker(run, runner, jobsBefore(name)) : firstStartBlocker(plan, run, runners);
+    const blocker = plan.world.assumeReady ? undefined : blockerOf();
     const health = healthOf(plan, run, runner, blocker);
     const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));
     const objects = [...companions.map(({ object }) => object), ...(run.marks ? [run.marks.record] : [])];
-    const obstacle = plan.emit([runner.build(blocker === undefined), ...objects].map(remember), isReady(health));
+    const obstacle = plan.emit([runner.build(started || !blocker, started && !!blocker), ...objects].map(remember), isReady(health));
     const warning = isReady(health) ? companions.find(({ warning }) => warning)?.warning : undefined;
     return {
       name,

@@ -71,6 +71,7 @@ export function onLaptop(command: string[], options: RunOptions = {}) {
     ...Object.fromEntries(proxies.map((name) => [name, undefined])),
     PATH: [inLab("bin"), process.env.PATH].join(delimiter),
     KUBECONFIG: kubeconfig,
+    XDG_STATE_HOME: inLab("state"),
     KUBECACHEDIR: inLab("kube-cache"),
     DOCKER_HOST: `unix://${inLab("docker/docker.sock")}`,
     DOCKER_CONFIG: inLab("docker"),

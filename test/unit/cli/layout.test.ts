@@ -5,11 +5,13 @@ import { expect, it } from "vitest";
 const SHARED = [".", "cluster", "files", "installation", "ssh", "tools"];
 /** These register the commands, and load each when it runs. */
 const ENTRY_POINTS = ["main.ts", "commands.ts"];
+/** `up` is the other commands in a row. */
+const ON_TOP = "up/";
 
 it("has no command's folder imported by another command, or by a shared part", () => {
   const files = readdirSync("src/cli", { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));
   const crossings = files
-    .filter((file) => !ENTRY_POINTS.includes(file))
+    .filter((file) => !ENTRY_POINTS.includes(file) && !file.startsWith(ON_TOP))
     .flatMap((file) =>
       [...readFileSync(join("src/cli", file), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
         .map(([, path]) => dirname(join(dirname(file), path!)))

@@ -11,6 +11,7 @@ configMapGenerator:
       - resource.customizations.health.devenv.crossplane.io_XDevEnvironment=environment.lua
       - resource.customizations.health.nodejoin.crossplane.io_NodeJoin=managed.lua
       - resource.customizations.health.nodejoin.crossplane.io_EnginePlacement=managed.lua
+      - resource.customizations.health.nodejoin.crossplane.io_PodPlacement=managed.lua
       - resource.customizations.health.pkg.crossplane.io_Provider=package.lua
       - resource.customizations.health.pkg.crossplane.io_Function=package.lua
       - resource.customizations.health.pkg.crossplane.io_Configuration=package.lua

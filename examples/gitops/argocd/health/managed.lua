@@ -1,4 +1,4 @@
--- NodeJoin and EnginePlacement.
+-- NodeJoin, EnginePlacement and PodPlacement.
 local status = obj.status or {}
 local current = {}
 for _, condition in ipairs(status.conditions or {}) do

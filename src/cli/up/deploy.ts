@@ -1,0 +1,58 @@
+/** Brings the cluster in line with a project: hosts, images, the Claim, and the wait. */
+import { messageOf } from "../../api/fault.ts";
+import { NODES } from "../../kube/resources.ts";
+import { type Cluster, unlessForbidden } from "../cluster/environments.ts";
+import { secretsOf } from "../node/entry.ts";
+import { say } from "../output.ts";
+import { applyClaim, applySecrets, hostsIn, pruneSecrets } from "./apply.ts";
+import type { UpOptions } from "./commands.ts";
+import { awaitJoins, restoreHosts, scopesStayingHome } from "./hosts.ts";
+import { recipeOf } from "./images/build.ts";
+import type { Images } from "./images/images.ts";
+import { architecturesOf, scopeOf, withDataOnAnyHost } from "./scopes.ts";
+import type { Project } from "./source.ts";
+import { awaitReady } from "./wait.ts";
+
+export async function applyHosts(cluster: Cluster, project: Project, options: UpOptions): Promise<void> {
+  const { name, namespace } = project.metadata;
+  const hosts = hostsIn(project.spec);
+  const logins = project.secrets.filter(({ metadata }) => secretsOf(hosts).includes(metadata.name));
+  await applySecrets(cluster.kube, { name, namespace }, logins);
+  await restoreHosts(cluster, { name, namespace }, project.isClaim ? hosts : undefined, options);
+}
+
+/** Builds the images and applies the Claim. Gives the revision to wait for. */
+export async function deploy(cluster: Cluster, project: Project, images: Images, timeoutMs: number): Promise<string> {
+  const { kube } = cluster;
+  const [claim, all = [], staying] = await Promise.all([
+    awaitJoins(cluster, project.metadata, timeoutMs),
+    unlessForbidden(kube.list(NODES)),
+    scopesStayingHome(cluster, project.spec),
+  ]);
+  const own = claim?.status?.nodes ?? [];
+  const spec = project.isClaim ? project.spec : withDataOnAnyHost(project.spec, own, staying);
+  const wanted = (spec.workloads ?? []).flatMap((workload) => {
+    const architectures = architecturesOf(scopeOf(workload), spec, own, all);
+    return workload.build ? { workload: workload.name, recipe: recipeOf(project, workload.build), architectures } : [];
+  });
+  const built = await images.provide(wanted);
+  const workloads = spec.workloads?.map((workload) => {
+    const image = built.get(workload.name);
+    // A digest never changes, and with `Never` no node would fetch it.
+    return image ? { ...workload, image, imagePullPolicy: "IfNotPresent" as const } : workload;
+  });
+  return applyClaim(kube, project, { ...spec, workloads });
+}
+
+/** Waits until that revision is Ready. It then calls `announce`, and removes what earlier ones used. */
+export async function finish(
+  { kube }: Cluster,
+  { metadata, spec, secrets }: Project,
+  images: Images,
+  awaited: Parameters<typeof awaitReady>[2] & { readonly announce: () => void },
+): Promise<void> {
+  await awaitReady(kube, metadata, awaited);
+  awaited.announce();
+  await pruneSecrets(kube, metadata, [spec, secrets.map((secret) => secret.metadata.name)]);
+  await images.collect().catch((error: unknown) => say(`Earlier images are kept for now: ${messageOf(error)}`));
+}

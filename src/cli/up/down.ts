@@ -1,0 +1,104 @@
+/** `down`: removes an environment, and with `--volumes` its stored data. */
+import { randomUUID } from "node:crypto";
+import { Fault } from "../../api/fault.ts";
+import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL, REVISION_ANNOTATION } from "../../api/labels.ts";
+import { environmentId, WORKLOAD_LABEL } from "../../api/names.ts";
+import type { Key, Kube, Resource } from "../../kube/client.ts";
+import { CONFIG_MAPS, SECRETS, VOLUME_CLAIMS, type VolumeClaim, VOLUMES } from "../../kube/resources.ts";
+import { CLAIMS, choose, type Cluster, type Environment, unlessForbidden } from "../cluster/environments.ts";
+import { withProject } from "../cluster/project-folder.ts";
+import { describeVolume } from "../cluster/volumes.ts";
+import { report, say, waitUntilNone } from "../output.ts";
+import { withPrompter } from "../prompt.ts";
+import { secretsApplied } from "./apply.ts";
+import type { DownOptions } from "./commands.ts";
+import { awaitJoins, nodesFromFile, restoreHosts, settledClaim } from "./hosts.ts";
+import { readRecord, updateRecord } from "./record.ts";
+
+const ownedBy = ({ name, namespace = "" }: Key): string => `${ENVIRONMENT_LABEL}=${environmentId(name, namespace)}`;
+
+/** The environment's volumes, and the marks and logins that go with them. */
+async function deleteStored(kube: Kube, key: Key): Promise<void> {
+  const ofWorkloads = `${ownedBy(key)},${WORKLOAD_LABEL}`;
+  const kinds: [Resource, string][] = [[VOLUME_CLAIMS, ownedBy(key)], [CONFIG_MAPS, ofWorkloads], [SECRETS, ofWorkloads]];
+  for (const [kind, labelSelector] of kinds) {
+    for (const { metadata } of await kube.list(kind, { namespace: key.namespace, labelSelector })) {
+      await kube.delete(kind, metadata, { uid: metadata.uid });
+    }
+  }
+}
+
+/** A volume's folder can be deleted only while its node is joined. */
+async function deleteData(cluster: Cluster, key: Key, claims: readonly VolumeClaim[], options: DownOptions): Promise<void> {
+  const { kube } = cluster;
+  const { timeout } = options;
+  if (!(await settledClaim(cluster, key, timeout))) {
+    const { left, fromFile } = await readRecord(kube, key);
+    const nodes = [...(left.nodes ?? []), ...fromFile];
+    if (nodes.length > 0) await restoreHosts(cluster, key, { ssh: left.ssh, nodes: fromFile }, options);
+  }
+  if (await awaitJoins(cluster, key, timeout)) {
+    const revision = randomUUID();
+    const annotations = { [REVISION_ANNOTATION]: revision };
+    await kube.patch(CLAIMS, key, { metadata: { annotations }, spec: { workloads: null, manifests: null } });
+    const isSeen = async (): Promise<boolean> => (await kube.get(CLAIMS, key))?.status?.observedRevision === revision;
+    await waitUntilNone(async () => ((await isSeen()) ? [] : ["the workloads to stop"]), timeout);
+  }
+  await deleteStored(kube, key);
+  async function pending({ metadata, spec }: VolumeClaim): Promise<string[]> {
+    const volume = spec?.volumeName ? await unlessForbidden(kube.get(VOLUMES, { name: spec.volumeName })) : undefined;
+    // A StorageClass that retains its volumes is left to do so.
+    const isToGo = volume?.metadata.labels?.[NAMESPACE_UID_LABEL] ?? volume?.spec.persistentVolumeReclaimPolicy === "Delete";
+    return isToGo ? [`the data of ${metadata.name} to be deleted`] : [];
+  }
+  await waitUntilNone(async () => (await Promise.all(claims.map(pending))).flat(), timeout);
+}
+
+async function removeClaim(cluster: Cluster, key: Key, claim: Environment, timeoutMs: number): Promise<void> {
+  const { kube } = cluster;
+  const { ssh, nodes = [] } = claim.spec ?? {};
+  const listed = nodesFromFile(claim);
+  const [fromFile, added] = [true, false].map((is) => nodes.filter(({ name }) => listed.includes(name) === is));
+  await updateRecord(kube, key, () => ({ left: nodes.length > 0 ? { ssh, nodes: added } : {}, fromFile }));
+  await kube.delete(CLAIMS, key, { uid: claim.metadata.uid });
+  const waitingFor = nodes.length > 0 ? `${nodes.map(({ name }) => name).join(", ")} to leave` : `${key.name} to stop`;
+  await waitUntilNone(async () => ((await kube.get(CLAIMS, key)) ? [waitingFor] : []), timeoutMs);
+}
+
+async function removeEnvironment(cluster: Cluster, key: Key, options: DownOptions): Promise<void> {
+  const { kube } = cluster;
+  const stored = await kube.list(VOLUME_CLAIMS, { namespace: key.namespace, labelSelector: ownedBy(key) });
+  if (options.volumes && stored.length > 0) {
+    for (const claim of stored) report(`delete   ${describeVolume(claim)}`);
+    const agrees = options.yes ?? (await withPrompter((prompter) => prompter.confirm(`Delete the data of ${key.name}?`)));
+    if (!agrees) throw new Error("Nothing was changed.");
+    await deleteData(cluster, key, stored, options);
+  }
+  const claim = await kube.get(CLAIMS, key);
+  if (claim) await removeClaim(cluster, key, claim, options.timeout);
+  // The function may have put an empty one back.
+  if (options.volumes) await deleteStored(kube, key);
+  const { keptResources = [] } = claim?.status ?? {};
+  for (const kept of keptResources) say(`${kept} is kept, and may cost money.`);
+  // Kept resources may log in with them, and hosts that `down --volumes` must join again.
+  const { left, fromFile } = await readRecord(kube, key);
+  const logins = JSON.stringify([left, fromFile]);
+  for (const { metadata } of claim && keptResources.length === 0 ? await secretsApplied(kube, key) : []) {
+    if (!logins.includes(JSON.stringify(metadata.name))) await kube.delete(SECRETS, metadata, { uid: metadata.uid });
+  }
+  const kept = await kube.list(VOLUME_CLAIMS, { namespace: key.namespace, labelSelector: ownedBy(key) });
+  const names = kept.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : metadata.name)).join(", ");
+  report(`${key.name} is down.${names && ` Its data is kept (${names}): \`down --volumes\` deletes it.`}`);
+}
+
+export const down = (given: string | undefined, options: DownOptions): Promise<void> =>
+  withProject(options, async (cluster, own) => {
+    const { kube, namespace } = cluster;
+    if (given === undefined && own === undefined && options.namespace === undefined) {
+      const remedy = "go to the project's folder, or name the environment, as in `down NAME -n NAMESPACE`";
+      throw new Fault({ reason: "EnvironmentNotFound", problem: "`up` has not been run in this folder", remedy });
+    }
+    const only = async (): Promise<string> =>
+      choose(await kube.list(CLAIMS, { namespace }), undefined, `the namespace ${namespace}`).metadata.name;
+    await removeEnvironment(cluster, { name: given ?? own ?? (await only()), namespace }, options);
+  });

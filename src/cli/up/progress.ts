@@ -1,0 +1,63 @@
+/** Pure: how far an environment has come, and whether waiting for it is of any use. */
+import type { Reason } from "../../api/reasons.ts";
+import { type EnvironmentStatus, isReady, type ItemStatus } from "../../api/status.ts";
+import { printable } from "../output.ts";
+
+export interface Item extends ItemStatus {
+  readonly label: string;
+}
+
+export function itemsOf(status: EnvironmentStatus): Item[] {
+  const { nodes, lenders, engine, placement, packages, manifests, workloads } = status;
+  const lists = { node: nodes, lender: lenders, package: packages, workload: workloads };
+  return [
+    ...Object.entries(lists).flatMap(([noun, items = []]) =>
+      items.map((item) => ({ ...item, label: `${noun} ${item.name}` })),
+    ),
+    ...(manifests ?? []).map((item) => ({ ...item, label: item.name })),
+    ...(engine ? [{ ...engine, label: "Crossplane's move" }] : []),
+    ...(placement ? [{ ...placement, label: "placement" }] : []),
+  ];
+}
+
+export const lineOf = (item: Item): string =>
+  printable(
+    isReady(item) ? `✓ ${item.label}: ${item.state}` : `${item.reason ? "✗" : "…"} ${item.label}: ${item.message}`,
+  );
+
+/** How long a fault must last to end the wait. Programs often crash a few times while what they need is starting. */
+const PATIENCE_MS: Partial<Record<Reason, number>> = {
+  ContainerFailing: 20_000,
+  ImagePullFailed: 20_000,
+  ConfigMissing: 20_000,
+  JobFailed: 0,
+  DataMissing: 0,
+  DataLeftBehind: 0,
+};
+const USUAL_PATIENCE_MS = 90_000;
+
+export interface Failure {
+  readonly message: string;
+  readonly workload?: string;
+}
+
+/** Times each fault from when it was first seen. */
+export class Faults {
+  private since = new Map<string, number>();
+
+  /** The first that has lasted too long. */
+  lasting(status: EnvironmentStatus, now: number): Failure | undefined {
+    const { reason, message = "" } = status;
+    const faulty = itemsOf(status).filter((item) => !isReady(item) && item.reason);
+    const isOfWhole = reason && reason !== "Progressing" && !faulty.some((item) => item.reason === reason);
+    const all = isOfWhole ? [{ name: "", label: "spec", state: "Refused", reason, message } as const] : faulty;
+    const keyOf = (item: Item): string => `${item.label} ${item.reason}`;
+    this.since = new Map(all.map((item) => [keyOf(item), this.since.get(keyOf(item)) ?? now]));
+    const first = all.find((item) => {
+      const patience = item.state === "Refused" ? 0 : (PATIENCE_MS[item.reason as Reason] ?? USUAL_PATIENCE_MS);
+      return now - (this.since.get(keyOf(item)) ?? now) >= patience;
+    });
+    const workload = first?.label.startsWith("workload ") ? first.name : undefined;
+    return first && { message: printable(`${first.label}: ${first.reason}: ${first.message}`), workload };
+  }
+}

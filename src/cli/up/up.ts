@@ -1,0 +1,100 @@
+/** `up`: does whatever a project still lacks, and then forwards its ports and shows its logs. */
+import { once } from "node:events";
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../api/fault.ts";
+import { ENVIRONMENT_LABEL } from "../../api/labels.ts";
+import { environmentId, WORKLOAD_LABEL } from "../../api/names.ts";
+import { type Cluster, withCluster } from "../cluster/environments.ts";
+import { followLogs } from "../cluster/logs.ts";
+import { rememberPlace } from "../cluster/project-folder.ts";
+import { keepForwarding } from "../forward/forward.ts";
+import { EXPORT_HINT } from "../node/node.ts";
+import { printable, report, say } from "../output.ts";
+import { provideNamespace } from "./apply.ts";
+import { provideCluster } from "./cluster.ts";
+import type { UpOptions } from "./commands.ts";
+import { applyHosts, deploy, finish } from "./deploy.ts";
+import { addHosts } from "./hosts.ts";
+import { recipeOf } from "./images/build.ts";
+import { Images } from "./images/images.ts";
+import { type Project, readSource } from "./source.ts";
+
+/** An editor may save a file in several steps. */
+const SETTLE_MS = 50;
+
+function tellNotes(project: Project, before?: Project): void {
+  for (const note of project.notes) if (!before?.notes.includes(note)) say(printable(note));
+}
+
+const readyLine = ({ metadata }: Project, startedAt: number): string =>
+  `${metadata.name} is Ready, after ${((performance.now() - startedAt) / 1000).toFixed(1)} s.`;
+
+async function attach(cluster: Cluster, { metadata: { name, namespace }, spec }: Project): Promise<void> {
+  say("Ctrl-C ends the forwarding and the logs. The environment stays until `kubectl devenv down`.");
+  for (const signal of ["SIGINT", "SIGTERM"]) process.removeAllListeners(signal).once(signal, () => process.exit(0));
+  const width = Math.max(0, ...(spec.workloads ?? []).map((workload) => workload.name.length));
+  const selection = { namespace, labelSelector: `${ENVIRONMENT_LABEL}=${environmentId(name, namespace)},${WORKLOAD_LABEL}` };
+  await Promise.all([
+    keepForwarding(cluster, name),
+    followLogs(cluster.kube, selection, ({ metadata }, container, line) => {
+      const workload = metadata.labels?.[WORKLOAD_LABEL] ?? "";
+      report(`${(container === workload ? workload : `${workload}/${container}`).padEnd(width)} | ${line}`);
+    }),
+  ]);
+}
+
+/** Deploys again after each change. A failure is shown, and leaves what runs as it is. */
+async function watchAndDeploy(cluster: Cluster, first: Project, images: Images, options: UpOptions): Promise<never> {
+  const changes = new (await import("./watch.ts")).Changes((context) => images.forget(context));
+  let [project, isFirst] = [first, true];
+  let [attached, ready]: [Promise<void>?, string?] = [];
+  for (; ; isFirst = false) {
+    const [signal, startedAt] = [changes.signal(), isFirst ? 0 : performance.now()];
+    try {
+      const next = isFirst ? first : await readSource(options);
+      tellNotes(next, project);
+      // The Claim keeps the name and the namespace that it started with.
+      project = { ...next, metadata: { ...next.metadata, name: first.metadata.name, namespace: cluster.namespace } };
+      const recipes = (project.spec.workloads ?? []).flatMap(({ build }) => (build ? recipeOf(project, build) : []));
+      await changes.follow(project.folder, project.paths, recipes);
+      if (!isFirst) await applyHosts(cluster, project, options);
+      const revision = await deploy(cluster, project, images, options.timeout);
+      if (revision !== ready) {
+        ready = undefined;
+        const announce = (): void => report(readyLine(project, startedAt));
+        await finish(cluster, project, images, { revision, timeoutMs: options.timeout, signal, announce });
+        ready = revision;
+      }
+    } catch (error) {
+      if (error !== signal.reason) say(`error: ${messageOf(error)}\nWaiting for the next change.`);
+    }
+    attached ??= attach(cluster, project);
+    if (!signal.aborted) await Promise.race([once(signal, "abort"), attached]);
+    await sleep(SETTLE_MS);
+  }
+}
+
+export async function up(options: UpOptions): Promise<void> {
+  // So that scratch files are removed.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
+  const project = await readSource(options);
+  tellNotes(project);
+  const { name, namespace } = project.metadata;
+  const kubeconfig = options.kubeconfig && resolve(options.kubeconfig);
+  const place = { kubeconfig, context: await provideCluster(options), namespace, name };
+  say(`Using ${place.context}, namespace ${namespace}.`);
+  await withCluster(place, async (cluster) => {
+    await provideNamespace(cluster.kube, namespace);
+    await rememberPlace(project.folder, place);
+    await applyHosts(cluster, project, options);
+    if (await addHosts(cluster, { name, namespace }, project.spec, options)) say(EXPORT_HINT);
+
+    const images = new Images(cluster.kube, { name, namespace }, options);
+    if (options.watch) return watchAndDeploy(cluster, project, images, options);
+    const revision = await deploy(cluster, project, images, options.timeout);
+    const announce = (): void => report(readyLine(project, 0));
+    await finish(cluster, project, images, { revision, timeoutMs: options.timeout, announce });
+    if (!options.detach) await attach(cluster, project);
+  });
+}

@@ -1,0 +1,89 @@
+/** Follows a project's files, for `up --watch`. */
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import dockerignore from "@balena/dockerignore";
+import { type ChokidarOptions, type FSWatcher, watch } from "chokidar";
+import { messageOf } from "../../api/fault.ts";
+import { isRemote } from "../import/build.ts";
+import { within } from "../import/dockerfile.ts";
+import { say } from "../output.ts";
+import type { Recipe } from "./images/build.ts";
+
+/** Whether Docker leaves out a path of the context, and all below it. */
+export function ignoredBy(rules: string): (path: string) => boolean {
+  const lines = rules.split(/\r?\n/).map((line) => line.trim());
+  const ignore = dockerignore.default({ ignorecase: false }).add(lines);
+  // An exception may bring back something from inside an ignored folder.
+  const exceptions = lines.flatMap((line) => (line.startsWith("!") ? line.replace(/^!\.?\/?/, "") : []));
+  const mayHoldException = (path: string): boolean =>
+    exceptions.some((each) => each.startsWith(`${path}/`) || /[*?[].*\//.test(each));
+  return (path) => path !== "" && (basename(path) === ".git" || (ignore.ignores(path) && !mayHoldException(path)));
+}
+
+function firstText(files: readonly string[]): string {
+  for (const file of files) {
+    try {
+      return new TextDecoder().decode(readFileSync(file));
+    } catch {
+      continue;
+    }
+  }
+  return "";
+}
+
+interface Followed {
+  readonly paths: string[];
+  readonly depth?: number;
+  /** Set for a build context, with its ignore rules. */
+  readonly context?: string;
+  readonly rules?: string;
+}
+
+function contextOf({ context, dockerfile = join(context, "Dockerfile") }: Recipe): Followed[] {
+  if (isRemote(context)) return [];
+  const ignoreFiles = [`${dockerfile}.dockerignore`, join(context, ".dockerignore")];
+  // Docker reads these even if they are ignored, or outside the context.
+  return [
+    { paths: [context], context, rules: firstText(ignoreFiles) },
+    { paths: [dockerfile, ...ignoreFiles], context },
+  ];
+}
+
+export class Changes {
+  private readonly watchers = new Map<string, FSWatcher>();
+  private next = new AbortController();
+
+  /** `onChange` is told of a change to a build context, before the signal aborts. */
+  constructor(private readonly onChange: (context: string) => void) {}
+
+  /** Aborts at the first change from now on. */
+  signal(): AbortSignal {
+    this.next = new AbortController();
+    return this.next.signal;
+  }
+
+  async follow(folder: string, paths: readonly string[], recipes: readonly Recipe[]): Promise<void> {
+    const all: Followed[] = [{ paths: [folder], depth: 0 }, { paths: [...paths] }, ...recipes.flatMap(contextOf)];
+    const wanted = new Map(all.filter((each) => each.paths.length > 0).map((each) => [JSON.stringify(each), each]));
+    for (const [key, followed] of wanted) if (!this.watchers.has(key)) this.watchers.set(key, await this.open(followed));
+    for (const [key, watcher] of this.watchers) {
+      if (wanted.has(key)) continue;
+      this.watchers.delete(key);
+      await watcher.close();
+    }
+  }
+
+  private async open({ paths, depth, context, rules }: Followed): Promise<FSWatcher> {
+    const isIgnored = ignoredBy(rules ?? "");
+    const options: ChokidarOptions = { depth, ignoreInitial: true, followSymlinks: !context, ignorePermissionErrors: true };
+    if (context && rules !== undefined) options.ignored = (path) => isIgnored(within(context, path) ?? "");
+    const watcher = watch(paths, options).on("all", () => {
+      if (context) this.onChange(context);
+      this.next.abort();
+    });
+    watcher.on("error", (error) => say(`Cannot follow ${paths.join(", ")}: ${messageOf(error)}`));
+    await once(watcher, "ready").catch(() => undefined);
+    return watcher;
+  }
+}
