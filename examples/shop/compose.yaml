@@ -2,13 +2,9 @@
 name: shop
 services:
   web:
-    image: busybox:1.37
-    command: httpd -f -v -p 8080 -h /site -c /etc/httpd.conf
-    ports: ["${WEB_PORT:-8080}:8080"]
-    volumes:
-      - ./web/httpd.conf:/etc/httpd.conf:ro
-      - ./web/index.html:/site/index.html:ro
-    stop_grace_period: 0s
+    build: ./web
+    ports: ["8080:8080"]
+    volumes: [./web.json:/etc/web.json:ro]
     depends_on: [api]
 
   api:
@@ -38,7 +34,7 @@ services:
     image: postgres:17
     environment:
       POSTGRES_PASSWORD: ${DB_PASSWORD}
-    healthcheck: { test: pg_isready -h 127.0.0.1, interval: 1s, retries: 120 }
+    healthcheck: { test: pg_isready -h 127.0.0.1 -U postgres, interval: 1s, retries: 120 }
     volumes: [db-data:/var/lib/postgresql/data]
 
 volumes:

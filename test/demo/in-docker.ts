@@ -26,7 +26,7 @@ export function inDocker(toolName: string, { hosts, installFlags }: DemoOptions)
   const name = `devenv-demo-${randomBytes(3).toString("hex")}`;
   const folder = join(tmpdir(), name);
   const keyFile = join(folder, "id_ed25519");
-  const env = { KUBECONFIG: join(folder, "kubeconfig"), KIND_EXPERIMENTAL_PROVIDER: "docker" };
+  const env = { KUBECONFIG: join(folder, "kubeconfig"), XDG_STATE_HOME: folder, KIND_EXPERIMENTAL_PROVIDER: "docker" };
   const run: Run = (command, options) => runHere(command, { env, ...options });
   /** The commands that remove what this run makes, the latest first. Each is noted before its thing is made. */
   const removals: string[][] = [];

@@ -8,7 +8,7 @@ import { eventually, step } from "../lab/process.ts";
 import { networkCheck } from "../networks/check.ts";
 import { atHome, items, runningPods } from "./picture.ts";
 import type { Stage } from "./stage.ts";
-import { CALL, CLAIM, followUntilReady, heading, showDevenv } from "./story.ts";
+import { CALL, CLAIM, heading, showDevenv } from "./story.ts";
 
 const NAMESPACE = "verify";
 
@@ -35,15 +35,7 @@ async function loadAndRun({ run, kubectl }: Stage, node: string) {
 async function leave(stage: Stage) {
   const { kubectl } = stage;
   await kubectl(["delete", "namespace", NAMESPACE, "--timeout=5m"]);
-  // The database's volume would otherwise stay on its host.
-  await kubectl(["patch", "devenvironment", CLAIM, "--type=merge", '--patch={"spec": {"reclaimPolicy": "Delete"}}']);
-  await eventually("the new reclaimPolicy", async () => {
-    const volumes = await items(stage, "persistentvolumes");
-    return volumes.every(
-      ({ spec }: { spec: Record<string, string> }) => spec.persistentVolumeReclaimPolicy === "Delete",
-    );
-  });
-  await kubectl(["delete", "devenvironment", CLAIM, "--timeout=10m"]);
+  await showDevenv(stage, ["down", "--volumes", "--yes"]);
   const left = (await kubectl(["get", "nodes,secrets", "--all-namespaces", "--output=name"])).stdout.split("\n");
   deepStrictEqual(
     left.filter((name) => name.includes(`.${CLAIM}.`)),
@@ -74,7 +66,7 @@ export async function verify(stage: Stage) {
     await stage.restartHome();
     await check.passes(nodes);
     await eventually("the application answering", async () => match((await kubectl(CALL)).stdout, /teapot/));
-    await followUntilReady(stage);
+    await eventually("the Claim being Ready", () => kubectl(["wait", "--for=condition=Ready", "devenvironment", CLAIM]), 900_000);
   });
   await check.remove();
 

@@ -50,7 +50,7 @@ test("pods of manifests follow the first rule that selects them, and a DaemonSet
 test("an unchanged chart's StatefulSet runs on the data node, and `helm upgrade` sees no drift", async () => {
   await helm("install", "store", chart, "--wait");
   expect(await nodesOf("store")).toEqual([NODE]);
-  const state = () => kubectl("get", "statefulset/store", "pod/store-0", ...place, "-o=jsonpath={..generation} {..uid}");
+  const state = () => kubectl("get", "statefulset/store", "pod/store-0", ...place, "-o=jsonpath={.items[*].metadata.generation} {.items[*].metadata.uid}");
   const before = await state();
   await helm("upgrade", "store", chart, "--wait");
   expect(await state()).toBe(before);

@@ -94,8 +94,10 @@ test("`--watch` sends only what changed, migrates first, outlives a failed build
   expect(await shop.get("/api/offers")).toBe("cup");
   await shop.edit("app/Dockerfile", /RUN echo broken.*\n/, "");
 
-  await shop.edit("web/index.html", /$/, "Open late");
+  await shop.edit("web.json", "Shop", "Open late");
   await eventually("the edited page", async () => (await shop.get("/")).includes("Open late"));
+  await shop.edit("web.json", "Open late", "Shop");
+  expect(watching.output().match(/Building web/g), "a context that did not change").toHaveLength(1);
 });
 
 test("a failing migration gives its cause and its log, and the running code stays", async () => {

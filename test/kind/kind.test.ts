@@ -3,10 +3,12 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { lab } from "../e2e/support/cluster.ts";
+import { KIND_NODE_IMAGE } from "../../src/cli/tools/pins.ts";
+import { lab, timed } from "../e2e/support/cluster.ts";
 import { checkout, devenv, labFlags } from "../e2e/support/install.ts";
 import { docker } from "../e2e/support/local-images.ts";
-import { controlPlane, eventually, versions } from "../lab/index.ts";
+import { copyOfShop } from "../e2e/support/shop.ts";
+import { controlPlane, eventually } from "../lab/index.ts";
 import { powerOff, powerOn } from "../lab/machine/machine.ts";
 
 vi.setConfig({ testTimeout: 30 * 60_000, hookTimeout: 30 * 60_000 });
@@ -51,6 +53,49 @@ test("the whole demo", { tags: "long" }, async () => {
   expect(await demo()).toMatch(/(WireGuard[^]*){3}The demo passed/);
 });
 
+test("`up --host` from a laptop with no cluster, and a context that it leaves alone", { tags: "long" }, async () => {
+  const HOST = "kind-1";
+  const folder = await mkdtemp(join(tmpdir(), "devenv-kind-"));
+  const env = { KUBECONFIG: join(folder, "kubeconfig"), XDG_STATE_HOME: folder };
+  const shop = await copyOfShop(env);
+  onTestFinished(async () => {
+    for (const name of ["devenv", "work"]) await lab.exec(["kind", "delete", "cluster", `--name=${name}`], { env });
+    await docker("network", "rm", "kind");
+    await Promise.all([lab.removeHost(HOST), shop.remove(), rm(folder, { recursive: true })]);
+  });
+  await lab.addHost(HOST);
+  const flags = ["--host=nuc", await shop.aliasFor(HOST), ...labFlags];
+  const kubectl = async (...args: string[]) => (await lab.kubectl(args, { env })).stdout;
+
+  // With no kubeconfig at all, and killed with all its children while it makes the cluster.
+  const killed = shop.exec(["timeout", "--signal=KILL", "10m", ...devenv, "up", ...flags], { reject: false });
+  await eventually("the node's container", () => docker("exec", "devenv-control-plane", "true"));
+  process.kill(-killed.pid!, "SIGKILL");
+  await killed;
+
+  await lab.exec(["kind", "create", "cluster", "--name=work", `--image=${KIND_NODE_IMAGE}`], { env });
+  const kinds = "namespaces,customresourcedefinitions,clusterroles,deployments,daemonsets,secrets";
+  const inWork = () => kubectl("--context=kind-work", "get", kinds, "--all-namespaces", "--output=name");
+  const before = await inWork();
+  const running = shop.start(["up", ...flags]);
+  onTestFinished(async () => void (await running.stop()));
+  await running.says(/kind-work, does not have crossplane-devenv, and is left alone[^]*Making the kind cluster/);
+  await timed("From no cluster until the ports are forwarded", () => running.says(/Forwarding from/, 20 * 60_000));
+  expect((await shop.exec(["./check.sh"])).stdout).toBe("Order 1 is shipped.");
+  expect(await inWork()).toBe(before);
+  const nodeOf = "--output=jsonpath={.items[*].spec.nodeName}";
+  expect(await kubectl("get", "pods", "--all-namespaces", "--selector=app=crossplane", nodeOf)).toBe("nuc.shop.shop");
+  const settings = await kubectl("get", "--raw=/api/v1/nodes/devenv-control-plane/proxy/configz");
+  expect(settings).toContain('"imageMaximumGCAge":"24h0m0s"');
+  await running.stop();
+
+  // The folder's commands find the project whatever the current context is, and `up` starts a stopped cluster.
+  await kubectl("config", "use-context", "kind-work");
+  await docker("stop", "devenv-control-plane");
+  await shop.devenv(["up", "--detach"], shown);
+  expect((await shop.devenv(["down"])).stdout).toContain("shop is down");
+});
+
 describe("a cluster of two nodes, with kube-proxy in nftables mode", { tags: "long" }, () => {
   const NAME = "nftables";
   const node = `${NAME}-control-plane`;
@@ -70,7 +115,7 @@ describe("a cluster of two nodes, with kube-proxy in nftables mode", { tags: "lo
       networking: { kubeProxyMode: "nftables" },
       nodes,
     };
-    const create = ["kind", "create", "cluster", `--name=${NAME}`, `--image=kindest/node:v${versions.kubernetes}`];
+    const create = ["kind", "create", "cluster", `--name=${NAME}`, `--image=${KIND_NODE_IMAGE}`];
     await lab.exec([...create, "--config=-", "--wait=5m"], { env, input: JSON.stringify(config) });
 
     const capabilities = await docker("exec", node, "setpriv", "--dump");

@@ -3,6 +3,5 @@ FROM postgres:17
 COPY --from=node:24-trixie-slim /usr/local /usr/local
 WORKDIR /app
 COPY . .
-USER nobody
 ENTRYPOINT []
 STOPSIGNAL SIGTERM

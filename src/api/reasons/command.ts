@@ -2,7 +2,7 @@ import type { ReasonTable } from "./entry.ts";
 
 export const commandReasons = {
   ToolMissing: {
-    meaning: "Docker is absent or does not answer. Or Helm, Buildx or kind is not installed, and cannot be fetched.",
+    meaning: "Docker is absent or does not answer. Or Helm, Buildx, Compose or kind is not installed, and cannot be fetched.",
     remedy:
       "Check that `docker info` answers. Install any other tool that is named, or point `--tool-source` at a mirror.",
   },

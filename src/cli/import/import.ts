@@ -25,7 +25,8 @@ async function asOverlock(file: string): Promise<SourceObject[] | undefined> {
   return objects.some(isOverlock) ? objects : undefined;
 }
 
-async function translate(paths: readonly string[], { profile = [], output }: ImportOptions): Promise<Draft[]> {
+async function translate(paths: readonly string[], options: ImportOptions): Promise<Draft[]> {
+  const { output } = options;
   const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
   const alone = paths.find((path) => path === "-" || isFolder(path));
   if (alone !== undefined && paths.length > 1) {
@@ -46,7 +47,7 @@ async function translate(paths: readonly string[], { profile = [], output }: Imp
   const hasCompose = overlock.length === 0 || (alone === undefined ? composeFiles : composeFilesIn(alone)).length > 0;
   return [
     ...(overlock.length > 0 ? [translateOverlock(overlock)] : []),
-    ...(hasCompose ? [translateCompose(await readProject(alone ?? ".", composeFiles, profile), folder)] : []),
+    ...(hasCompose ? [translateCompose(await readProject(alone ?? ".", composeFiles, options), folder)] : []),
   ];
 }
 

@@ -8,7 +8,7 @@ import { formatPath, validate } from "../../api/validate.ts";
 import { entriesOf, isRecord } from "../../compose/objects.ts";
 import { readObjects, readText } from "../files/read.ts";
 import { printable, say } from "../output.ts";
-import { type CommandLine, probe } from "../tools/tools.ts";
+import { findCompose } from "../tools/tools.ts";
 import { lookAt, workspaceOf } from "./disk.ts";
 import { type ComposeInput, type OnDisk, type Project, projectSchema, type Template, templateSchema } from "./model.ts";
 import { variablesIn } from "./values.ts";
@@ -19,16 +19,6 @@ const USUAL_FILES = ["compose", "docker-compose", "compose.override", "docker-co
 
 export const composeFilesIn = (folder: string): string[] =>
   USUAL_FILES.map((name) => join(folder, name)).filter((file) => existsSync(file));
-
-async function findCompose(): Promise<CommandLine> {
-  for (const command of [["docker", "compose"], ["docker-compose"]] as const) {
-    const version = await probe([...command, "version", "--short"]);
-    // Version 1 prints no JSON.
-    if (version !== undefined && !version.startsWith("1.")) return command;
-  }
-  const remedy = "install it (https://docs.docker.com/compose/install/)";
-  throw new Fault({ reason: "ToolMissing", problem: "Docker Compose 2 or later is not on PATH", remedy });
-}
 
 /** Compose quotes the text of an env file that it cannot parse, and that may be a password. */
 export const withoutEnvText = (message: string): string =>
@@ -104,8 +94,8 @@ export async function projectOnStandardInput(): Promise<ComposeInput> {
 }
 
 /** The project of these files, or with none, the one that Compose finds in `folder`. */
-export async function readProject(folder: string, files: string[], profiles: readonly string[]): Promise<ComposeInput> {
-  const [program, ...prefix] = await findCompose();
+export async function readProject(folder: string, files: string[], { profile: profiles = [], toolSource }: { readonly profile?: readonly string[]; readonly toolSource?: string }): Promise<ComposeInput> {
+  const [program, ...prefix] = await findCompose(toolSource);
   const cwd = files[0] === undefined ? folder : dirname(files[0]);
   async function config(
     before: string[],

@@ -78,7 +78,7 @@ export const withArtifactOptions = (command: Command): Command =>
     .option("--base-image <image>", "the base of every image (default: node:24-trixie-slim)", imageReference)
     .option("--apt-mirror <url>", "a Debian repository to build the gateway and the agent from", url)
     .option("--containerd-source <url>", "a mirror of containerd's release downloads", url)
-    .option("--tool-source <url>", "a mirror of Helm and Buildx, which are fetched if they are not installed", url)
+    .option("--tool-source <url>", "a mirror of the programs that are fetched if they are not installed", url)
     .optionsGroup("Joined nodes (saved in the default ProviderConfig):")
     .option("--pause-image <image>", "their sandbox image", imageReference)
     .option("--node-binary-source <url>", "a mirror of https://dl.k8s.io/release", url)

@@ -53,3 +53,16 @@ export const BUILDX: Pin = {
     "darwin-arm64": "214cdc36788602862dbc82b523d58648b4585c7b0ff95218b0817c44db5573d7",
   },
 };
+
+export const COMPOSE: Pin = {
+  name: "docker-compose",
+  version: "v5.5.1",
+  url: (version, platform) =>
+    `https://github.com/docker/compose/releases/download/${version}/docker-compose-${platform.replace("amd64", "x86_64").replace("arm64", "aarch64")}`,
+  sha256: {
+    "linux-amd64": "db1889184726840f75c4f9c001048430d4f25b3be3cb084d3ddd762bc0aed576",
+    "linux-arm64": "732e3a84c1a0f67256ce80bc2598a24546b10ca05f9faa97efceb1171ece2ef7",
+    "darwin-amd64": "a264d61e824bf08a78867e59cdf32eb09f0aee9ecdf9f6ebfa43f76dc52880f1",
+    "darwin-arm64": "998735c9b6fe68a4f05895e6ea73d71ad06f9fc7046383ad89e47346781b6af5",
+  },
+};

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { execa } from "execa";
 import { Fault } from "../../api/fault.ts";
 import { fetchOnce } from "./fetch.ts";
-import { BUILDX, type Pin } from "./pins.ts";
+import { BUILDX, COMPOSE, type Pin } from "./pins.ts";
 
 const PROBE_TIMEOUT_MS = 30_000;
 const OUTPUT_LINES = 25;
@@ -48,6 +48,15 @@ export const findBuilder = async (mirror?: string): Promise<CommandLine> => [
   (await isInstalled(BUILDX)) ? "docker" : await fetchOnce(BUILDX, mirror),
   "build",
 ];
+
+export async function findCompose(mirror?: string): Promise<CommandLine> {
+  for (const command of [["docker", "compose"], [COMPOSE.name]] as const) {
+    const version = await probe([...command, "version", "--short"]);
+    // Version 1 prints no JSON.
+    if (version !== undefined && !version.startsWith("1.")) return command;
+  }
+  return [await fetchOnce(COMPOSE, mirror)];
+}
 
 /** Shows the end of what a tool printed, and gives the fault to throw. `purpose` completes "Cannot …". */
 export function toolFault(program: string, purpose: string, printed: string): Fault {

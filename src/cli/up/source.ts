@@ -75,7 +75,7 @@ async function fromCompose(files: string[], options: UpOptions): Promise<Project
     const problem = `This folder has neither ${CLAIM_FILE} nor a Compose file`;
     throw new Fault({ reason: "InvalidFile", problem, remedy: "go to the project's folder, or name its files with -f" });
   }
-  const input = await readProject(folder, files, options.profile ?? []);
+  const input = await readProject(folder, files, options);
   const draft = translateCompose(input, folder);
   const name = toLabel(input.project.name);
   refuse(mistakesIn(name, draft.spec));

@@ -112,8 +112,11 @@ export const goTools = () =>
 
 /** The paths of the programs that the lab's laptop always has. */
 export async function laptopTools() {
-  const conda = await condaTools();
-  return { kubectl: join(conda, "bin/kubectl"), helm: join(conda, "bin/helm"), crane: join(conda, "bin/crane") };
+  const [conda, compose] = [await condaTools(), await condaPackages("compose", ["docker-compose=5"])];
+  return {
+    ...{ kubectl: join(conda, "bin/kubectl"), helm: join(conda, "bin/helm"), crane: join(conda, "bin/crane") },
+    "docker-compose": join(compose, "bin/docker-compose"),
+  };
 }
 
 /** The paths of the programs that only tests run. They need no lab. */
@@ -122,16 +125,14 @@ export async function testTools() {
     crossplane: "github.com/crossplane/cli/v2/cmd/crossplane",
     "kubectl-kuttl": "github.com/kudobuilder/kuttl/cmd/kubectl-kuttl",
   };
-  const [conda, compose, go, forTests] = await together([
+  const [conda, go, forTests] = await together([
     condaTools(),
-    condaPackages("compose", ["docker-compose=5"]),
     goTools(),
     goPrograms("go-tests", { pins: "tools", programs }),
   ]);
   return {
     kustomize: join(conda, "bin/kustomize"),
     actionlint: join(conda, "bin/actionlint"),
-    "docker-compose": join(compose, "bin/docker-compose"),
     "crossplane-core": join(go, "bin/crossplane-core"),
     crossplane: join(forTests, "bin/crossplane"),
     "kubectl-kuttl": join(forTests, "bin/kubectl-kuttl"),

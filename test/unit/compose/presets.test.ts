@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { CREDENTIALS_TEMPLATE_ANNOTATION } from "../../../src/api/labels.ts";
 import { shippedPresets } from "../../../src/api/presets.ts";
-import { offEngineNodes, type PodSpec } from "../../../src/compose/workloads/pod.ts";
+import type { PodSpec } from "../../../src/compose/workloads/pod.ts";
 import { Cluster, json, settled } from "./cluster.ts";
 
 const db = { name: "db", preset: "postgres" };
@@ -341,11 +341,4 @@ it("leaves replicas to an autoscaler, but for suspending and resuming", () => {
     return cluster.deployment("api").replicas;
   });
   expect(seen).toEqual([4, 0, 1]);
-});
-
-it("can keep a scope's pods off the nodes that host the engine", () => {
-  const { affinity } = offEngineNodes({ status: { name: "data", location: "Nodes", environments: ["pool.platform"] } });
-  expect(JSON.stringify(affinity)).toContain(
-    '["pool.platform"]},{"key":"scope.devenv.crossplane.io/engine","operator":"DoesNotExist"}',
-  );
 });

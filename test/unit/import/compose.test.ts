@@ -25,7 +25,7 @@ function translate(
     disk: new Map(Object.entries(disk)),
     dockerfiles: new Map(Object.keys(services).map((name) => [name, dockerfile])),
     variables: rest.variables ?? {},
-  });
+  }, "/p");
   const spec = json(draft.spec);
   expect(settled(spec).last.status.message).toBeUndefined();
   const secrets = Object.fromEntries(
@@ -258,5 +258,31 @@ describe("mounts", () => {
     );
     expect(web).toMatchObject({ image: "shop-web", imagePullPolicy: "IfNotPresent" });
     expect(web.volumes?.length).toBe(isInImage ? undefined : 2);
+  });
+});
+
+describe("a build", () => {
+  it("is relative to the Claim, and keeps the values of variables out of it", () => {
+    const build = { context: "/p/api", dockerfile: "Dockerfile", target: "dev", ssh: ["default"] };
+    const { web, secrets, notes } = translate(
+      { web: { build: { ...build, args: { MODE: "dev", TOKEN: "s3cr3t", UNSET: null } } } },
+      { written: { web: { build: { args: ["MODE=dev", "TOKEN=${TOKEN}"] } } } },
+    );
+    expect(web.build).toEqual({ context: "api", target: "dev", args: { MODE: "dev" }, argsFrom: "web-build" });
+    expect(secrets).toEqual({ "web-build": { TOKEN: "s3cr3t" } });
+    expect(notes).toBe("web: build.ssh is left out.");
+  });
+
+  it("is shared by a service that runs its image", () => {
+    const { workloads } = translate({ worker: { image: "app:latest" }, api: { image: "app", build: { context: "/p" } }, db: {} });
+    expect(workloads!.map(({ build }) => build)).toEqual([{ context: "." }, { context: "." }, undefined]);
+  });
+
+  it.each([
+    [{ context: "/p", dockerfile_inline: "FROM x" }, "dockerfile_inline"],
+    [{ context: "https://me:s3cr3t@example.com/app.git" }, "has a login"],
+  ])("of %j is left out", (build, why) => {
+    const { web, notes } = translate({ web: { build } });
+    expect([web.build, notes]).toEqual([undefined, expect.stringContaining(why)]);
   });
 });
