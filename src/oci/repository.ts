@@ -71,20 +71,21 @@ export class Repository {
     return [{ ...describe(top.mediaType ?? MEDIA_TYPES.manifest, text), platform: { os, architecture } }];
   }
 
-  /** Does nothing if the blob is there. `from` is a repository of this registry that has it, which saves sending it. */
-  async putBlob(digest: string, content: Blob, from?: string): Promise<void> {
+  /** Says whether it had to be sent. `from` is a repository of this registry that has it, which saves sending it. */
+  async putBlob(digest: string, content: Blob, from?: string): Promise<boolean> {
     const isThere = await this.call(`blobs/${digest}`, { method: "HEAD" }).then(
       () => true,
       () => false,
     );
-    if (isThere) return;
+    if (isThere) return false;
     const mount = from ? `?${new URLSearchParams({ mount: digest, from }).toString()}` : "";
     const begun = await this.call(`blobs/uploads/${mount}`, { method: "POST" });
     await begun.body?.cancel();
-    if (begun.status === 201) return;
+    if (begun.status === 201) return false;
     const upload = new URL(begun.headers.get("location") ?? "", begun.url);
     upload.searchParams.set("digest", digest);
     await this.put(upload.href, "application/octet-stream", content);
+    return true;
   }
 
   /** Without a tag, it is known only by its digest. */

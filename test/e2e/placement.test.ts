@@ -55,7 +55,7 @@ test("an unchanged chart's StatefulSet runs on the data node, and `helm upgrade`
   await helm("upgrade", "store", chart, "--wait");
   expect(await state()).toBe(before);
   const { stdout: input } = await helm("get", "manifest", "store");
-  await lab.kubectl(["diff", "--server-side", "--field-manager=helm", ...place, "--filename=-"], { input });
+  await lab.kubectl(["diff", "--server-side", "--force-conflicts", ...place, "--filename=-"], { input });
 });
 
 test("a placed pod outlasts a sleeping laptop, and one that says where it runs is left alone", async () => {

@@ -19,7 +19,8 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await kubectl("delete", "devenvironments", "--all", ...place, "--timeout=400s");
-  await kubectl("delete", "namespace", NAMESPACE, "--wait=false", "--ignore-not-found");
+  await kubectl("delete", "namespace", NAMESPACE, "--ignore-not-found");
+  await kubectl("delete", "persistentvolumes", `--selector=devenv.crossplane.io/environment=up-shop.${NAMESPACE}`);
   await lab.removeHost(HOST);
   await shop.remove();
 });
@@ -31,7 +32,7 @@ const pods = (...selectors: string[]) => list<Pod>("pods", ...place, ...selector
 const podOf = async (workload: string) =>
   (await pods(`--selector=devenv.crossplane.io/workload=${workload}`)).find((pod) => !pod.metadata.deletionTimestamp)!;
 const versions = () =>
-  kubectl("get", "devenvironments,secrets,configmaps,deployments,jobs", ...place, "-o=jsonpath={..resourceVersion}");
+  kubectl("get", "devenvironments,secrets,configmaps,deployments,jobs", ...place, "-o=jsonpath={.items[*].metadata.resourceVersion}");
 const inRegistry = async (script: string) =>
   (await lab.on(controlPlane.name, ["sh", "-c", `cd /var/lib/crossplane-devenv-registry/docker/registry/v2; ${script}`]))
     .stdout;

@@ -68,10 +68,8 @@ test("`up --host` from a laptop with no cluster, and a context that it leaves al
   const kubectl = async (...args: string[]) => (await lab.kubectl(args, { env })).stdout;
 
   // With no kubeconfig at all, and killed with all its children while it makes the cluster.
-  const killed = shop.exec(["timeout", "--signal=KILL", "10m", ...devenv, "up", ...flags], { reject: false });
-  await eventually("the node's container", () => docker("exec", "devenv-control-plane", "true"));
-  process.kill(-killed.pid!, "SIGKILL");
-  await killed;
+  const killed = shop.start(["up", ...flags]);
+  await eventually("the node's container", () => docker("exec", "devenv-control-plane", "true")).finally(() => killed.stop("SIGKILL"));
 
   await lab.exec(["kind", "create", "cluster", "--name=work", `--image=${KIND_NODE_IMAGE}`], { env });
   const kinds = "namespaces,customresourcedefinitions,clusterroles,deployments,daemonsets,secrets";

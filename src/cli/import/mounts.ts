@@ -132,7 +132,7 @@ export class Mounts {
     if (type !== "volume") return void subject.note(`${target} is left out, because it is a mount of type ${type}`);
     const { name, ...options } = (source && this.input.project.volumes?.[source]) || {};
     for (const option of Object.keys(options)) subject.note(`the ${option} of the volume ${source} is left out`);
-    subject.note("its volumes start empty. Neither Docker's data nor the image's files at those paths are copied");
+    subject.note("its volumes are in the cluster. They do not get the data of Docker's volumes, or the image's files");
     return this.stored(mount, source ?? posix.basename(target), subject);
   }
 
@@ -165,7 +165,7 @@ export class Mounts {
       return void note(`${target} is left out, because it comes from outside the project. Copy it in, or use hostPath`);
     }
     if (holdsData(found) && this.uses.get(idOf(mount))?.isWritten) {
-      note(`${target} is now a stored volume, which starts empty and is not shared with this machine`);
+      note(`${target} is a volume in the cluster, and is not shared with this machine`);
       return this.stored(mount, name, subject);
     }
     const mounted = this.fromDisk(found, { id: idOf(mount), name, mountPath: target }, subject);

@@ -50,9 +50,11 @@ export async function copyOfShop(env: Record<string, string> = {}) {
     },
     /** Starts a command that runs until it is stopped. */
     start(args: string[]) {
-      const child = exec([...devenv, ...args], { reject: false });
-      let [output, seen] = ["", 0];
-      for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+      let [output, seen, hasEnded] = ["", 0, false];
+      const collect = () => new WritableStream({ write: (chunk) => void (output += Buffer.from(chunk)) });
+      // In a process group of its own, whose number is its first line.
+      const command = ["setsid", "sh", "-c", 'echo $$; exec "$@"', "sh", ...devenv, ...args];
+      const child = exec(command, { reject: false, stdio: ["ignore", collect(), collect()] }).finally(() => (hasEnded = true));
       return {
         output: () => output,
         /** Waits for a match that comes after the last one. */
@@ -60,15 +62,16 @@ export async function copyOfShop(env: Record<string, string> = {}) {
           const found = () => {
             const match = pattern.exec(output.slice(seen));
             if (match) return Promise.resolve(match);
-            return child.exitCode === null ? Promise.reject(new Error(output)) : Promise.resolve(undefined);
+            return hasEnded ? Promise.resolve(undefined) : Promise.reject(new Error(output));
           };
           const match = await eventually(`${args[0]} saying ${pattern}`, found, timeoutMs);
           if (!match) throw new Error(`${args[0]} ended before it said ${pattern}:\n${output}`);
           seen += match.index + match[0].length;
           return match;
         },
+        /** Signals it and its children, as a terminal does. */
         async stop(signal: NodeJS.Signals = "SIGINT") {
-          child.kill(signal);
+          if (!hasEnded) process.kill(-Number(await eventually("its number", async () => /^\d+(?=\n)/.exec(output)?.[0] ?? false)), signal);
           return (await child).exitCode;
         },
       };

@@ -59,8 +59,7 @@ export const pushBlobs = (
     const saved = await save(tags, folder, isNew);
     let bytes = 0;
     async function send({ descriptor, content }: Layer): Promise<Descriptor> {
-      await withRetries(() => repository.putBlob(descriptor.digest, content));
-      bytes += descriptor.size;
+      if (await withRetries(() => repository.putBlob(descriptor.digest, content))) bytes += descriptor.size;
       return descriptor;
     }
     const sending = new Map<string, Promise<Descriptor>>();
