@@ -1482,7 +1482,7 @@ spec:
                               required:
                                 - path
                             storage:
-                              description: A PersistentVolumeClaim made for this workload, named `<workload>-<volume>`.
+                              description: A PersistentVolumeClaim made for this workload.
                               type: object
                               properties:
                                 size:
@@ -1491,6 +1491,11 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   pattern: ^(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$
                                   minimum: 0
+                                claimName:
+                                  description: Its name, which then outlasts a change of the workload's. `<workload>-<volume>` by default.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 storageClassName:
                                   description: The StorageClass. The cluster's default one if unset.
                                   type: string

@@ -31,7 +31,8 @@ const fitted = (name: string): string => (name.length <= MAX_NAME_LENGTH ? name 
 export const environmentId = (name: string, namespace: string): string => fitted(`${name}.${namespace}`);
 export const nodeName = (node: string, id: string): string => fitted(`${node}.${id}`);
 export const credentialsName = (workload: string): string => `${workload}-credentials`;
-export const storageName = (workload: string, volume: string): string => `${workload}-${volume}`;
+export const storageName = (workload: string, volume: { name: string; storage?: { claimName?: string } }): string =>
+  volume.storage?.claimName ?? `${workload}-${volume.name}`;
 export const marksName = (workload: string): string => `${workload}-volume-marks`;
 
 /** The init container that checks the marks on a workload's volumes. */

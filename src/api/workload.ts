@@ -59,13 +59,14 @@ const volumeSources = {
   storage: z
     .strictObject({
       size: quantity.default("1Gi").describe("The size to ask for."),
+      claimName: objectName.optional().describe("Its name, which then outlasts a change of the workload's. `<workload>-<volume>` by default."),
       storageClassName: text("The StorageClass. The cluster's default one if unset."),
       reclaimPolicy: reclaimPolicySchema
         .optional()
         .describe("Whether the data outlives its workload and the environment. As `spec.reclaimPolicy` by default."),
     })
     .optional()
-    .describe("A PersistentVolumeClaim made for this workload, named `<workload>-<volume>`."),
+    .describe("A PersistentVolumeClaim made for this workload."),
 };
 
 const volumeSchema = withRules(

@@ -4,7 +4,7 @@ import { isReady, type ItemStatus, type PackageStatus } from "../api/status.ts";
 import { conditionOf } from "../kube/resources.ts";
 import { reclaimPolicyOf, RUNTIME_CONFIG, specOf } from "./managed.ts";
 import { conditionIf, groupOf, isRecord, keyFor, qualifiedKind, sortedBy, type KubeObject } from "./objects.ts";
-import type { ObjectType } from "./objects.ts";
+import { CONFIG_MAP, entriesOf, SECRET, type ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { failed, progressing, quoted, READY, waiting, type Health } from "./report.ts";
 import { withPossibleChanges } from "./volumes/claims.ts";
@@ -63,6 +63,19 @@ function isUsable(object: Counted): boolean {
   return !reports || conditionIf(object, "Ready", "True") !== undefined;
 }
 
+/** Whether a ConfigMap or Secret has the manifest's values yet. What uses it is restarted only then. */
+function hasItsValues(manifest: Manifest, observed: KubeObject | undefined): boolean {
+  const isSecret = qualifiedKind(manifest) === SECRET.kind;
+  if (!observed || (!isSecret && qualifiedKind(manifest) !== CONFIG_MAP.kind)) return true;
+  const bytesOf = ({ data, binaryData, stringData }: Record<string, unknown>): Map<string, Buffer> => {
+    const decoded = (map: unknown, encoding?: "base64"): [string, Buffer][] =>
+      entriesOf(map).map(([key, value]) => [key, Buffer.from(typeof value === "string" ? value : "", encoding)]);
+    return new Map([...decoded(data, isSecret ? "base64" : undefined), ...decoded(binaryData, "base64"), ...decoded(stringData)]);
+  };
+  const stored = bytesOf(observed);
+  return [...bytesOf(manifest)].every(([key, value]) => value.equals(stored.get(key) ?? Buffer.of()));
+}
+
 function healthOf(object: Counted | undefined): Health {
   if (!object) return progressing("Being created");
   const error = conditionIf(object, "Synced", "False") ?? conditionIf(object, "Failed", "True");
@@ -108,7 +121,8 @@ function composeManifest(plan: Plan, manifest: Manifest, prerequisites: Prerequi
     else plan.awaitKind();
     return wait;
   }
-  const health = healthOf(plan.world.observed.get(key) as Counted | undefined);
+  const observed = plan.world.observed.get(key) as Counted | undefined;
+  const health = hasItsValues(manifest, observed) ? healthOf(observed) : progressing("Being updated");
   const { object, warning } = withPossibleChanges(plan, objectOf(plan, manifest));
   return plan.emit([object], health === READY) ?? warning ?? health;
 }

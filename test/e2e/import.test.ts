@@ -85,6 +85,8 @@ test("the project as a Claim on a host, with no value of .env in the Claim or in
   const page = eventually("the forwarded port", () => lab.exec(["curl", "-sf", "http://127.0.0.1:18080"]));
   expect((await page.finally(() => stop.abort())).stdout).toBe("Hello from the image");
   await forwarding;
+  await inShop(...devenv, "down", "--volumes", "--yes", ...place);
+  expect(await list("persistentvolumeclaims", ...place)).toEqual([]);
 });
 
 describe("the command", () => {
@@ -121,6 +123,22 @@ services:
     });
     expect(stderr).toContain("debug: left out. To include it, pass --profile debug.");
     expect(stdout + stderr).not.toContain("s3cr3t");
+  });
+
+  test("shows no variable that is only passed through, from .env, an included project's or the shell", async () => {
+    const cwd = await mkdtemp(join(scratch, "project-"));
+    await writeFiles(cwd, {
+      "compose.yaml": `include: [more/compose.yaml]
+services:
+  list: {image: a, environment: [A, SHELLS, MODE=dev], env_file: a.env}
+  map: {build: {context: ., args: [B]}, environment: {A: }}`,
+      "more/compose.yaml": "services: {more: {image: a, environment: [C]}}",
+      ...{ ".env": "A=s3cr3t\nB=s3cr3t", "more/.env": "C=s3cr3t", "a.env": "D=s3cr3t" },
+    });
+    const { stdout, stderr } = await lab.exec([...devenv, "import"], { cwd, env: { SHELLS: "s3cr3t" } });
+    expect(stdout + stderr).not.toContain("s3cr3t");
+    expect(stdout).toContain("{name: MODE, value: dev}");
+    expect(stderr).toContain("Secrets map-build, list-env, map-env, more-env");
   });
 
   test("takes Compose's output, and then shows no value", async () => {

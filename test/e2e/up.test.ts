@@ -137,6 +137,12 @@ test("`export` gives a file that validates, and that `up` takes over with no res
   expect([exitCode, await uids()], stderr).toEqual([0, before]);
 });
 
+test("no image is built that could get the Secrets' file", async () => {
+  await shop.edit("devenv.yaml", "context: web", "context: .\n        dockerfile: web/Dockerfile");
+  expect((await up()).stderr).toContain("add the line devenv.secrets.yaml to");
+  await shop.edit("devenv.yaml", /context: \.\n.*/, "context: web");
+});
+
 test("a built image reaches a home node", async () => {
   await shop.edit("devenv.yaml", "- name: worker\n", "- name: worker\n      scope: local\n");
   const { exitCode, stderr } = await up();
@@ -151,8 +157,17 @@ test("`down --volumes` asks, and deletes the data even of a host that has left",
   await shop.devenv(["down"]);
   const onHost = async () => (await lab.on(HOST, ["find", "/var/lib/docker/volumes", "-name", "PG_VERSION"])).stdout;
   expect(await onHost()).not.toBe("");
-  expect((await shop.devenv(["down", "--volumes", "--yes", ssh])).stdout).toMatch(/up-shop is down\.$/);
+  expect((await shop.devenv(["down", "--volumes", "--yes", ssh])).stdout).toMatch(/up-shop is down in lab, namespace up-shop\.$/);
   expect([await onHost(), await list("persistentvolumeclaims", ...place)]).toEqual(["", []]);
+});
+
+test("with its host forgotten it runs at home, and a name that never was is not reported as down", { tags: "long" }, async () => {
+  await shop.edit("devenv.yaml", /^ {2}nodes:\n( {4}.*\n)+/m, "");
+  await shop.devenv(["down", "--forget-hosts"]);
+  const { exitCode, stderr } = await up();
+  expect([exitCode, (await podOf("db")).spec!.nodeName], stderr).toEqual([0, controlPlane.name]);
+  expect((await shop.devenv(["down", "shpo"], { reject: false })).stderr).toContain("There is no environment shpo in lab");
+  await shop.devenv(["down", "--volumes", "--yes"]);
 });
 
 test("outside a project, neither command guesses", async () => {

@@ -44,9 +44,9 @@ export async function rememberPlace(folder: string, place: Place): Promise<void>
 const nearestPlace = async (folder: string): Promise<Place | undefined> =>
   (await readPlace(folder)) ?? (folder === dirname(folder) ? undefined : nearestPlace(dirname(folder)));
 
-/** The place of this folder's project, unless a flag points elsewhere or its context is gone. */
-export async function placeHere(options: ClusterOptions): Promise<Place | undefined> {
-  const place = await nearestPlace(process.cwd());
+/** The place of the project that this folder is in, or of the one in `exactly`. None if a flag points elsewhere or its context is gone. */
+export async function placeHere(options: ClusterOptions, exactly?: string): Promise<Place | undefined> {
+  const place = await (exactly === undefined ? nearestPlace(process.cwd()) : readPlace(await realpath(exactly)));
   const { context = place?.context, namespace = place?.namespace, kubeconfig = place?.kubeconfig } = options;
   if (!place || context !== place.context || namespace !== place.namespace) return undefined;
   try {

@@ -179,7 +179,7 @@ export function translateCompose(input: ComposeInput, folder: string): Draft {
   const awaited = [...services.values()].flatMap(({ depends_on = {} }) => Object.entries(depends_on));
   const jobs = new Set(awaited.flatMap(([key, { condition }]) => (condition.includes("completed") ? key : [])));
   const files = new Files();
-  const mounts = new Mounts(input, services.values(), files);
+  const mounts = new Mounts(input, services.values(), files, folder);
   const builds = buildsOf(services, input.template, { folder, files, notes });
   const context = { input, services, naming: nameServices(services), jobs, builds, files, mounts, localPorts: new Names() };
   const workloads = [...services].map(([key, service]) => workloadOf(key, service, context, notes.about(key)));

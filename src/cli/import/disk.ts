@@ -72,9 +72,10 @@ export async function lookAt(path: string, workspace: Workspace, isDeclared: boo
   if (real === undefined) return { kind: "missing" };
   if (!isDeclared && within(workspace.root, real) === undefined) return { kind: "outside" };
   const isFolder = (await stat(real)).isDirectory();
-  return read(real, isFolder, workspace).catch((error: NodeJS.ErrnoException) => ({
+  return read(real, isFolder, workspace).catch(async (error: NodeJS.ErrnoException) => ({
     kind: "unusable",
     isFolder,
+    isIgnored: (await git(workspace.root, ["check-ignore", "--", real])) !== "",
     why: error instanceof Unusable ? error.message : `cannot be read (${error.code})`,
   }));
 }

@@ -102,7 +102,7 @@ export interface LocalFile {
 export type OnDisk =
   | { readonly kind: "outside" | "missing" }
   | { readonly kind: "file" | "folder"; readonly files: readonly LocalFile[]; readonly isIgnored: boolean }
-  | { readonly kind: "unusable"; readonly isFolder: boolean; readonly why: string };
+  | { readonly kind: "unusable"; readonly isFolder: boolean; readonly isIgnored?: boolean; readonly why: string };
 
 export interface ComposeInput {
   readonly project: Project;

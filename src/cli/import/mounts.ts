@@ -1,5 +1,5 @@
 /** Pure: what a service mounts, as a workload's volumes. */
-import { basename, posix } from "node:path";
+import { basename, posix, relative } from "node:path";
 import type { Manifest } from "../../api/environment.ts";
 import { storageName } from "../../api/names.ts";
 import { VOLUME_CLAIM } from "../../compose/objects.ts";
@@ -51,7 +51,8 @@ function holdsData(found: OnDisk): boolean {
 export class Mounts {
   readonly volumeClaims: Manifest[] = [];
   private readonly claimNames = new Names();
-  private readonly sharedClaims = new Map<string, string>();
+  /** By each mount's id. It depends on no service, so the data stays when services are renamed, added or removed. */
+  private readonly claims = new Map<string, string>();
   /** By each mount's id: how many pods have it, and whether any writes to it. */
   private readonly uses = new Map<string, { pods: number; isWritten: boolean }>();
 
@@ -59,6 +60,7 @@ export class Mounts {
     private readonly input: ComposeInput,
     services: Iterable<Service>,
     private readonly files: Files,
+    folder: string,
   ) {
     for (const service of services) {
       const { volumes = [] } = service;
@@ -67,6 +69,11 @@ export class Mounts {
         const writes = volumes.some((mount) => idOf(mount) === id && !mount.read_only);
         this.uses.set(id, { pods: pods + Math.max(replicasOf(service), 1), isWritten: isWritten || writes });
       }
+    }
+    for (const id of [...this.uses.keys()].sort()) {
+      const [type, source = ""] = id.split(/:(.*)/s);
+      const wanted = type === "bind" ? `${toLabel(relative(folder, source))}-folder` : toLabel(source);
+      this.claims.set(id, this.claimNames.take(wanted));
     }
   }
 
@@ -111,9 +118,11 @@ export class Mounts {
       const short = toLabel(wanted).replace(new RegExp(`^${workload}-(?=[a-z])`), "");
       while (name === undefined) {
         const candidate = names.take(short);
-        if (!volume.storage || this.claimNames.reserve(storageName(workload, candidate))) name = candidate;
+        const isAnonymous = volume.storage && volume.storage.claimName === undefined;
+        if (!isAnonymous || this.claimNames.reserve(storageName(workload, { name: candidate }))) name = candidate;
       }
-      volumes.set(id, { name, ...volume });
+      const isUsual = volume.storage?.claimName === storageName(workload, { name });
+      volumes.set(id, { name, ...volume, ...(isUsual && { storage: {} }) });
       return { name, mountPath, subPath, readOnly };
     });
     return { volumes: listed([...volumes.values()]), volumeMounts: listed(volumeMounts) };
@@ -121,7 +130,8 @@ export class Mounts {
 
   private isOutput(mount: Mount): boolean {
     const found = this.input.disk.get(mount.source ?? "");
-    // A large folder that the image has too is its sources.
+    // A large folder that the image has too is its sources, unless Git ignores it.
+    if (found?.kind === "unusable") return found.isFolder && found.isIgnored === true && !mount.read_only;
     return found?.kind === "folder" && holdsData(found);
   }
 
@@ -142,18 +152,17 @@ export class Mounts {
     const common = { id, name, mountPath, subPath: mount.volume?.subpath, readOnly: mount.read_only };
     // Each replica has an anonymous volume of its own.
     if (!source && replicasOf(service) > 1) return { ...common, volume: { emptyDir: {} } };
-    if (!source || this.uses.get(id)?.pods === 1) return { ...common, volume: { storage: {} } };
-    const claimName = this.sharedClaims.get(id) ?? this.addSharedClaim(id, name);
+    const claimName = this.claims.get(id);
+    if (!claimName || this.uses.get(id)?.pods === 1) return { ...common, volume: { storage: { claimName } } };
+    this.addSharedClaim(claimName);
     return { ...common, volume: { persistentVolumeClaim: { claimName }, shared: true } };
   }
 
   /** Its volume is a folder on one node, so the scheduler puts every pod that mounts it there. */
-  private addSharedClaim(id: string, wanted: string): string {
-    const name = this.claimNames.take(toLabel(wanted));
-    this.sharedClaims.set(id, name);
+  private addSharedClaim(name: string): void {
+    if (this.volumeClaims.some(({ metadata }) => metadata.name === name)) return;
     const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
     this.volumeClaims.push({ ...VOLUME_CLAIM, metadata: { name }, spec });
-    return name;
   }
 
   private bind(mount: Mount, subject: Subject): Mounted | undefined {

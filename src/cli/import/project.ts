@@ -1,4 +1,5 @@
 /** Has Compose read its own files, and gathers what the translation needs beside them. */
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
@@ -6,7 +7,7 @@ import { execa } from "execa";
 import { Fault } from "../../api/fault.ts";
 import { formatPath, validate } from "../../api/validate.ts";
 import { entriesOf, isRecord } from "../../compose/objects.ts";
-import { readObjects, readText } from "../files/read.ts";
+import { readObjects, readText, type SourceObject } from "../files/read.ts";
 import { printable, say } from "../output.ts";
 import { findCompose } from "../tools/tools.ts";
 import { lookAt, workspaceOf } from "./disk.ts";
@@ -43,15 +44,28 @@ function parseProject(output: string): Project {
   throw new Fault({ reason: "InvalidFile", problem, remedy });
 }
 
-/** Only the layout of the Claim depends on this, so a file that cannot be read here is skipped. */
-async function orderIn(files: readonly string[]): Promise<ComposeInput["order"]> {
+function orderIn(documents: readonly SourceObject[]): ComposeInput["order"] {
   const order = new Map<string, string[]>();
-  const documents = (await Promise.all(files.map((file) => readObjects(file).catch(() => [])))).flat();
   for (const [name, service] of documents.flatMap(({ value }) => entriesOf(value.services))) {
     const variables = variablesIn(isRecord(service) ? service.environment : undefined).keys();
     order.set(name, [...(order.get(name) ?? []), ...variables]);
   }
   return order;
+}
+
+/**
+ * In an included file, Compose fills in a listed variable from that file's own `.env`, whatever its environment. So
+ * where there may be one, only the entries of the files that we have read count as written.
+ */
+function withoutIncludedLists({ services = {}, ...rest }: Template, documents: readonly SourceObject[]): Template {
+  const [order, includes] = [orderIn(documents), documents.some(({ value }) => value.include)];
+  const entries = Object.entries(services).map(([name, service]) => {
+    const [own, { environment }] = [order.get(name), service];
+    if (!Array.isArray(environment) || (own && !includes)) return [name, service] as const;
+    const written = environment.filter((entry) => own?.includes(String(entry).split("=", 1).join()));
+    return [name, { ...service, environment: written }] as const;
+  });
+  return { ...rest, services: Object.fromEntries(entries) };
 }
 
 export function envFilesOf(template: Template | undefined): string[] {
@@ -86,6 +100,19 @@ async function onDisk(
 const variablesNamedIn = ({ configs, secrets }: Project): string[] =>
   [configs, secrets].flatMap((sources = {}) => Object.values(sources).flatMap(({ environment }) => environment ?? []));
 
+/** Compose needs these itself. */
+const ITS_OWN = /^(PATH|HOME|(COMPOSE|DOCKER)_(?!.*(PASS|TOKEN|SECRET|KEY|AUTH)).*)$/;
+
+/**
+ * Even when told not to interpolate, Compose 2.26 fills in a variable that is listed with no value, and it then looks as if
+ * the file had given it. With this environment, it gets a value that is not its real one.
+ */
+function disguised({ services }: Project): Record<string, string> {
+  const names = Object.values(services).flatMap(({ environment, build }) => Object.keys({ ...environment, ...build?.args }));
+  const mask = `passed-through-${randomUUID()}`;
+  return Object.fromEntries(names.flatMap((name) => (ITS_OWN.test(name) ? [] : [[name, mask]])));
+}
+
 /** A project from the output of `docker compose config --format json`. */
 export async function projectOnStandardInput(): Promise<ComposeInput> {
   const project = parseProject(await readText(process.stdin, "stdin"));
@@ -100,10 +127,10 @@ export async function readProject(folder: string, files: string[], { profile: pr
   async function config(
     before: string[],
     after: string[] = [],
-    input = "",
+    { input = "", env = {} } = {},
   ): Promise<{ stdout: string; stderr: string }> {
     const args = [...prefix, ...before, "config", "--format=json", ...after];
-    const result = await execa(program, args, { cwd, input, reject: false });
+    const result = await execa(program, args, { cwd, input, env, reject: false });
     if (!result.failed) return result;
     const said = warningsIn(withoutEnvText(result.stderr)).map(printable).join("; ");
     const problem = `Compose cannot read the project: ${said.replace(/\.$/, "")}`;
@@ -113,20 +140,23 @@ export async function readProject(folder: string, files: string[], { profile: pr
   const { stdout, stderr } = await config(chosen);
   for (const warning of warningsIn(stderr)) say(`Compose: ${printable(warning)}`);
   const project = parseProject(stdout);
+  // One that only Compose can read is skipped. That changes the Claim's order, and puts more values in Secrets.
+  const own = files.length > 0 ? files : composeFilesIn(folder);
+  const documents = (await Promise.all(own.map((file) => readObjects(file).catch(() => [])))).flat();
   // Some projects make sense only with their variables, such as one whose `include` has one.
-  const template = await config(chosen, ["--no-interpolate"])
-    .then((result) => templateSchema.parse(JSON.parse(result.stdout)))
+  const template = await config(chosen, ["--no-interpolate"], { env: disguised(project) })
+    .then((result) => withoutIncludedLists(templateSchema.parse(JSON.parse(result.stdout)), documents))
     .catch(() => undefined);
 
   // Compose prints these only as a service's variables, so it is asked about a project that has nothing else.
   const environment = variablesNamedIn(project);
   const asking = JSON.stringify({ name: "variables", services: { all: { image: "none", environment } } });
-  const answer = environment.length > 0 ? parseProject((await config(["--file=-"], [], asking)).stdout) : undefined;
+  const answer = environment.length > 0 ? parseProject((await config(["--file=-"], [], { input: asking })).stdout) : undefined;
   return {
     project,
     template,
     variables: answer?.services.all?.environment ?? {},
-    order: await orderIn(files.length > 0 ? files : composeFilesIn(folder)),
+    order: orderIn(documents),
     ...(await onDisk(cwd, project, template)),
   };
 }

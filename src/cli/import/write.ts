@@ -81,5 +81,5 @@ export async function writeClaim(
   const beside = secrets.length > 0 ? [{ path, text, mode: 0o600 }] : [];
   await writeAll([...beside, { path: output, text: claim, mode: 0o666 }], yes);
   report(`Wrote the Claim ${metadata.name} to ${output}.`);
-  if (secrets.length > 0) report(`Wrote its Secrets to ${path}. Keep that file out of Git.`);
+  if (secrets.length > 0) report(`Wrote its Secrets to ${path}. Add that file to .gitignore and .dockerignore.`);
 }

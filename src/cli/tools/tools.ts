@@ -52,8 +52,8 @@ export const findBuilder = async (mirror?: string): Promise<CommandLine> => [
 export async function findCompose(mirror?: string): Promise<CommandLine> {
   for (const command of [["docker", "compose"], [COMPOSE.name]] as const) {
     const version = await probe([...command, "version", "--short"]);
-    // Version 1 prints no JSON.
-    if (version !== undefined && !version.startsWith("1.")) return command;
+    // Earlier ones do not show which values came from env files.
+    if (version !== undefined && !/^v?(1\.|2\.(1?\d|2[0-5])\.)/.test(version)) return command;
   }
   return [await fetchOnce(COMPOSE, mirror)];
 }

@@ -53,11 +53,14 @@ export async function pruneSecrets(kube: Kube, claim: Key, stillWanted: unknown)
 
 export const hostsIn = ({ ssh, nodes }: Spec): WrittenSpec => ({ ssh, nodes }) as WrittenSpec;
 
-/** A Compose project's migration is often a mounted file, so its Job runs again when what it reads has changed. */
-export function withJobsFollowingFiles(spec: Spec, secretVersions: ReadonlyMap<string, unknown>): Spec {
+/**
+ * A Compose project's migration is often a mounted file, so its Job runs again when what it reads has changed.
+ * In a Claim, only a Job that has the annotation does.
+ */
+export function withJobsFollowingFiles(spec: Spec, secretVersions: ReadonlyMap<string, unknown>, isClaim = false): Spec {
   const workloads = spec.workloads?.map((workload) => {
-    const { restartPolicy = "Always", volumes = [], envFrom = [] } = workload;
-    if (restartPolicy === "Always") return workload;
+    const { restartPolicy = "Always", volumes = [], envFrom = [], podAnnotations = {} } = workload;
+    if (restartPolicy === "Always" || (isClaim && !(INPUTS_ANNOTATION in podAnnotations))) return workload;
     const names = [
       ...volumes.map(({ configMap, secret }) => configMap?.name ?? secret?.secretName),
       ...envFrom.map(({ secretRef }) => secretRef?.name),
@@ -65,7 +68,7 @@ export function withJobsFollowingFiles(spec: Spec, secretVersions: ReadonlyMap<s
     const contents = names.map(
       (name = "") => secretVersions.get(name) ?? spec.manifests?.find(({ metadata }) => metadata.name === name),
     );
-    return { ...workload, podAnnotations: { [INPUTS_ANNOTATION]: digest(contents) } };
+    return { ...workload, podAnnotations: { ...podAnnotations, [INPUTS_ANNOTATION]: digest(contents) } };
   });
   return { ...spec, workloads };
 }
@@ -73,7 +76,7 @@ export function withJobsFollowingFiles(spec: Spec, secretVersions: ReadonlyMap<s
 /** Applies all but the hosts, and gives the revision to wait for. */
 export async function applyClaim(kube: Kube, { metadata, secrets, isClaim }: Project, wanted: Spec): Promise<string> {
   const versions = new Map(await applySecrets(kube, metadata, secrets));
-  const { ssh, nodes, ...spec } = isClaim ? wanted : withJobsFollowingFiles(wanted, versions);
+  const { ssh, nodes, ...spec } = withJobsFollowingFiles(wanted, versions, isClaim);
   // Crossplane does not watch Secrets, so a change to one must change the Claim too.
   const revision = digest([wanted, [...versions]]);
   const annotations = { ...metadata.annotations, [REVISION_ANNOTATION]: revision };

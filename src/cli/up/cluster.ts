@@ -48,13 +48,13 @@ async function requireConsent(context: string, { context: chosen }: UpOptions): 
     withPrompter((prompter) => prompter.confirm(`Install crossplane-devenv in ${context}, with Crossplane if need be?`));
   if (chosen && (!process.stdin.isTTY || (await ask()))) return;
   const problem = `The context ${context} has no whole installation that is as new as this command`;
-  throw new Fault({ reason: "NotInstalled", problem, remedy: "run `kubectl devenv install`" });
+  throw new Fault({ reason: "NotInstalled", problem, remedy: "run `kubectl devenv install` there, or choose another with --context" });
 }
 
-/** Gives the context of a cluster that takes Claims. */
-export async function provideCluster(options: UpOptions): Promise<string> {
+/** Gives the context of a cluster that takes Claims. `earlier` is where the project was last time. */
+export async function provideCluster(options: UpOptions, earlier?: string): Promise<string> {
   const { kubeconfig } = options;
-  const context = options.context ?? (await currentIfInstalled(kubeconfig)) ?? KIND_CONTEXT;
+  const context = options.context ?? earlier ?? (await currentIfInstalled(kubeconfig)) ?? KIND_CONTEXT;
   if (context === KIND_CONTEXT) await provideKind(options);
   await withCluster({ kubeconfig, context }, async ({ kube }) => {
     if (await isInstalled(kube)) return;

@@ -22,6 +22,7 @@ export interface UpOptions extends InstallOptions, SshOptions {
 
 export interface DownOptions extends ClusterOptions, Pick<SshOptions, "sshConfig"> {
   readonly volumes?: boolean;
+  readonly forgetHosts?: boolean;
   readonly yes?: boolean;
   readonly timeout: number;
 }
@@ -52,6 +53,7 @@ export function registerProjectCommands(program: Command): void {
     .description("remove an environment and hand its hosts back, keeping its stored data")
     .argument("[name]", "the environment (default: this folder's)")
     .option("-v, --volumes", "delete its stored data too")
+    .option("--forget-hosts", "have the next `up` join no host that `--host` or `node add` gave it")
     .option("-y, --yes", "do not ask first")
     .option("-F, --ssh-config <file>", "read this instead of ~/.ssh/config, if a host must join to delete its data")
     .addOption(timeoutOption("10m"))

@@ -1,13 +1,14 @@
 /** Brings the cluster in line with a project: hosts, images, the Claim, and the wait. */
 import { messageOf } from "../../api/fault.ts";
-import { NODES } from "../../kube/resources.ts";
-import { type Cluster, unlessForbidden } from "../cluster/environments.ts";
+import { SPEC_CONDITION } from "../../compose/report.ts";
+import { conditionOf, NODES } from "../../kube/resources.ts";
+import { CLAIMS, type Cluster, type Environment, unlessForbidden } from "../cluster/environments.ts";
 import { secretsOf } from "../node/entry.ts";
 import { say } from "../output.ts";
 import { applyClaim, applySecrets, hostsIn, pruneSecrets } from "./apply.ts";
 import type { UpOptions } from "./commands.ts";
 import { awaitJoins, restoreHosts, scopesStayingHome } from "./hosts.ts";
-import { recipeOf } from "./images/build.ts";
+import { recipeOf, requireSecretsOutside } from "./images/build.ts";
 import type { Images } from "./images/images.ts";
 import { architecturesOf, scopeOf, withDataOnAnyHost } from "./scopes.ts";
 import type { Project } from "./source.ts";
@@ -21,11 +22,18 @@ export async function applyHosts(cluster: Cluster, project: Project, options: Up
   await restoreHosts(cluster, { name, namespace }, project.isClaim ? hosts : undefined, options);
 }
 
-/** Builds the images and applies the Claim. Gives the revision to wait for. */
+/** Waits for the hosts, builds the images and applies the Claim. Gives the revision to wait for. */
 export async function deploy(cluster: Cluster, project: Project, images: Images, timeoutMs: number): Promise<string> {
+  const stored = await cluster.kube.get(CLAIMS, project.metadata);
+  const { status, reason } = conditionOf(stored, SPEC_CONDITION) ?? {};
+  // No host joins while the spec is refused, so that is replaced first.
+  if (status === "False" && reason !== "Progressing") await buildAndApply(cluster, project, images, stored);
+  return buildAndApply(cluster, project, images, await awaitJoins(cluster, project.metadata, timeoutMs));
+}
+
+async function buildAndApply(cluster: Cluster, project: Project, images: Images, claim?: Environment): Promise<string> {
   const { kube } = cluster;
-  const [claim, all = [], staying] = await Promise.all([
-    awaitJoins(cluster, project.metadata, timeoutMs),
+  const [all = [], staying] = await Promise.all([
     unlessForbidden(kube.list(NODES)),
     scopesStayingHome(cluster, project.spec),
   ]);
@@ -35,6 +43,7 @@ export async function deploy(cluster: Cluster, project: Project, images: Images,
     const architectures = architecturesOf(scopeOf(workload), spec, own, all);
     return workload.build ? { workload: workload.name, recipe: recipeOf(project, workload.build), architectures } : [];
   });
+  for (const { recipe } of wanted) requireSecretsOutside(project, recipe);
   const built = await images.provide(wanted);
   const workloads = spec.workloads?.map((workload) => {
     const image = built.get(workload.name);

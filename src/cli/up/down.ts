@@ -4,16 +4,16 @@ import { Fault } from "../../api/fault.ts";
 import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL, REVISION_ANNOTATION } from "../../api/labels.ts";
 import { environmentId, WORKLOAD_LABEL } from "../../api/names.ts";
 import type { Key, Kube, Resource } from "../../kube/client.ts";
-import { CONFIG_MAPS, SECRETS, VOLUME_CLAIMS, type VolumeClaim, VOLUMES } from "../../kube/resources.ts";
-import { CLAIMS, choose, type Cluster, type Environment, unlessForbidden } from "../cluster/environments.ts";
+import { CONFIG_MAPS, NODES, SECRETS, VOLUME_CLAIMS, type VolumeClaim, VOLUMES } from "../../kube/resources.ts";
+import { CLAIMS, choose, type Cluster, type Environment, notFound, unlessForbidden } from "../cluster/environments.ts";
 import { withProject } from "../cluster/project-folder.ts";
-import { describeVolume } from "../cluster/volumes.ts";
+import { describeVolume, selectedNode } from "../cluster/volumes.ts";
 import { report, say, waitUntilNone } from "../output.ts";
 import { withPrompter } from "../prompt.ts";
 import { secretsApplied } from "./apply.ts";
 import type { DownOptions } from "./commands.ts";
 import { awaitJoins, nodesFromFile, restoreHosts, settledClaim } from "./hosts.ts";
-import { readRecord, updateRecord } from "./record.ts";
+import { readRecord, recordKey, updateRecord } from "./record.ts";
 
 const ownedBy = ({ name, namespace = "" }: Key): string => `${ENVIRONMENT_LABEL}=${environmentId(name, namespace)}`;
 
@@ -45,13 +45,16 @@ async function deleteData(cluster: Cluster, key: Key, claims: readonly VolumeCla
     await waitUntilNone(async () => ((await isSeen()) ? [] : ["the workloads to stop"]), timeout);
   }
   await deleteStored(kube, key);
+  const nodes = await unlessForbidden(kube.list(NODES));
+  const stranded = claims.filter((claim) => selectedNode(claim) && nodes?.every(({ metadata }) => metadata.name !== selectedNode(claim)));
+  for (const claim of stranded) say(`The data of ${claim.metadata.name} stays on the host of ${selectedNode(claim)}: \`wipe --delete-data\` deletes it.`);
   async function pending({ metadata, spec }: VolumeClaim): Promise<string[]> {
     const volume = spec?.volumeName ? await unlessForbidden(kube.get(VOLUMES, { name: spec.volumeName })) : undefined;
     // A StorageClass that retains its volumes is left to do so.
     const isToGo = volume?.metadata.labels?.[NAMESPACE_UID_LABEL] ?? volume?.spec.persistentVolumeReclaimPolicy === "Delete";
     return isToGo ? [`the data of ${metadata.name} to be deleted`] : [];
   }
-  await waitUntilNone(async () => (await Promise.all(claims.map(pending))).flat(), timeout);
+  await waitUntilNone(async () => (await Promise.all(claims.filter((claim) => !stranded.includes(claim)).map(pending))).flat(), timeout);
 }
 
 async function removeClaim(cluster: Cluster, key: Key, claim: Environment, timeoutMs: number): Promise<void> {
@@ -59,7 +62,10 @@ async function removeClaim(cluster: Cluster, key: Key, claim: Environment, timeo
   const { ssh, nodes = [] } = claim.spec ?? {};
   const listed = nodesFromFile(claim);
   const [fromFile, added] = [true, false].map((is) => nodes.filter(({ name }) => listed.includes(name) === is));
-  await updateRecord(kube, key, () => ({ left: nodes.length > 0 ? { ssh, nodes: added } : {}, fromFile }));
+  const { keptResources = [] } = claim.status ?? {};
+  for (const kept of keptResources) say(`${kept} is kept, and may cost money.`);
+  const left = nodes.length > 0 ? { ssh, nodes: added } : {};
+  await updateRecord(kube, key, () => ({ left, fromFile, keepsResources: keptResources.length > 0 }));
   await kube.delete(CLAIMS, key, { uid: claim.metadata.uid });
   const waitingFor = nodes.length > 0 ? `${nodes.map(({ name }) => name).join(", ")} to leave` : `${key.name} to stop`;
   await waitUntilNone(async () => ((await kube.get(CLAIMS, key)) ? [waitingFor] : []), timeoutMs);
@@ -68,6 +74,13 @@ async function removeClaim(cluster: Cluster, key: Key, claim: Environment, timeo
 async function removeEnvironment(cluster: Cluster, key: Key, options: DownOptions): Promise<void> {
   const { kube } = cluster;
   const stored = await kube.list(VOLUME_CLAIMS, { namespace: key.namespace, labelSelector: ownedBy(key) });
+  const traces = [...stored, await kube.get(CLAIMS, key), await kube.get(CONFIG_MAPS, recordKey(key))];
+  const where = `${kube.context}, namespace ${key.namespace}`;
+  if (!traces.some(Boolean)) throw notFound(await kube.list(CLAIMS, { namespace: key.namespace }), key.name, where);
+  async function forgetHosts(): Promise<void> {
+    if (options.forgetHosts) await updateRecord(kube, key, () => ({ left: {}, fromFile: [] }));
+  }
+  await forgetHosts();
   if (options.volumes && stored.length > 0) {
     for (const claim of stored) report(`delete   ${describeVolume(claim)}`);
     const agrees = options.yes ?? (await withPrompter((prompter) => prompter.confirm(`Delete the data of ${key.name}?`)));
@@ -78,17 +91,16 @@ async function removeEnvironment(cluster: Cluster, key: Key, options: DownOption
   if (claim) await removeClaim(cluster, key, claim, options.timeout);
   // The function may have put an empty one back.
   if (options.volumes) await deleteStored(kube, key);
-  const { keptResources = [] } = claim?.status ?? {};
-  for (const kept of keptResources) say(`${kept} is kept, and may cost money.`);
-  // Kept resources may log in with them, and hosts that `down --volumes` must join again.
-  const { left, fromFile } = await readRecord(kube, key);
+  await forgetHosts();
+  // Hosts that `down --volumes` must join again may log in with them.
+  const { left, fromFile, keepsResources } = await readRecord(kube, key);
   const logins = JSON.stringify([left, fromFile]);
-  for (const { metadata } of claim && keptResources.length === 0 ? await secretsApplied(kube, key) : []) {
+  for (const { metadata } of keepsResources ? [] : await secretsApplied(kube, key)) {
     if (!logins.includes(JSON.stringify(metadata.name))) await kube.delete(SECRETS, metadata, { uid: metadata.uid });
   }
   const kept = await kube.list(VOLUME_CLAIMS, { namespace: key.namespace, labelSelector: ownedBy(key) });
   const names = kept.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : metadata.name)).join(", ");
-  report(`${key.name} is down.${names && ` Its data is kept (${names}): \`down --volumes\` deletes it.`}`);
+  report(`${key.name} is down in ${where}.${names && ` Its data is kept (${names}): \`down --volumes\` deletes it.`}`);
 }
 
 export const down = (given: string | undefined, options: DownOptions): Promise<void> =>

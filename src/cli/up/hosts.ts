@@ -93,7 +93,10 @@ export async function restoreHosts(
   const { left } = existing ? { left: {} as WrittenSpec } : await readRecord(kube, key);
   const returning = left.nodes?.filter(({ name }) => !nodeIn(file ?? {}, name)) ?? [];
   const spec = { ssh: file?.ssh ?? left.ssh, nodes: [...(file?.nodes ?? []), ...returning] };
-  await authorizeNew(cluster, { ...CLAIMS, metadata: key, spec }, existing, options);
+  await authorizeNew(cluster, { ...CLAIMS, metadata: key, spec }, existing, options).catch((error: unknown) => {
+    if (returning.length > 0) say("If a host is gone for good, `kubectl devenv down --forget-hosts` goes on without it.");
+    throw error;
+  });
 
   if (returning.length > 0) await kube.create(CLAIMS, { metadata: key, spec: { ...spec, nodes: returning } });
   await updateRecord(kube, key, () => ({ left: {}, fromFile: [] }));

@@ -35,6 +35,8 @@ function hasContext(kubeconfig?: string): boolean {
 export async function provideKind({ kubeconfig, toolSource, timeout }: UpOptions): Promise<void> {
   const isReady = (): Promise<unknown> =>
     withCluster({ kubeconfig, context: KIND_CONTEXT }, ({ kube }) => kube.request("GET", "/readyz")).catch(() => false);
+  const unfinished = stateFile("making-cluster");
+  if (hasContext(kubeconfig)) await rm(unfinished, { force: true });
   if (await isReady()) return;
   await requireDocker();
   const program = await findTool(KIND, toolSource);
@@ -44,10 +46,9 @@ export async function provideKind({ kubeconfig, toolSource, timeout }: UpOptions
       env: { KIND_EXPERIMENTAL_PROVIDER: "docker" },
     });
 
-  // kind writes the context last. So with this file still there and no context, the cluster was never finished or used.
-  const unfinished = stateFile("making-cluster");
+  // kind writes the context last. So with that file still there, the cluster was never finished or used.
   const files = kubeconfig ?? kubeconfigPaths().join();
-  if ((await readFile(unfinished, "utf8").catch(() => "")) === files && !hasContext(kubeconfig)) {
+  if ((await readFile(unfinished, "utf8").catch(() => "")) === files) {
     await kind("remove the half-made cluster", ["delete", "cluster"]);
   }
   if ((await execa("docker", ["container", "inspect", NODE], { reject: false })).failed) {

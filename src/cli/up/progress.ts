@@ -27,7 +27,9 @@ export const lineOf = (item: Item): string =>
 
 /** How long a fault must last to end the wait. Programs often crash a few times while what they need is starting. */
 const PATIENCE_MS: Partial<Record<Reason, number>> = {
-  ContainerFailing: 20_000,
+  ContainerFailing: 25_000,
+  // The first status of a revision may still have this from the one before.
+  ObjectRejected: 20_000,
   ImagePullFailed: 20_000,
   ConfigMissing: 20_000,
   JobFailed: 0,
@@ -38,6 +40,7 @@ const USUAL_PATIENCE_MS = 90_000;
 
 export interface Failure {
   readonly message: string;
+  readonly reason?: string;
   readonly workload?: string;
 }
 
@@ -54,10 +57,10 @@ export class Faults {
     const keyOf = (item: Item): string => `${item.label} ${item.reason}`;
     this.since = new Map(all.map((item) => [keyOf(item), this.since.get(keyOf(item)) ?? now]));
     const first = all.find((item) => {
-      const patience = item.state === "Refused" ? 0 : (PATIENCE_MS[item.reason as Reason] ?? USUAL_PATIENCE_MS);
+      const patience = PATIENCE_MS[item.reason as Reason] ?? (item.state === "Refused" ? 0 : USUAL_PATIENCE_MS);
       return now - (this.since.get(keyOf(item)) ?? now) >= patience;
     });
     const workload = first?.label.startsWith("workload ") ? first.name : undefined;
-    return first && { message: printable(`${first.label}: ${first.reason}: ${first.message}`), workload };
+    return first && { message: printable(`${first.label}: ${first.reason}: ${first.message}`), reason: first.reason, workload };
   }
 }

@@ -21,9 +21,11 @@ export interface ProjectRecord {
   readonly left: Pick<WrittenSpec, "ssh" | "nodes">;
   /** Those that a file lists. `down --volumes` needs them too. */
   readonly fromFile: WrittenNode[];
+  /** Managed resources outlive the environment, and may log in with its Secrets. */
+  readonly keepsResources?: boolean;
 }
 
-const keyOf = ({ name, namespace }: Key): Key => ({ name: `${name}-devenv-record`, namespace });
+export const recordKey = ({ name, namespace }: Key): Key => ({ name: `${name}-devenv-record`, namespace });
 
 function parse(found: ConfigMap | undefined): ProjectRecord {
   const { format, record = "{}" } = found?.data ?? { format: FORMAT };
@@ -33,7 +35,7 @@ function parse(found: ConfigMap | undefined): ProjectRecord {
 }
 
 export const readRecord = async (kube: Kube, claim: Key): Promise<ProjectRecord> =>
-  parse(await kube.get(CONFIG_MAPS, keyOf(claim)));
+  parse(await kube.get(CONFIG_MAPS, recordKey(claim)));
 
 /** Writes only if that changes something. */
 export async function updateRecord(
@@ -41,12 +43,12 @@ export async function updateRecord(
   claim: Key,
   change: (record: ProjectRecord) => Partial<ProjectRecord>,
 ): Promise<void> {
-  const found = await kube.get(CONFIG_MAPS, keyOf(claim));
+  const found = await kube.get(CONFIG_MAPS, recordKey(claim));
   const before = parse(found);
   const record = JSON.stringify({ ...before, ...change(before) });
   if (isDeepStrictEqual(JSON.parse(record), before)) return;
   const { resourceVersion } = found?.metadata ?? {};
-  const metadata = { ...keyOf(claim), labels: { [PROJECT_LABEL]: claim.name }, resourceVersion };
+  const metadata = { ...recordKey(claim), labels: { [PROJECT_LABEL]: claim.name }, resourceVersion };
   const draft = { metadata, data: { format: FORMAT, record } };
   await (found ? kube.patch(CONFIG_MAPS, metadata, draft) : kube.create(CONFIG_MAPS, draft)).catch((error: unknown) => {
     if (!hasCode(error, 409)) throw error;

@@ -1,6 +1,6 @@
 /** Reads what `up` is to run: a Claim with its Secrets, or a Compose project. */
 import { existsSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { CLAIM_KIND } from "../../api/environment.ts";
 import { Fault } from "../../api/fault.ts";
 import { withoutNulls } from "../../api/validate.ts";
@@ -22,6 +22,9 @@ export interface Project {
   readonly metadata: ObjectMeta & { readonly namespace: string };
   readonly spec: Spec;
   readonly secrets: readonly Secret[];
+  readonly secretFiles: readonly string[];
+  /** Set if a flag or the Claim names its namespace. */
+  readonly hasOwnNamespace: boolean;
   /** It is a Claim, and so may list hosts. */
   readonly isClaim: boolean;
   /** Build contexts are relative to this. */
@@ -57,7 +60,9 @@ function secretIn(source: SourceObject): Secret {
 
 async function fromClaim(file: string, files: readonly string[], options: UpOptions): Promise<Project> {
   const paths = [...new Set([...files, secretsFileOf(file)].map((path) => resolve(path)))];
-  const objects = (await Promise.all(paths.filter((path, at) => at < files.length || existsSync(path)).map(readObjects))).flat();
+  const present = paths.filter((path, at) => at < files.length || existsSync(path));
+  const contents = new Map(await Promise.all(present.map(async (path) => [path, await readObjects(path)] as const)));
+  const objects = [...contents.values()].flat();
   refuse((await load(files, {})).faults);
   const claim = objects.find(({ value }) => value.kind === CLAIM_KIND);
   const secrets = objects.filter((object) => object !== claim).map(secretIn);
@@ -66,7 +71,11 @@ async function fromClaim(file: string, files: readonly string[], options: UpOpti
   const { name, labels, annotations } = metadata;
   const namespace = options.namespace ?? metadata.namespace ?? toLabel(name);
   const folder = dirname(resolve(file));
-  return { metadata: { name, namespace, labels, annotations }, spec, secrets, isClaim: true, folder, paths, notes: [] };
+  return {
+    ...{ metadata: { name, namespace, labels, annotations }, spec, secrets, isClaim: true, folder, paths, notes: [] },
+    secretFiles: [...contents].flatMap(([path, held]) => (held.some((object) => object !== claim) ? path : [])),
+    hasOwnNamespace: (options.namespace ?? metadata.namespace) !== undefined,
+  };
 }
 
 async function fromCompose(files: string[], options: UpOptions): Promise<Project> {
@@ -83,6 +92,8 @@ async function fromCompose(files: string[], options: UpOptions): Promise<Project
   return {
     metadata: { name, namespace: options.namespace ?? name },
     ...{ spec: draft.spec, secrets: secretsOf(draft.secrets), notes: draft.notes, isClaim: false, folder },
+    secretFiles: [join(folder, secretsFileOf(CLAIM_FILE))].filter(existsSync),
+    hasOwnNamespace: options.namespace !== undefined,
     paths: [...files, ...envFilesOf(input.template), ...mounted].map((path) => resolve(path)),
   };
 }

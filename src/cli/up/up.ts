@@ -7,7 +7,7 @@ import { ENVIRONMENT_LABEL } from "../../api/labels.ts";
 import { environmentId, WORKLOAD_LABEL } from "../../api/names.ts";
 import { type Cluster, withCluster } from "../cluster/environments.ts";
 import { followLogs } from "../cluster/logs.ts";
-import { rememberPlace } from "../cluster/project-folder.ts";
+import { placeHere, rememberPlace } from "../cluster/project-folder.ts";
 import { keepForwarding } from "../forward/forward.ts";
 import { EXPORT_HINT } from "../node/node.ts";
 import { printable, report, say } from "../output.ts";
@@ -78,11 +78,17 @@ async function watchAndDeploy(cluster: Cluster, first: Project, images: Images, 
 export async function up(options: UpOptions): Promise<void> {
   // So that scratch files are removed.
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
-  const project = await readSource(options);
-  tellNotes(project);
-  const { name, namespace } = project.metadata;
-  const kubeconfig = options.kubeconfig && resolve(options.kubeconfig);
-  const place = { kubeconfig, context: await provideCluster(options), namespace, name };
+  const source = await readSource(options);
+  tellNotes(source);
+  const { name } = source.metadata;
+  // A project stays where it is until a flag says otherwise. Elsewhere it would start again, with no data.
+  const found = await placeHere({ ...options, namespace: undefined }, source.folder);
+  const earlier = found?.name === name ? found : undefined;
+  const namespace = (source.hasOwnNamespace ? undefined : earlier?.namespace) ?? source.metadata.namespace;
+  const project = { ...source, metadata: { ...source.metadata, namespace } };
+  const kubeconfig = options.kubeconfig ? resolve(options.kubeconfig) : earlier?.kubeconfig;
+  const context = await provideCluster({ ...options, kubeconfig }, earlier?.context);
+  const place = { kubeconfig, context, namespace, name };
   say(`Using ${place.context}, namespace ${namespace}.`);
   await withCluster(place, async (cluster) => {
     await provideNamespace(cluster.kube, namespace);

@@ -6,7 +6,7 @@ import { isReady as isDone } from "../../api/status.ts";
 import { waitFor } from "../../async/wait.ts";
 import type { Key } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
-import { isReady } from "../../kube/resources.ts";
+import { isReady, type Pod } from "../../kube/resources.ts";
 import { containerProblems, currentPods } from "../../kube/workloads.ts";
 import { CLAIMS } from "../cluster/environments.ts";
 import { logLines } from "../cluster/logs.ts";
@@ -31,9 +31,12 @@ function display(): { show(items: readonly Item[]): void; end(): void } {
   return { show, end: () => undefined };
 }
 
+const podsOf = async (kube: Connection, namespace: string | undefined, workload: string): Promise<Pod[]> =>
+  currentPods(await podsWith(kube, namespace, { [WORKLOAD_LABEL]: workload }));
+
 /** Shows the end of the log of a container that has failed, or else of the one that is not ready. */
 async function showLog(kube: Connection, namespace: string | undefined, workload: string): Promise<void> {
-  const pods = currentPods(await podsWith(kube, namespace, { [WORKLOAD_LABEL]: workload }));
+  const pods = await podsOf(kube, namespace, workload);
   const crashes = pods.flatMap((pod) =>
     containerProblems(pod).flatMap(({ exit, container }) => (exit?.exitCode ? { pod, container } : [])),
   );
@@ -56,12 +59,18 @@ export interface Awaited {
 export async function awaitReady(kube: Connection, key: Key, { revision, timeoutMs, signal }: Awaited): Promise<void> {
   const claims = kube.watch(CLAIMS, { namespace: key.namespace, fieldSelector: `metadata.name=${key.name}` });
   const [shown, faults] = [display(), new Faults()];
-  function check(): Failure | true | undefined {
+  async function check(): Promise<Failure | true | undefined> {
     const claim = claims.get(key);
     if (claim?.metadata.deletionTimestamp) return { message: `${key.name} is being deleted.` };
     if (claim?.status?.observedRevision !== revision) return undefined;
     shown.show(itemsOf(claim.status));
-    return claim.status.reason ? faults.lasting(claim.status, performance.now()) : isReady(claim) || undefined;
+    if (!claim.status.reason) return isReady(claim) || undefined;
+    const failure = faults.lasting(claim.status, performance.now());
+    if (failure?.reason !== "ContainerFailing" || !failure.workload) return failure;
+    // It may be on a try that will succeed.
+    const [newest] = await podsOf(kube, key.namespace, failure.workload);
+    const problems = newest ? containerProblems(newest) : [];
+    return problems.some(({ container }) => !container.state?.running) ? failure : undefined;
   }
   const wakeOn = (wake: () => void): (() => void) => claims.onChange(wake);
   const outcome = await waitFor(check, { intervalMs: 1000, timeoutMs, signal, wakeOn }).finally(() => shown.end());

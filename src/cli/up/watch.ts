@@ -1,36 +1,13 @@
 /** Follows a project's files, for `up --watch`. */
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import dockerignore from "@balena/dockerignore";
+import { join } from "node:path";
 import { type ChokidarOptions, type FSWatcher, watch } from "chokidar";
 import { messageOf } from "../../api/fault.ts";
 import { isRemote } from "../import/build.ts";
 import { within } from "../import/dockerfile.ts";
 import { say } from "../output.ts";
 import type { Recipe } from "./images/build.ts";
-
-/** Whether Docker leaves out a path of the context, and all below it. */
-export function ignoredBy(rules: string): (path: string) => boolean {
-  const lines = rules.split(/\r?\n/).map((line) => line.trim());
-  const ignore = dockerignore.default({ ignorecase: false }).add(lines);
-  // An exception may bring back something from inside an ignored folder.
-  const exceptions = lines.flatMap((line) => (line.startsWith("!") ? line.replace(/^!\.?\/?/, "") : []));
-  const mayHoldException = (path: string): boolean =>
-    exceptions.some((each) => each.startsWith(`${path}/`) || /[*?[].*\//.test(each));
-  return (path) => path !== "" && (basename(path) === ".git" || (ignore.ignores(path) && !mayHoldException(path)));
-}
-
-function firstText(files: readonly string[]): string {
-  for (const file of files) {
-    try {
-      return new TextDecoder().decode(readFileSync(file));
-    } catch {
-      continue;
-    }
-  }
-  return "";
-}
+import { ignoreFilesOf, rulesOf, unwatchedBy } from "./images/ignore.ts";
 
 interface Followed {
   readonly paths: string[];
@@ -40,13 +17,13 @@ interface Followed {
   readonly rules?: string;
 }
 
-function contextOf({ context, dockerfile = join(context, "Dockerfile") }: Recipe): Followed[] {
+function contextOf(recipe: Recipe): Followed[] {
+  const { context, dockerfile = join(context, "Dockerfile") } = recipe;
   if (isRemote(context)) return [];
-  const ignoreFiles = [`${dockerfile}.dockerignore`, join(context, ".dockerignore")];
   // Docker reads these even if they are ignored, or outside the context.
   return [
-    { paths: [context], context, rules: firstText(ignoreFiles) },
-    { paths: [dockerfile, ...ignoreFiles], context },
+    { paths: [context], context, rules: rulesOf(recipe) },
+    { paths: [dockerfile, ...ignoreFilesOf(recipe)], context },
   ];
 }
 
@@ -75,7 +52,7 @@ export class Changes {
   }
 
   private async open({ paths, depth, context, rules }: Followed): Promise<FSWatcher> {
-    const isIgnored = ignoredBy(rules ?? "");
+    const isIgnored = unwatchedBy(rules ?? "");
     const options: ChokidarOptions = { depth, ignoreInitial: true, followSymlinks: !context, ignorePermissionErrors: true };
     if (context && rules !== undefined) options.ignored = (path) => isIgnored(within(context, path) ?? "");
     const watcher = watch(paths, options).on("all", () => {

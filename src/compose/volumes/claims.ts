@@ -14,7 +14,7 @@ const STORAGE_CLASS = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
 
 /** The names of the PersistentVolumeClaims that are made for a workload. */
 export const claimNamesOf = ({ name, volumes = [] }: WorkloadSpec): string[] =>
-  volumes.filter(({ storage }) => storage).map((volume) => storageName(name, volume.name));
+  volumes.filter(({ storage }) => storage).map((volume) => storageName(name, volume));
 
 export function outlastsEnvironment(plan: Plan, { storage, persistentVolumeClaim, hostPath }: Volume): boolean {
   if (storage) return (storage.reclaimPolicy ?? plan.reclaimPolicy) === "Retain";

@@ -43,7 +43,7 @@ export function writtenVolumes(workload: Workload, manifests: readonly Manifest[
       .flatMap(({ volumeMounts = [] }) => volumeMounts)
       .filter((mount) => mount.name === volume.name && !mount.readOnly);
     if (mounts.length === 0) return [];
-    const claimName = storage ? storageName(name, volume.name) : claim?.claimName;
+    const claimName = storage ? storageName(name, volume) : claim?.claimName;
     return {
       volume,
       claimName,

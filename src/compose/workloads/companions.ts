@@ -55,7 +55,7 @@ function volumeClaimsOf(plan: Plan, { name, volumes = [] }: Workload): KubeObjec
     const { size, storageClassName, reclaimPolicy = plan.reclaimPolicy } = storage;
     const claim = {
       ...VOLUME_CLAIM,
-      metadata: plan.metadata(storageName(name, volume), { [WORKLOAD_LABEL]: name }),
+      metadata: plan.metadata(storageName(name, { name: volume, storage }), { [WORKLOAD_LABEL]: name }),
       spec: { accessModes: ["ReadWriteOnce"], storageClassName, resources: { requests: { storage: String(size) } } },
     };
     return plan.withReclaimPolicy(claim, reclaimPolicy);

@@ -76,7 +76,7 @@ export function podOf(workload: Workload): PodSpec {
       withProbePorts(container, ports),
     ),
     volumes: volumes?.map(({ storage, shared, ...volume }) =>
-      storage ? { ...volume, persistentVolumeClaim: { claimName: storageName(name, volume.name) } } : volume,
+      storage ? { ...volume, persistentVolumeClaim: { claimName: storageName(name, { ...volume, storage }) } } : volume,
     ),
     securityContext: podSecurityContext,
     ...{ restartPolicy, imagePullSecrets, serviceAccountName, terminationGracePeriodSeconds },

@@ -1,8 +1,10 @@
 // `up` and `up --watch` on a joined host, against Compose on the laptop, with examples/shop.
 import { ok } from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { copyOfShop, copyToDocker } from "../../e2e/support/shop.ts";
+import { condaPackages } from "../../lab/setup/tools.ts";
 import { figure, inTurn, median, seconds, type Figures } from "../measure.ts";
 import { lab, settle } from "./bench-lab.ts";
 
@@ -14,7 +16,7 @@ type Shop = Awaited<ReturnType<typeof copyOfShop>>;
 
 async function prepare(port: number) {
   const shop = await copyOfShop({ COMPOSE_PROJECT_NAME: PROJECT });
-  await shop.edit("compose.yaml", '"8080:', `"${port}:`);
+  if (port !== OUR_PORT) await shop.edit("compose.yaml", `"${OUR_PORT}:`, `"${port}:`);
   await shop.edit("web/Dockerfile", "COPY", `RUN head -c ${UNCHANGED_BYTES} /dev/urandom >/unchanged\nCOPY`);
   await shop.edit("web/web.ts", "<!doctype html>", "<!doctype html><!-- edit:0 -->");
   return shop;
@@ -29,12 +31,17 @@ const POLL = `for (;;) {
 const answers = (port: number, path: string, text: string) =>
   lab.exec([process.execPath, "--input-type=module", "-e", POLL, `http://127.0.0.1:${port}${path}`, text], { timeout: 300_000 });
 
-const composeUp = (shop: Shop, ...flags: string[]) => shop.exec(["docker-compose", "up", "--wait", ...flags]);
+/** It has BuildKit inside. Later ones want a newer Buildx than Debian's, and without it use the slower classic builder. */
+async function compose(shop: Shop, ...args: string[]) {
+  const program = join(await condaPackages("compose-2", ["docker-compose=2.39"]), "bin/docker-compose");
+  return shop.exec([program, ...args], { env: { DOCKER_BUILDKIT: "1", COMPOSE_BAKE: "false" } });
+}
+const composeUp = (shop: Shop) => compose(shop, "up", "--build", "--wait");
 
 async function editBench(ours: Shop, theirs: Shop): Promise<Figures> {
   const watching = ours.start(["up", "--watch"]);
   await watching.says(/Forwarding from/);
-  await composeUp(theirs, "--build");
+  await composeUp(theirs);
   async function edit(shop: Shop, port: number, apply?: () => Promise<unknown>) {
     const mark = `edit:${randomBytes(4).toString("hex")}`;
     await settle();
@@ -58,9 +65,8 @@ async function editBench(ours: Shop, theirs: Shop): Promise<Figures> {
       sent.push(Number(amount) * (unit === "MB" ? 1000 : 1));
       return took;
     },
-    compose: () => edit(theirs, COMPOSE_PORT, () => composeUp(theirs, "--build")),
-  });
-  await watching.stop();
+    compose: () => edit(theirs, COMPOSE_PORT, () => composeUp(theirs)),
+  }).finally(() => watching.stop());
   // The changed layer holds web.ts and its folder: 4 kB as a tar archive.
   return { edit: figure(medians.ours, medians.compose, "s"), editBytes: figure(median(sent), 2 * 4 + 100, "kB") };
 }
@@ -81,9 +87,9 @@ async function upBench(ours: Shop, theirs: Shop): Promise<Figures> {
       return took;
     },
     async compose() {
-      await theirs.exec(["docker-compose", "down"]);
+      await compose(theirs, "down");
       await settle();
-      return seconds(() => Promise.all([answers(COMPOSE_PORT, "/api/products", "teapot"), composeUp(theirs, "--build")]));
+      return seconds(() => Promise.all([answers(COMPOSE_PORT, "/api/products", "teapot"), composeUp(theirs)]));
     },
   });
   return { up: figure(medians.ours, medians.compose, "s") };
@@ -97,7 +103,7 @@ export async function projectBench(): Promise<Figures> {
     await ours.devenv(["up", "--detach", "--host=nuc", await ours.aliasFor(HOST)]);
     return { ...(await editBench(ours, theirs)), ...(await upBench(ours, theirs)) };
   } finally {
-    await theirs.exec(["docker-compose", "down", "--volumes", "--rmi=local"], { reject: false });
+    await compose(theirs, "down", "--volumes", "--rmi=local");
     await ours.devenv(["down", "--volumes", "--yes"], { reject: false });
     await lab.kubectl(["delete", "namespace", PROJECT, "--ignore-not-found"]);
     await Promise.all([lab.removeHost(HOST), ours.remove(), theirs.remove()]);

@@ -84,3 +84,10 @@ it("names in the status the revision that it is for", () => {
   input.composite.metadata.annotations = { [REVISION_ANNOTATION]: "7" };
   expect(compose(input).status.observedRevision).toBe("7");
 });
+
+it("is not ready on a ConfigMap's earlier values", () => {
+  const specWith = (a: string) => ({ manifests: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { a } }] });
+  const cluster = settled(specWith("1"));
+  cluster.spec = specWith("2");
+  expect([cluster.pass().ready, cluster.pass().ready]).toEqual([false, true]);
+});

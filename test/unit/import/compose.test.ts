@@ -286,3 +286,20 @@ describe("a build", () => {
     expect([web.build, notes]).toEqual([undefined, expect.stringContaining(why)]);
   });
 });
+
+it("keeps a volume's claim when its service is renamed, or another mounts it too", () => {
+  const mounts = { volumes: [volume("pgdata", "/data"), bind("/p/var/files", "/files")] };
+  const claimsOf = (services: Record<string, object>) => {
+    const { workloads, manifests } = translate(services);
+    return settled({ workloads, manifests }).keys("persistentvolumeclaim");
+  };
+  for (const services of [{ db: mounts }, { postgres: mounts }, { backup: mounts, db: mounts }] as Record<string, object>[]) {
+    expect(claimsOf(services)).toEqual(["persistentvolumeclaim/pgdata", "persistentvolumeclaim/var-files-folder"]);
+  }
+});
+
+it("stores a large folder that Git ignores, though the image has a copy", () => {
+  const disk = { "/p/data": { kind: "unusable", isFolder: true, isIgnored: true, why: "" } as const };
+  const web = { build: { context: "/p" }, volumes: [bind("/p/data", "/app/data")] };
+  expect(translate({ web }, { disk, dockerfile: "COPY . /app" }).web.volumes).toMatchObject([{ storage: {} }]);
+});

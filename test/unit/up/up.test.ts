@@ -8,7 +8,7 @@ import { nodeNameFor } from "../../../src/cli/up/hosts.ts";
 import { Faults } from "../../../src/cli/up/progress.ts";
 import { readRecord, updateRecord } from "../../../src/cli/up/record.ts";
 import { allScopes, architecturesOf, scopesWithDataAtHome, withDataOnAnyHost } from "../../../src/cli/up/scopes.ts";
-import { ignoredBy } from "../../../src/cli/up/watch.ts";
+import { unwatchedBy } from "../../../src/cli/up/images/ignore.ts";
 import { CONFIG_MAPS, LEASES, type Node, type Secret, SECRETS, type VolumeClaim } from "../../../src/kube/resources.ts";
 import { json } from "../compose/cluster.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
@@ -63,8 +63,8 @@ describe("the wait", () => {
     expect(faults.lasting(failing("ContainerFailing"), 0)).toBeUndefined();
     expect(faults.lasting({ reason: "Progressing" }, 10_000)).toBeUndefined();
     expect(faults.lasting(failing("ContainerFailing"), 30_000)).toBeUndefined();
-    const failure = { message: "workload api: ContainerFailing: why", workload: "api" };
-    expect(faults.lasting(failing("ContainerFailing"), 50_000)).toEqual(failure);
+    const failure = { message: "workload api: ContainerFailing: why", reason: "ContainerFailing", workload: "api" };
+    expect(faults.lasting(failing("ContainerFailing"), 55_000)).toEqual(failure);
   });
 
   it.each([failing("JobFailed"), failing("PolicyViolation", "Refused"), { reason: "InvalidSpec", message: "why" }])(
@@ -100,7 +100,7 @@ it.each([
   ["*\n!src/main.js", { src: false, "src/main.js": false, "src/other.js": true, docs: true }],
   ["# tmp\n/build/", { tmp: false, build: true, "src/build": false }],
 ])("with the .dockerignore %j, watches what Docker reads", (rules, expected) => {
-  expect(Object.fromEntries(Object.keys(expected).map((path) => [path, ignoredBy(rules)(path)]))).toEqual(expected);
+  expect(Object.fromEntries(Object.keys(expected).map((path) => [path, unwatchedBy(rules)(path)]))).toEqual(expected);
 });
 
 describe("in the cluster", () => {

@@ -1,12 +1,15 @@
 /** Builds a workload's image with this machine's Docker. */
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { Fault } from "../../../api/fault.ts";
 import type { Build } from "../../../api/workload.ts";
 import { secretText } from "../../../kube/resources.ts";
 import { isRemote } from "../../import/build.ts";
+import { within } from "../../import/dockerfile.ts";
 import { type CommandLine, runTool, toolFault } from "../../tools/tools.ts";
 import type { Project } from "../source.ts";
+import { ignoredBy, ignoreFilesOf, rulesOf } from "./ignore.ts";
 
 /** All that Docker is told about a build, but for its platform. */
 export interface Recipe {
@@ -29,6 +32,17 @@ export function recipeOf({ folder, secrets }: Project, build: Build): Recipe {
   const context = isRemote(build.context) ? build.context : resolve(folder, build.context);
   const dockerfile = isRemote(context) ? build.dockerfile : build.dockerfile && resolve(context, build.dockerfile);
   return { context, dockerfile, target, args, secretArgs: Object.fromEntries(entries) };
+}
+
+/** `COPY . .` would put the project's Secrets in its image, and no `.dockerignore` of the project knows their file. */
+export function requireSecretsOutside({ secretFiles }: Project, recipe: Recipe): void {
+  if (isRemote(recipe.context)) return;
+  const isIgnored = ignoredBy(rulesOf(recipe));
+  const path = secretFiles.map((file) => within(recipe.context, file)).find((each) => each && !isIgnored(each));
+  if (path === undefined) return;
+  const rules = ignoreFilesOf(recipe).find(existsSync) ?? join(recipe.context, ".dockerignore");
+  const problem = `${path} holds Secrets, and is in a build context, so it could end up in an image`;
+  throw new Fault({ reason: "InvalidFile", problem, remedy: `add the line ${path} to ${rules}` });
 }
 
 export interface LocalImage {
