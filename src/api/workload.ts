@@ -59,7 +59,9 @@ const volumeSources = {
   storage: z
     .strictObject({
       size: quantity.default("1Gi").describe("The size to ask for."),
-      claimName: objectName.optional().describe("Its name, which then outlasts a change of the workload's. `<workload>-<volume>` by default."),
+      claimName: objectName
+        .optional()
+        .describe("Its name, which then outlasts a change of the workload's. `<workload>-<volume>` by default."),
       storageClassName: text("The StorageClass. The cluster's default one if unset."),
       reclaimPolicy: reclaimPolicySchema
         .optional()

@@ -92,7 +92,9 @@ function composeItems(
     engine: composeEngine(plan, spec, policy),
     placement,
     packages: marked("packages", installed),
-    manifests: composeManifests(plan, spec.manifests ?? [], { packages: installed, placement }, (name) => refusalOf("manifests", name)),
+    manifests: composeManifests(plan, spec.manifests ?? [], { packages: installed, placement }, (name) =>
+      refusalOf("manifests", name),
+    ),
     workloads: marked("workloads", composeWorkloads(plan, environment, scopes, suspended)),
     scopes: scopes.statuses(),
   };

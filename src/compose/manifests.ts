@@ -70,7 +70,11 @@ function hasItsValues(manifest: Manifest, observed: KubeObject | undefined): boo
   const bytesOf = ({ data, binaryData, stringData }: Record<string, unknown>): Map<string, Buffer> => {
     const decoded = (map: unknown, encoding?: "base64"): [string, Buffer][] =>
       entriesOf(map).map(([key, value]) => [key, Buffer.from(typeof value === "string" ? value : "", encoding)]);
-    return new Map([...decoded(data, isSecret ? "base64" : undefined), ...decoded(binaryData, "base64"), ...decoded(stringData)]);
+    return new Map([
+      ...decoded(data, isSecret ? "base64" : undefined),
+      ...decoded(binaryData, "base64"),
+      ...decoded(stringData),
+    ]);
   };
   const stored = bytesOf(observed);
   return [...bytesOf(manifest)].every(([key, value]) => value.equals(stored.get(key) ?? Buffer.of()));

@@ -64,7 +64,10 @@ export function report(status: EnvironmentStatus, faults: readonly Health[]): Re
     conditionFor("EngineReady", labelled("Engine", status.engine && [status.engine])),
     conditionFor("PackagesReady", labelled("Package", status.packages)),
     conditionFor("ManifestsReady", labelled("Manifest", status.manifests)),
-    conditionFor("WorkloadsReady", [...labelled("Workload", status.workloads), ...labelled("Placement", status.placement && [status.placement])]),
+    conditionFor("WorkloadsReady", [
+      ...labelled("Workload", status.workloads),
+      ...labelled("Placement", status.placement && [status.placement]),
+    ]),
   ];
   const unmet = conditions.filter(({ holds }) => !holds);
   const first = unmet.find(({ reason }) => reason !== "Progressing") ?? unmet[0];

@@ -1,5 +1,12 @@
 /** Where each scope runs: at home, on the environment's own nodes, or on those of the lenders in `nodesFrom`. */
-import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND, ENGINE_SCOPE, LOCAL_SCOPE, type EnvironmentSpec } from "../api/environment.ts";
+import {
+  API_VERSION,
+  CLAIM_KIND,
+  COMPOSITE_KIND,
+  ENGINE_SCOPE,
+  LOCAL_SCOPE,
+  type EnvironmentSpec,
+} from "../api/environment.ts";
 import type { LabelSelector } from "../api/environment.ts";
 import { ENVIRONMENT_LABEL, HOME_NODES_TERM, scopeLabel } from "../api/labels.ts";
 import { environmentId } from "../api/names.ts";
@@ -128,7 +135,12 @@ export interface Scopes {
   readonly statuses: () => ScopeStatus[];
 }
 
-export function resolveScopes(plan: Plan, ownNodes: readonly NodeStatus[], lenders: readonly Lender[], mayUseEngine: boolean): Scopes {
+export function resolveScopes(
+  plan: Plan,
+  ownNodes: readonly NodeStatus[],
+  lenders: readonly Lender[],
+  mayUseEngine: boolean,
+): Scopes {
   const nodes = [{ id: plan.id, nodes: ownNodes }, ...lenders].flatMap(({ id, nodes = [] }) =>
     nodes.map((node) => ({ id, scopes: node.scopes ?? [], ready: isReady(node) })),
   );

@@ -50,7 +50,11 @@ try {
   await once(metricsServer(registry, () => health.failures()).listen(options.metricsBindAddress), "listening");
 
   const timing = { homeAfterMs: options.engineHomeAfter, returnAfterMs: options.engineReturnAfter };
-  const controllers = [nodeJoinController(context), enginePlacementController(context, timing), podPlacementController(context, await servePlacement(context))];
+  const controllers = [
+    nodeJoinController(context),
+    enginePlacementController(context, timing),
+    podPlacementController(context, await servePlacement(context)),
+  ];
   await runProvider(context, controllers, options, stop.signal);
   process.exit(0);
 } catch (error) {

@@ -23,7 +23,10 @@ async function showKubectl({ kubectl }: Stage, ...args: string[]) {
 
 export async function showDevenv({ run }: Stage, args: string[], unshown: string[] = []) {
   console.log(`\n$ kubectl devenv ${args.join(" ")}`);
-  await run([...devenv, ...args, ...unshown], { cwd: join(checkout, EXAMPLE), stdio: ["ignore", "inherit", "inherit"] });
+  await run([...devenv, ...args, ...unshown], {
+    cwd: join(checkout, EXAMPLE),
+    stdio: ["ignore", "inherit", "inherit"],
+  });
 }
 
 /** All nodes but the last are in the Claim, and `node add` joins that one. With fewer hosts, it takes the scopes left. */
@@ -38,7 +41,12 @@ async function addHosts(stage: Stage) {
   const apply = (object: object) => stage.kubectl(["apply", "--filename=-"], { input: JSON.stringify(object) });
   const stringData = { "ssh-privatekey": stage.privateKey };
   await apply({ apiVersion: "v1", kind: "Secret", metadata: { name: secretName }, stringData });
-  await apply({ apiVersion: API_VERSION, kind: CLAIM_KIND, metadata: { name: CLAIM }, spec: { ssh: { secretName }, nodes } });
+  await apply({
+    apiVersion: API_VERSION,
+    kind: CLAIM_KIND,
+    metadata: { name: CLAIM },
+    spec: { ssh: { secretName }, nodes },
+  });
 
   const scopes = NODES.slice(others.length).flatMap((node) => node.scopes);
   const add = ["node", "add", NODES.at(-1)!.name, `--host=root@${last!.address}`, `--scopes=${scopes.join()}`];

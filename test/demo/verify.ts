@@ -66,7 +66,11 @@ export async function verify(stage: Stage) {
     await stage.restartHome();
     await check.passes(nodes);
     await eventually("the application answering", async () => match((await kubectl(CALL)).stdout, /teapot/));
-    await eventually("the Claim being Ready", () => kubectl(["wait", "--for=condition=Ready", "devenvironment", CLAIM]), 900_000);
+    await eventually(
+      "the Claim being Ready",
+      () => kubectl(["wait", "--for=condition=Ready", "devenvironment", CLAIM]),
+      900_000,
+    );
   });
   await check.remove();
 

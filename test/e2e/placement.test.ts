@@ -11,7 +11,10 @@ const place = ["-n", NAMESPACE];
 useNamespaceAndHosts(NAMESPACE, [HOST]);
 stopAtFirstFailure();
 
-const podSpec = { terminationGracePeriodSeconds: 0, containers: [{ name: "a", image: "busybox:1.37", command: ["sleep", "inf"] }] };
+const podSpec = {
+  terminationGracePeriodSeconds: 0,
+  containers: [{ name: "a", image: "busybox:1.37", command: ["sleep", "inf"] }],
+};
 const controller = (kind: string, name: string) => ({
   ...{ apiVersion: "apps/v1", kind, metadata: { name } },
   spec: { selector: { matchLabels: { app: name } }, template: { metadata: { labels: { app: name } }, spec: podSpec } },
@@ -23,7 +26,12 @@ const chart = join(import.meta.dirname, "chart");
 
 /** The pod as the API server would store it. */
 async function admitted(spec: object, labels: object = {}, namespace = NAMESPACE) {
-  const pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "a", namespace, labels }, spec: { ...podSpec, ...spec } };
+  const pod = {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name: "a", namespace, labels },
+    spec: { ...podSpec, ...spec },
+  };
   const create = ["create", "--dry-run=server", "--output=json", "--filename=-"];
   return (JSON.parse((await lab.kubectl(create, { input: JSON.stringify(pod) })).stdout) as Pod).spec!;
 }
@@ -50,7 +58,14 @@ test("pods of manifests follow the first rule that selects them, and a DaemonSet
 test("an unchanged chart's StatefulSet runs on the data node, and `helm upgrade` sees no drift", async () => {
   await helm("install", "store", chart, "--wait");
   expect(await nodesOf("store")).toEqual([NODE]);
-  const state = () => kubectl("get", "statefulset/store", "pod/store-0", ...place, "-o=jsonpath={.items[*].metadata.generation} {.items[*].metadata.uid}");
+  const state = () =>
+    kubectl(
+      "get",
+      "statefulset/store",
+      "pod/store-0",
+      ...place,
+      "-o=jsonpath={.items[*].metadata.generation} {.items[*].metadata.uid}",
+    );
   const before = await state();
   await helm("upgrade", "store", chart, "--wait");
   expect(await state()).toBe(before);
@@ -70,7 +85,12 @@ test("while the provider is down such a pod waits, and no other notices", async 
     kubectl("patch", ...config, `--patch=${JSON.stringify({ spec: { deploymentTemplate: { spec: { replicas } } } })}`);
   onTestFinished(async () => void (await scale(null)));
   await scale(0);
-  await eventually("the webhook failing", () => admitted({}).then(() => false, (error: Error) => error.message.includes("placement.devenv")));
+  await eventually("the webhook failing", () =>
+    admitted({}).then(
+      () => false,
+      (error: Error) => error.message.includes("placement.devenv"),
+    ),
+  );
   await kubectl("delete", "pod", "store-0", ...place);
   const events = ["get", "events", ...place, "--field-selector=reason=FailedCreate,involvedObject.name=store"];
   await eventually("the StatefulSet's refused pod", async () => (await kubectl(...events)).includes("webhook"));

@@ -32,10 +32,20 @@ const pods = (...selectors: string[]) => list<Pod>("pods", ...place, ...selector
 const podOf = async (workload: string) =>
   (await pods(`--selector=devenv.crossplane.io/workload=${workload}`)).find((pod) => !pod.metadata.deletionTimestamp)!;
 const versions = () =>
-  kubectl("get", "devenvironments,secrets,configmaps,deployments,jobs", ...place, "-o=jsonpath={.items[*].metadata.resourceVersion}");
+  kubectl(
+    "get",
+    "devenvironments,secrets,configmaps,deployments,jobs",
+    ...place,
+    "-o=jsonpath={.items[*].metadata.resourceVersion}",
+  );
 const inRegistry = async (script: string) =>
-  (await lab.on(controlPlane.name, ["sh", "-c", `cd /var/lib/crossplane-devenv-registry/docker/registry/v2; ${script}`]))
-    .stdout;
+  (
+    await lab.on(controlPlane.name, [
+      "sh",
+      "-c",
+      `cd /var/lib/crossplane-devenv-registry/docker/registry/v2; ${script}`,
+    ])
+  ).stdout;
 const blobs = async () => Number(await inRegistry("find blobs -name data | wc -l"));
 
 test("the script passes under Compose", async () => {
@@ -80,7 +90,11 @@ test("`--watch` sends only what changed, migrates first, outlives a failed build
   await watching.says(/Forwarding from/);
   const stored = await blobs();
 
-  await shop.edit("app/schema.sql", /$/, "SELECT pg_sleep(3); CREATE TABLE IF NOT EXISTS offers AS SELECT 'cup' AS name;\n");
+  await shop.edit(
+    "app/schema.sql",
+    /$/,
+    "SELECT pg_sleep(3); CREATE TABLE IF NOT EXISTS offers AS SELECT 'cup' AS name;\n",
+  );
   await shop.edit("app/api.ts", /(?= {2}\["GET \/motto")/, `["GET /offers", () => query("TABLE offers")],\n`);
   await eventually("the new route", async () => (await shop.get("/api/offers")) === "cup");
   await watching.says(/is Ready/);
@@ -157,24 +171,35 @@ test("`down --volumes` asks, and deletes the data even of a host that has left",
   await shop.devenv(["down"]);
   const onHost = async () => (await lab.on(HOST, ["find", "/var/lib/docker/volumes", "-name", "PG_VERSION"])).stdout;
   expect(await onHost()).not.toBe("");
-  expect((await shop.devenv(["down", "--volumes", "--yes", ssh])).stdout).toMatch(/up-shop is down in lab, namespace up-shop\.$/);
+  expect((await shop.devenv(["down", "--volumes", "--yes", ssh])).stdout).toMatch(
+    /up-shop is down in lab, namespace up-shop\.$/,
+  );
   expect([await onHost(), await list("persistentvolumeclaims", ...place)]).toEqual(["", []]);
 });
 
-test("with its host forgotten it runs at home, and a name that never was is not reported as down", { tags: "long" }, async () => {
-  await shop.edit("devenv.yaml", /^ {2}nodes:\n( {4}.*\n)+/m, "");
-  await shop.devenv(["down", "--forget-hosts"]);
-  const { exitCode, stderr } = await up();
-  expect([exitCode, (await podOf("db")).spec!.nodeName], stderr).toEqual([0, controlPlane.name]);
-  expect((await shop.devenv(["down", "shpo"], { reject: false })).stderr).toContain("There is no environment shpo in lab");
-  await shop.devenv(["down", "--volumes", "--yes"]);
-});
+test(
+  "with its host forgotten it runs at home, and a name that never was is not reported as down",
+  { tags: "long" },
+  async () => {
+    await shop.edit("devenv.yaml", /^ {2}nodes:\n( {4}.*\n)+/m, "");
+    await shop.devenv(["down", "--forget-hosts"]);
+    const { exitCode, stderr } = await up();
+    expect([exitCode, (await podOf("db")).spec!.nodeName], stderr).toEqual([0, controlPlane.name]);
+    expect((await shop.devenv(["down", "shpo"], { reject: false })).stderr).toContain(
+      "There is no environment shpo in lab",
+    );
+    await shop.devenv(["down", "--volumes", "--yes"]);
+  },
+);
 
 test("outside a project, neither command guesses", async () => {
   const there = { cwd: shop.scratch, reject: false };
   expect((await shop.devenv(["down"], there)).stderr).toContain("`up` has not been run in this folder");
   expect((await shop.devenv(["up"], there)).stderr).toContain("neither devenv.yaml nor a Compose file");
-  await writeFile(join(shop.scratch, "devenv.yaml"), "apiVersion: devenv.crossplane.io/v1alpha1\nkind: DevEnvironment\nmetadata: {name: a}\nspec: {workload: []}\n");
+  await writeFile(
+    join(shop.scratch, "devenv.yaml"),
+    "apiVersion: devenv.crossplane.io/v1alpha1\nkind: DevEnvironment\nmetadata: {name: a}\nspec: {workload: []}\n",
+  );
   expect((await shop.devenv(["up"], there)).stderr).toMatch(/devenv\.yaml:4.*workloads/);
   expect(await get("namespace", "a")).toBeUndefined();
 });

@@ -69,7 +69,9 @@ test("`up --host` from a laptop with no cluster, and a context that it leaves al
 
   // With no kubeconfig at all, and killed with all its children while it makes the cluster.
   const killed = shop.start(["up", ...flags]);
-  await eventually("the node's container", () => docker("exec", "devenv-control-plane", "true")).finally(() => killed.stop("SIGKILL"));
+  await eventually("the node's container", () => docker("exec", "devenv-control-plane", "true")).finally(() =>
+    killed.stop("SIGKILL"),
+  );
 
   await lab.exec(["kind", "create", "cluster", "--name=work", `--image=${KIND_NODE_IMAGE}`], { env });
   const kinds = "namespaces,customresourcedefinitions,clusterroles,deployments,daemonsets,secrets";

@@ -95,7 +95,8 @@ export const claimReasons = {
   },
   ImagePullFailed: {
     meaning: "A workload's node cannot pull its image.",
-    remedy: "Check the image's name and tag, `imagePullSecrets`, and that the node can reach the registry. Send [one of your own](images.md) with `up` or `load`.",
+    remedy:
+      "Check the image's name and tag, `imagePullSecrets`, and that the node can reach the registry. Send [one of your own](images.md) with `up` or `load`.",
   },
   ContainerFailing: {
     meaning:

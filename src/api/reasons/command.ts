@@ -2,7 +2,8 @@ import type { ReasonTable } from "./entry.ts";
 
 export const commandReasons = {
   ToolMissing: {
-    meaning: "Docker is absent or does not answer. Or Helm, Buildx, Compose or kind is not installed, and cannot be fetched.",
+    meaning:
+      "Docker is absent or does not answer. Or Helm, Buildx, Compose or kind is not installed, and cannot be fetched.",
     remedy:
       "Check that `docker info` answers. Install any other tool that is named, or point `--tool-source` at a mirror.",
   },
@@ -40,7 +41,8 @@ export const commandReasons = {
     remedy: "Bring a home node back, and check with `kubectl get nodes`.",
   },
   RegistryNeeded: {
-    meaning: "The built-in registry cannot serve this cluster: its Service addresses are not private. Or `up` finds none that you may use.",
+    meaning:
+      "The built-in registry cannot serve this cluster: its Service addresses are not private. Or `up` finds none that you may use.",
     remedy: "Pass `--registry`, or to `up` `--push-to`, with one that you can push to and the cluster can pull from.",
   },
   InstallConflict: {

@@ -18,7 +18,12 @@ interface Place {
   readonly notes: Notes;
 }
 
-function buildOf(key: string, given: NonNullable<Service["build"]>, template: unknown, place: Place): Build | undefined {
+function buildOf(
+  key: string,
+  given: NonNullable<Service["build"]>,
+  template: unknown,
+  place: Place,
+): Build | undefined {
   const { context, dockerfile, dockerfile_inline, target, args, ...others } = given;
   const note = place.notes.about(key);
   if (dockerfile_inline !== undefined) return void note("its image is not built. Save dockerfile_inline as a file");
@@ -31,19 +36,31 @@ function buildOf(key: string, given: NonNullable<Service["build"]>, template: un
   const written = variablesIn(isRecord(template) ? template.args : undefined);
   const set = entriesOf(args).flatMap(([name, value]) => (typeof value === "string" ? [[name, value] as const] : []));
   const shown = set.filter(([name, value]) => isPublic(value, written.get(name)));
-  const hidden = set.filter((entry) => !shown.includes(entry)).map(([name, value]) => [name, Buffer.from(value)] as const);
+  const hidden = set
+    .filter((entry) => !shown.includes(entry))
+    .map(([name, value]) => [name, Buffer.from(value)] as const);
   const path = (from: string, to: string): string => relative(from, to).split(sep).join("/") || ".";
   return {
     context: isRemote(context) ? context : path(place.folder, context),
-    dockerfile: dockerfile === "Dockerfile" ? undefined : dockerfile && isAbsolute(dockerfile) ? path(context, dockerfile) : dockerfile,
+    dockerfile:
+      dockerfile === "Dockerfile"
+        ? undefined
+        : dockerfile && isAbsolute(dockerfile)
+          ? path(context, dockerfile)
+          : dockerfile,
     target,
     args: filled(Object.fromEntries(shown)),
-    argsFrom: hidden.length > 0 ? place.files.addSecret(`${toLabel(key)}-build`, Object.fromEntries(hidden)) : undefined,
+    argsFrom:
+      hidden.length > 0 ? place.files.addSecret(`${toLabel(key)}-build`, Object.fromEntries(hidden)) : undefined,
   };
 }
 
 /** By service. One that runs the image of another gets that one's build. */
-export function buildsOf(services: ReadonlyMap<string, Service>, template: Template | undefined, place: Place): Map<string, Build> {
+export function buildsOf(
+  services: ReadonlyMap<string, Service>,
+  template: Template | undefined,
+  place: Place,
+): Map<string, Build> {
   const builds = new Map<string, Build>();
   const byImage = new Map<string | undefined, Build>();
   for (const [key, { build: given, image }] of services) {

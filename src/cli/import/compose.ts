@@ -181,7 +181,16 @@ export function translateCompose(input: ComposeInput, folder: string): Draft {
   const files = new Files();
   const mounts = new Mounts(input, services.values(), files, folder);
   const builds = buildsOf(services, input.template, { folder, files, notes });
-  const context = { input, services, naming: nameServices(services), jobs, builds, files, mounts, localPorts: new Names() };
+  const context = {
+    input,
+    services,
+    naming: nameServices(services),
+    jobs,
+    builds,
+    files,
+    mounts,
+    localPorts: new Names(),
+  };
   const workloads = [...services].map(([key, service]) => workloadOf(key, service, context, notes.about(key)));
   return {
     name: input.project.name,

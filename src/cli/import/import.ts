@@ -34,7 +34,9 @@ async function translate(paths: readonly string[], options: ImportOptions): Prom
     throw new Fault({ reason: "InvalidFile", problem, remedy: "give one folder, or -, or only files" });
   }
   // Where the Claim is, or is likely to be saved.
-  const folder = resolve(output === undefined && alone !== undefined && alone !== "-" ? alone : dirname(output ?? paths[0] ?? "."));
+  const folder = resolve(
+    output === undefined && alone !== undefined && alone !== "-" ? alone : dirname(output ?? paths[0] ?? "."),
+  );
   if (alone === "-") return [translateCompose(await projectOnStandardInput(), folder)];
 
   const composeFiles: string[] = [];
@@ -63,5 +65,6 @@ export async function importProject(given: readonly string[], options: ImportOpt
 
   await writeClaim({ metadata: { name }, spec, secrets: secretsOf(secrets) }, options);
   const mistakes = mistakesIn(name, spec).map(({ message }) => message);
-  if (mistakes.length > 0) throw new Error(["The Claim needs changes before it can be applied:", ...mistakes].join("\n"));
+  if (mistakes.length > 0)
+    throw new Error(["The Claim needs changes before it can be applied:", ...mistakes].join("\n"));
 }

@@ -28,7 +28,15 @@ export type Mount = z.infer<typeof mountSchema>;
 /** The fields that `import` translates. Any other is reported. */
 export const serviceSchema = z.looseObject({
   image: text,
-  build: optional(z.looseObject({ context: z.string(), dockerfile: text, dockerfile_inline: text, target: text, args: mapOf(z.string().nullable()) })),
+  build: optional(
+    z.looseObject({
+      context: z.string(),
+      dockerfile: text,
+      dockerfile_inline: text,
+      target: text,
+      args: mapOf(z.string().nullable()),
+    }),
+  ),
   pull_policy: text,
   profiles: texts,
   entrypoint: texts,

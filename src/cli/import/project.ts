@@ -108,7 +108,9 @@ const ITS_OWN = /^(PATH|HOME|(COMPOSE|DOCKER)_(?!.*(PASS|TOKEN|SECRET|KEY|AUTH))
  * the file had given it. With this environment, it gets a value that is not its real one.
  */
 function disguised({ services }: Project): Record<string, string> {
-  const names = Object.values(services).flatMap(({ environment, build }) => Object.keys({ ...environment, ...build?.args }));
+  const names = Object.values(services).flatMap(({ environment, build }) =>
+    Object.keys({ ...environment, ...build?.args }),
+  );
   const mask = `passed-through-${randomUUID()}`;
   return Object.fromEntries(names.flatMap((name) => (ITS_OWN.test(name) ? [] : [[name, mask]])));
 }
@@ -121,7 +123,11 @@ export async function projectOnStandardInput(): Promise<ComposeInput> {
 }
 
 /** The project of these files, or with none, the one that Compose finds in `folder`. */
-export async function readProject(folder: string, files: string[], { profile: profiles = [], toolSource }: { readonly profile?: readonly string[]; readonly toolSource?: string }): Promise<ComposeInput> {
+export async function readProject(
+  folder: string,
+  files: string[],
+  { profile: profiles = [], toolSource }: { readonly profile?: readonly string[]; readonly toolSource?: string },
+): Promise<ComposeInput> {
   const [program, ...prefix] = await findCompose(toolSource);
   const cwd = files[0] === undefined ? folder : dirname(files[0]);
   async function config(
@@ -151,7 +157,8 @@ export async function readProject(folder: string, files: string[], { profile: pr
   // Compose prints these only as a service's variables, so it is asked about a project that has nothing else.
   const environment = variablesNamedIn(project);
   const asking = JSON.stringify({ name: "variables", services: { all: { image: "none", environment } } });
-  const answer = environment.length > 0 ? parseProject((await config(["--file=-"], [], { input: asking })).stdout) : undefined;
+  const answer =
+    environment.length > 0 ? parseProject((await config(["--file=-"], [], { input: asking })).stdout) : undefined;
   return {
     project,
     template,

@@ -53,7 +53,10 @@ async function writeAll(outputs: readonly Output[], yes: boolean): Promise<void>
 /** What the function would refuse, such as a package with no registry. */
 export function mistakesIn(name: string, spec: Spec): Fault[] {
   const written = { ...(JSON.parse(JSON.stringify(spec)) as object), claimRef: { name, namespace: "default" } };
-  const { refusals } = admit({ apiVersion: API_VERSION, kind: COMPOSITE_KIND, metadata: { name }, spec: written }, undefined);
+  const { refusals } = admit(
+    { apiVersion: API_VERSION, kind: COMPOSITE_KIND, metadata: { name }, spec: written },
+    undefined,
+  );
   return refusals.map((refusal) => new Fault({ ...refusal, problem: describeRefusal(refusal) }));
 }
 

@@ -121,10 +121,9 @@ export function registerInstallCommands(program: Command): void {
     .addOption(dryRunOption())
     .addOption(timeoutOption("10m"))
     .option("--reset", "forget the image, registry and policy flags of earlier runs");
-  withInstallOptions(install)
-    .action(async (options: InstallOptions) => {
-      await (await import("./install.ts")).install(options);
-    });
+  withInstallOptions(install).action(async (options: InstallOptions) => {
+    await (await import("./install.ts")).install(options);
+  });
 
   withClusterOptions(program.command("uninstall").description("remove what install made"), "accepted, and not needed")
     .addOption(dryRunOption())

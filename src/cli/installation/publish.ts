@@ -115,14 +115,13 @@ export class Publisher {
   private platformsOf(artifact: Artifact): Promise<readonly Descriptor[]> {
     const [source, tag] = [this.repositoryOf(artifact), this.release.tags[artifact]];
     return withRetries(() => source.platforms(tag, AbortSignal.timeout(LOOKUP_TIMEOUT_MS))).catch((cause: unknown) =>
-      isAbsent(cause)
-        ? []
-        : this.fail(`look for ${repository(artifact)}`, cause),
+      isAbsent(cause) ? [] : this.fail(`look for ${repository(artifact)}`, cause),
     );
   }
 
   private repositoryOf(artifact: Artifact): Repository {
-    const found = this.repositories.get(artifact) ?? repositoryAt(reference(this.registry, artifact, this.release.tags));
+    const found =
+      this.repositories.get(artifact) ?? repositoryAt(reference(this.registry, artifact, this.release.tags));
     this.repositories.set(artifact, found);
     return found;
   }

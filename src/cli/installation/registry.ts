@@ -114,6 +114,9 @@ export function loopbackMirror(image: string, { forPods, forNodes }: RegistryNam
     volumes: [{ name: "data", emptyDir: {} }],
   };
   const labels = { [APP_LABEL]: name };
-  const spec = { selector: { matchLabels: labels }, template: { metadata: { labels: { ...PART_OF, ...labels } }, spec: pod } };
+  const spec = {
+    selector: { matchLabels: labels },
+    template: { metadata: { labels: { ...PART_OF, ...labels } }, spec: pod },
+  };
   return manifest(DAEMON_SETS, MIRROR_KEY, { spec });
 }

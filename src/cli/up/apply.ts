@@ -57,7 +57,11 @@ export const hostsIn = ({ ssh, nodes }: Spec): WrittenSpec => ({ ssh, nodes }) a
  * A Compose project's migration is often a mounted file, so its Job runs again when what it reads has changed.
  * In a Claim, only a Job that has the annotation does.
  */
-export function withJobsFollowingFiles(spec: Spec, secretVersions: ReadonlyMap<string, unknown>, isClaim = false): Spec {
+export function withJobsFollowingFiles(
+  spec: Spec,
+  secretVersions: ReadonlyMap<string, unknown>,
+  isClaim = false,
+): Spec {
   const workloads = spec.workloads?.map((workload) => {
     const { restartPolicy = "Always", volumes = [], envFrom = [], podAnnotations = {} } = workload;
     if (restartPolicy === "Always" || (isClaim && !(INPUTS_ANNOTATION in podAnnotations))) return workload;

@@ -45,10 +45,16 @@ async function isInstalled(kube: Kube): Promise<boolean> {
 async function requireConsent(context: string, { context: chosen }: UpOptions): Promise<void> {
   if (context === KIND_CONTEXT) return;
   const ask = (): Promise<boolean> =>
-    withPrompter((prompter) => prompter.confirm(`Install crossplane-devenv in ${context}, with Crossplane if need be?`));
+    withPrompter((prompter) =>
+      prompter.confirm(`Install crossplane-devenv in ${context}, with Crossplane if need be?`),
+    );
   if (chosen && (!process.stdin.isTTY || (await ask()))) return;
   const problem = `The context ${context} has no whole installation that is as new as this command`;
-  throw new Fault({ reason: "NotInstalled", problem, remedy: "run `kubectl devenv install` there, or choose another with --context" });
+  throw new Fault({
+    reason: "NotInstalled",
+    problem,
+    remedy: "run `kubectl devenv install` there, or choose another with --context",
+  });
 }
 
 /** Gives the context of a cluster that takes Claims. `earlier` is where the project was last time. */

@@ -20,7 +20,11 @@ const ownedBy = ({ name, namespace = "" }: Key): string => `${ENVIRONMENT_LABEL}
 /** The environment's volumes, and the marks and logins that go with them. */
 async function deleteStored(kube: Kube, key: Key): Promise<void> {
   const ofWorkloads = `${ownedBy(key)},${WORKLOAD_LABEL}`;
-  const kinds: [Resource, string][] = [[VOLUME_CLAIMS, ownedBy(key)], [CONFIG_MAPS, ofWorkloads], [SECRETS, ofWorkloads]];
+  const kinds: [Resource, string][] = [
+    [VOLUME_CLAIMS, ownedBy(key)],
+    [CONFIG_MAPS, ofWorkloads],
+    [SECRETS, ofWorkloads],
+  ];
   for (const [kind, labelSelector] of kinds) {
     for (const { metadata } of await kube.list(kind, { namespace: key.namespace, labelSelector })) {
       await kube.delete(kind, metadata, { uid: metadata.uid });
@@ -29,7 +33,12 @@ async function deleteStored(kube: Kube, key: Key): Promise<void> {
 }
 
 /** A volume's folder can be deleted only while its node is joined. */
-async function deleteData(cluster: Cluster, key: Key, claims: readonly VolumeClaim[], options: DownOptions): Promise<void> {
+async function deleteData(
+  cluster: Cluster,
+  key: Key,
+  claims: readonly VolumeClaim[],
+  options: DownOptions,
+): Promise<void> {
   const { kube } = cluster;
   const { timeout } = options;
   if (!(await settledClaim(cluster, key, timeout))) {
@@ -46,15 +55,24 @@ async function deleteData(cluster: Cluster, key: Key, claims: readonly VolumeCla
   }
   await deleteStored(kube, key);
   const nodes = await unlessForbidden(kube.list(NODES));
-  const stranded = claims.filter((claim) => selectedNode(claim) && nodes?.every(({ metadata }) => metadata.name !== selectedNode(claim)));
-  for (const claim of stranded) say(`The data of ${claim.metadata.name} stays on the host of ${selectedNode(claim)}: \`wipe --delete-data\` deletes it.`);
+  const stranded = claims.filter(
+    (claim) => selectedNode(claim) && nodes?.every(({ metadata }) => metadata.name !== selectedNode(claim)),
+  );
+  for (const claim of stranded)
+    say(
+      `The data of ${claim.metadata.name} stays on the host of ${selectedNode(claim)}: \`wipe --delete-data\` deletes it.`,
+    );
   async function pending({ metadata, spec }: VolumeClaim): Promise<string[]> {
     const volume = spec?.volumeName ? await unlessForbidden(kube.get(VOLUMES, { name: spec.volumeName })) : undefined;
     // A StorageClass that retains its volumes is left to do so.
-    const isToGo = volume?.metadata.labels?.[NAMESPACE_UID_LABEL] ?? volume?.spec.persistentVolumeReclaimPolicy === "Delete";
+    const isToGo =
+      volume?.metadata.labels?.[NAMESPACE_UID_LABEL] ?? volume?.spec.persistentVolumeReclaimPolicy === "Delete";
     return isToGo ? [`the data of ${metadata.name} to be deleted`] : [];
   }
-  await waitUntilNone(async () => (await Promise.all(claims.filter((claim) => !stranded.includes(claim)).map(pending))).flat(), timeout);
+  await waitUntilNone(
+    async () => (await Promise.all(claims.filter((claim) => !stranded.includes(claim)).map(pending))).flat(),
+    timeout,
+  );
 }
 
 async function removeClaim(cluster: Cluster, key: Key, claim: Environment, timeoutMs: number): Promise<void> {
@@ -83,7 +101,8 @@ async function removeEnvironment(cluster: Cluster, key: Key, options: DownOption
   await forgetHosts();
   if (options.volumes && stored.length > 0) {
     for (const claim of stored) report(`delete   ${describeVolume(claim)}`);
-    const agrees = options.yes ?? (await withPrompter((prompter) => prompter.confirm(`Delete the data of ${key.name}?`)));
+    const agrees =
+      options.yes ?? (await withPrompter((prompter) => prompter.confirm(`Delete the data of ${key.name}?`)));
     if (!agrees) throw new Error("Nothing was changed.");
     await deleteData(cluster, key, stored, options);
   }

@@ -24,7 +24,8 @@ function asWritten(value: unknown, { properties, items = {}, additionalPropertie
   const known = Object.entries(properties).flatMap(([field, shape]) =>
     isDeepStrictEqual(value[field], shape.default) ? [] : [[field, asWritten(value[field], shape)] as const],
   );
-  const others = additionalProperties === false ? [] : Object.entries(value).filter(([field]) => !(field in properties));
+  const others =
+    additionalProperties === false ? [] : Object.entries(value).filter(([field]) => !(field in properties));
   return Object.fromEntries([...known, ...others]);
 }
 

@@ -94,7 +94,8 @@ export async function restoreHosts(
   const returning = left.nodes?.filter(({ name }) => !nodeIn(file ?? {}, name)) ?? [];
   const spec = { ssh: file?.ssh ?? left.ssh, nodes: [...(file?.nodes ?? []), ...returning] };
   await authorizeNew(cluster, { ...CLAIMS, metadata: key, spec }, existing, options).catch((error: unknown) => {
-    if (returning.length > 0) say("If a host is gone for good, `kubectl devenv down --forget-hosts` goes on without it.");
+    if (returning.length > 0)
+      say("If a host is gone for good, `kubectl devenv down --forget-hosts` goes on without it.");
     throw error;
   });
 
@@ -134,7 +135,11 @@ export async function addHosts(cluster: Cluster, key: Key, project: Spec, option
     if (await mayTakeEngine(cluster, spec)) scopes.push(ENGINE_SCOPE);
     if (scopes.length === 0) {
       const problem = `Every scope has its data at home, so ${host.name} would run nothing`;
-      throw new Fault({ reason: "ScopeHasNoNodes", problem, remedy: "start empty with `kubectl devenv down --volumes`" });
+      throw new Fault({
+        reason: "ScopeHasNoNodes",
+        problem,
+        remedy: "start empty with `kubectl devenv down --volumes`",
+      });
     }
     const add: AddOptions = { ...options, host, env: key.name, scopes, wait: false };
     await withPrompter((prompter) => addToCluster(cluster, node, add, prompter));

@@ -61,6 +61,12 @@ export class Faults {
       return now - (this.since.get(keyOf(item)) ?? now) >= patience;
     });
     const workload = first?.label.startsWith("workload ") ? first.name : undefined;
-    return first && { message: printable(`${first.label}: ${first.reason}: ${first.message}`), reason: first.reason, workload };
+    return (
+      first && {
+        message: printable(`${first.label}: ${first.reason}: ${first.message}`),
+        reason: first.reason,
+        workload,
+      }
+    );
   }
 }

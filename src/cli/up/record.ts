@@ -29,7 +29,8 @@ export const recordKey = ({ name, namespace }: Key): Key => ({ name: `${name}-de
 
 function parse(found: ConfigMap | undefined): ProjectRecord {
   const { format, record = "{}" } = found?.data ?? { format: FORMAT };
-  if (format === FORMAT) return { images: {}, destinations: {}, left: {}, fromFile: [], ...(JSON.parse(record) as object) };
+  if (format === FORMAT)
+    return { images: {}, destinations: {}, left: {}, fromFile: [], ...(JSON.parse(record) as object) };
   const problem = `The ConfigMap ${found?.metadata.name} was not written by this version of the command`;
   throw new Fault({ reason: "NewerFormat", problem, remedy: "upgrade the command" });
 }

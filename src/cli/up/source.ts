@@ -82,7 +82,11 @@ async function fromCompose(files: string[], options: UpOptions): Promise<Project
   const folder = resolve(files[0] === undefined ? "." : dirname(files[0]));
   if (files.length === 0 && composeFilesIn(folder).length === 0 && !process.env.COMPOSE_FILE) {
     const problem = `This folder has neither ${CLAIM_FILE} nor a Compose file`;
-    throw new Fault({ reason: "InvalidFile", problem, remedy: "go to the project's folder, or name its files with -f" });
+    throw new Fault({
+      reason: "InvalidFile",
+      problem,
+      remedy: "go to the project's folder, or name its files with -f",
+    });
   }
   const input = await readProject(folder, files, options);
   const draft = translateCompose(input, folder);

@@ -34,7 +34,10 @@ async function attach(cluster: Cluster, { metadata: { name, namespace }, spec }:
   say("Ctrl-C ends the forwarding and the logs. The environment stays until `kubectl devenv down`.");
   for (const signal of ["SIGINT", "SIGTERM"]) process.removeAllListeners(signal).once(signal, () => process.exit(0));
   const width = Math.max(0, ...(spec.workloads ?? []).map((workload) => workload.name.length));
-  const selection = { namespace, labelSelector: `${ENVIRONMENT_LABEL}=${environmentId(name, namespace)},${WORKLOAD_LABEL}` };
+  const selection = {
+    namespace,
+    labelSelector: `${ENVIRONMENT_LABEL}=${environmentId(name, namespace)},${WORKLOAD_LABEL}`,
+  };
   await Promise.all([
     keepForwarding(cluster, name),
     followLogs(cluster.kube, selection, ({ metadata }, container, line) => {

@@ -84,5 +84,9 @@ export async function awaitReady(kube: Connection, key: Key, { revision, timeout
   if (outcome) throw new Error(outcome.message);
   const state = status?.observedRevision === revision ? status.message : "Crossplane has not reported on it";
   const problem = `Gave up waiting for ${key.name}, though the work goes on. ${state?.replace(/\.$/, "")}`;
-  throw new Fault({ reason: "EnvironmentTimedOut", problem, remedy: "see `kubectl devenv status`, or give a longer --timeout" });
+  throw new Fault({
+    reason: "EnvironmentTimedOut",
+    problem,
+    remedy: "see `kubectl devenv status`, or give a longer --timeout",
+  });
 }

@@ -43,7 +43,8 @@ export class Changes {
   async follow(folder: string, paths: readonly string[], recipes: readonly Recipe[]): Promise<void> {
     const all: Followed[] = [{ paths: [folder], depth: 0 }, { paths: [...paths] }, ...recipes.flatMap(contextOf)];
     const wanted = new Map(all.filter((each) => each.paths.length > 0).map((each) => [JSON.stringify(each), each]));
-    for (const [key, followed] of wanted) if (!this.watchers.has(key)) this.watchers.set(key, await this.open(followed));
+    for (const [key, followed] of wanted)
+      if (!this.watchers.has(key)) this.watchers.set(key, await this.open(followed));
     for (const [key, watcher] of this.watchers) {
       if (wanted.has(key)) continue;
       this.watchers.delete(key);
@@ -53,7 +54,12 @@ export class Changes {
 
   private async open({ paths, depth, context, rules }: Followed): Promise<FSWatcher> {
     const isIgnored = unwatchedBy(rules ?? "");
-    const options: ChokidarOptions = { depth, ignoreInitial: true, followSymlinks: !context, ignorePermissionErrors: true };
+    const options: ChokidarOptions = {
+      depth,
+      ignoreInitial: true,
+      followSymlinks: !context,
+      ignorePermissionErrors: true,
+    };
     if (context && rules !== undefined) options.ignored = (path) => isIgnored(within(context, path) ?? "");
     const watcher = watch(paths, options).on("all", () => {
       if (context) this.onChange(context);

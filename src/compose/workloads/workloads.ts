@@ -60,8 +60,7 @@ function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: He
   if (isReady(health)) return health;
   const lost = started ? run.marks?.missing() : undefined;
   if (health.reason === "JobFailed") return lost ?? health;
-  const cause =
-    run.scope.blocked ?? lost ?? run.config.missing ?? (started ? diagnose(plan, run.workload) : undefined);
+  const cause = run.scope.blocked ?? lost ?? run.config.missing ?? (started ? diagnose(plan, run.workload) : undefined);
   return cause ?? health;
 }
 
@@ -102,7 +101,10 @@ export function composeWorkloads(
     const health = healthOf(plan, run, runner, blocker);
     const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));
     const objects = [...companions.map(({ object }) => object), ...(run.marks ? [run.marks.record] : [])];
-    const obstacle = plan.emit([runner.build(started || !blocker, started && !!blocker), ...objects].map(remember), isReady(health));
+    const obstacle = plan.emit(
+      [runner.build(started || !blocker, started && !!blocker), ...objects].map(remember),
+      isReady(health),
+    );
     const warning = isReady(health) ? companions.find(({ warning }) => warning)?.warning : undefined;
     return {
       name,

@@ -32,9 +32,7 @@ export const webhooksOf = (
   rules.map(({ selector }, index) => ({
     name: `rule-${index}.placement.devenv.crossplane.io`,
     clientConfig: { caBundle, service: { ...service, port: WEBHOOK_PORT, path: `/${placement}` } },
-    rules: [
-      { apiGroups: [""], apiVersions: ["v1"], resources: ["pods"], operations: ["CREATE"], scope: "Namespaced" },
-    ],
+    rules: [{ apiGroups: [""], apiVersions: ["v1"], resources: ["pods"], operations: ["CREATE"], scope: "Namespaced" }],
     namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
     objectSelector: withoutEmpty(selector),
     matchConditions: Object.entries(UNPLACED).map(([name, expression]) => ({ name, expression })),
@@ -68,5 +66,7 @@ export function patchFor(rules: readonly PlacementRule[], { metadata, spec }: Po
     affinity: rule.nodeAffinity && { ...spec?.affinity, nodeAffinity },
     tolerations: [...own, ...added],
   };
-  return Object.entries(fields).flatMap(([field, value]) => (value ? { op: "add", path: `/spec/${field}`, value } : []));
+  return Object.entries(fields).flatMap(([field, value]) =>
+    value ? { op: "add", path: `/spec/${field}`, value } : [],
+  );
 }

@@ -29,7 +29,9 @@ const POLL = `for (;;) {
   await new Promise((resolve) => setTimeout(resolve, 100));
 }`;
 const answers = (port: number, path: string, text: string) =>
-  lab.exec([process.execPath, "--input-type=module", "-e", POLL, `http://127.0.0.1:${port}${path}`, text], { timeout: 300_000 });
+  lab.exec([process.execPath, "--input-type=module", "-e", POLL, `http://127.0.0.1:${port}${path}`, text], {
+    timeout: 300_000,
+  });
 
 /** It has BuildKit inside. Later ones want a newer Buildx than Debian's, and without it use the slower classic builder. */
 async function compose(shop: Shop, ...args: string[]) {

@@ -45,7 +45,10 @@ export async function copyOfShop(env: Record<string, string> = {}) {
       await writeFile(key, await lab.sshKey(), { mode: 0o600 });
       await writeFile(known, `${address} ${hostKey}\n`);
       const settings = { HostName: address, User: "dev", IdentityFile: key, UserKnownHostsFile: known };
-      await writeFile(sshConfig, ["Host nuc", ...Object.entries(settings).map((pair) => pair.join(" ")), ""].join("\n"));
+      await writeFile(
+        sshConfig,
+        ["Host nuc", ...Object.entries(settings).map((pair) => pair.join(" ")), ""].join("\n"),
+      );
       return `--ssh-config=${sshConfig}`;
     },
     /** Starts a command that runs until it is stopped. */
@@ -54,7 +57,9 @@ export async function copyOfShop(env: Record<string, string> = {}) {
       const collect = () => new WritableStream({ write: (chunk) => void (output += Buffer.from(chunk)) });
       // In a process group of its own, whose number is its first line.
       const command = ["setsid", "sh", "-c", 'echo $$; exec "$@"', "sh", ...devenv, ...args];
-      const child = exec(command, { reject: false, stdio: ["ignore", collect(), collect()] }).finally(() => (hasEnded = true));
+      const child = exec(command, { reject: false, stdio: ["ignore", collect(), collect()] }).finally(
+        () => (hasEnded = true),
+      );
       return {
         output: () => output,
         /** Waits for a match that comes after the last one. */
@@ -71,7 +76,11 @@ export async function copyOfShop(env: Record<string, string> = {}) {
         },
         /** Signals it and its children, as a terminal does. */
         async stop(signal: NodeJS.Signals = "SIGINT") {
-          if (!hasEnded) process.kill(-Number(await eventually("its number", async () => /^\d+(?=\n)/.exec(output)?.[0] ?? false)), signal);
+          if (!hasEnded)
+            process.kill(
+              -Number(await eventually("its number", async () => /^\d+(?=\n)/.exec(output)?.[0] ?? false)),
+              signal,
+            );
           return (await child).exitCode;
         },
       };

@@ -7,17 +7,24 @@ import { Cluster, settled, ssh } from "./cluster.ts";
 const KEY = "podplacement.nodejoin.crossplane.io/shop.alice";
 const nodes = [{ name: "nuc", host: "nuc.example", scopes: ["data"] }];
 const placement = [{ selector: { matchLabels: { app: "mine" } }, scope: "local" }, { scope: "data" }];
-const parametersOf = (cluster: Cluster) => (cluster.get(KEY).spec as { forProvider: PodPlacementParameters }).forProvider;
+const parametersOf = (cluster: Cluster) =>
+  (cluster.get(KEY).spec as { forProvider: PodPlacementParameters }).forProvider;
 
 function placed(cluster: Cluster, labels: object, spec: object = {}) {
-  const patch = patchFor(parametersOf(cluster).rules, { metadata: { labels }, spec } as Pod) as { path: string; value: unknown }[];
+  const patch = patchFor(parametersOf(cluster).rules, { metadata: { labels }, spec } as Pod) as {
+    path: string;
+    value: unknown;
+  }[];
   return Object.fromEntries(patch.map(({ path, value }) => [path.replace("/spec/", ""), value]));
 }
 
 it("places a pod as it would a workload of the first rule's scope", () => {
   const workloads = ["local", "data"].map((scope) => ({ name: scope, image: "a:1", scope }));
   const cluster = settled({ ssh, nodes, placement, workloads });
-  for (const [name, labels] of [["local", { app: "mine" }], ["data", {}]] as const) {
+  for (const [name, labels] of [
+    ["local", { app: "mine" }],
+    ["data", {}],
+  ] as const) {
     const { nodeSelector, affinity, tolerations } = cluster.deployment(name).template.spec;
     expect(placed(cluster, labels)).toEqual({ nodeSelector, affinity, tolerations });
   }
@@ -45,9 +52,18 @@ it("keeps pods off the engine's nodes where the policy says so", () => {
 });
 
 it("asks only for the namespace's selected pods, with selectors as the API server stores them", () => {
-  const rules = [{ selector: { matchLabels: {}, matchExpressions: [{ key: "a", operator: "Exists" as const, values: [] }] } }];
-  const [webhook] = webhooksOf("shop.alice", { namespace: "alice", rules }, { name: "p", namespace: "x", caBundle: "" });
-  expect(webhook).toMatchObject({ failurePolicy: "Fail", namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "alice" } } });
+  const rules = [
+    { selector: { matchLabels: {}, matchExpressions: [{ key: "a", operator: "Exists" as const, values: [] }] } },
+  ];
+  const [webhook] = webhooksOf(
+    "shop.alice",
+    { namespace: "alice", rules },
+    { name: "p", namespace: "x", caBundle: "" },
+  );
+  expect(webhook).toMatchObject({
+    failurePolicy: "Fail",
+    namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "alice" } },
+  });
   expect(webhook).toHaveProperty("objectSelector", { matchExpressions: [{ key: "a", operator: "Exists" }] });
 });
 

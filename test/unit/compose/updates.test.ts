@@ -38,7 +38,9 @@ describe("a new image", () => {
   it("is not held back by a dependency that is merely unready", () => {
     const cluster = settled(release("app:1"));
     cluster.get("deployment.apps/api").status = {};
-    cluster.spec = { workloads: release("app:1").workloads.with(2, { name: "web", image: "app:2", dependsOn: ["api"] }) };
+    cluster.spec = {
+      workloads: release("app:1").workloads.with(2, { name: "web", image: "app:2", dependsOn: ["api"] }),
+    };
     cluster.pass();
     expect(imagesIn(cluster)[1]).toBe("app:2");
   });
@@ -49,7 +51,11 @@ describe("a workload's fault", () => {
     const cluster = new Cluster({ workloads: [{ name: "api", ...workload }] });
     const { labels } = [...cluster.pass().desired.values()][0]!.object.metadata;
     for (const [index, [name, status]] of pods.entries()) {
-      const metadata = { labels, ownerReferences: [{ name, controller: true }], creationTimestamp: `2026-01-0${index + 1}` };
+      const metadata = {
+        labels,
+        ownerReferences: [{ name, controller: true }],
+        creationTimestamp: `2026-01-0${index + 1}`,
+      };
       cluster.others.push(object("v1", "Pod", `api-${index}`, { status }, metadata));
     }
     cluster.pass();
@@ -67,14 +73,19 @@ describe("a workload's fault", () => {
   it("shows for a Job at its second failed pod", () => {
     const failed: [string, object] = ["job", { ...exited(0), phase: "Failed" }];
     const job = { image: "a:1", restartPolicy: "Never" };
-    expect([reasonWith(job, failed)?.reason, reasonWith(job, failed, failed)?.reason]).toEqual([undefined, "ContainerFailing"]);
+    expect([reasonWith(job, failed)?.reason, reasonWith(job, failed, failed)?.reason]).toEqual([
+      undefined,
+      "ContainerFailing",
+    ]);
   });
 
   it.each([
     [{ build: { context: "." } }, "`kubectl devenv up`"],
     [{ image: "a:1" }, "`kubectl devenv load a:1 --scope workloads`"],
   ])("says how to send the image of %j", (workload, remedy) => {
-    const waiting = { containerStatuses: [{ name: "api", image: "a:1", state: { waiting: { reason: "ErrImagePull" } } }] };
+    const waiting = {
+      containerStatuses: [{ name: "api", image: "a:1", state: { waiting: { reason: "ErrImagePull" } } }],
+    };
     expect(reasonWith(workload, ["new", waiting])?.message).toContain(remedy);
   });
 });
@@ -86,7 +97,9 @@ it("names in the status the revision that it is for", () => {
 });
 
 it("is not ready on a ConfigMap's earlier values", () => {
-  const specWith = (a: string) => ({ manifests: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { a } }] });
+  const specWith = (a: string) => ({
+    manifests: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { a } }],
+  });
   const cluster = settled(specWith("1"));
   cluster.spec = specWith("2");
   expect([cluster.pass().ready, cluster.pass().ready]).toEqual([false, true]);

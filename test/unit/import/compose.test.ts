@@ -18,14 +18,17 @@ function translate(
   { project, written, disk = {}, dockerfile = "", ...rest }: Extra = {},
 ) {
   const services = Object.fromEntries(Object.entries(given).map(([name, each]) => [name, { image: "x:1", ...each }]));
-  const draft = translateCompose({
-    project: projectSchema.parse({ name: "shop", services, ...project }),
-    template: written === null ? undefined : { services: { ...services, ...written }, configs: undefined },
-    order: new Map(),
-    disk: new Map(Object.entries(disk)),
-    dockerfiles: new Map(Object.keys(services).map((name) => [name, dockerfile])),
-    variables: rest.variables ?? {},
-  }, "/p");
+  const draft = translateCompose(
+    {
+      project: projectSchema.parse({ name: "shop", services, ...project }),
+      template: written === null ? undefined : { services: { ...services, ...written }, configs: undefined },
+      order: new Map(),
+      disk: new Map(Object.entries(disk)),
+      dockerfiles: new Map(Object.keys(services).map((name) => [name, dockerfile])),
+      variables: rest.variables ?? {},
+    },
+    "/p",
+  );
   const spec = json(draft.spec);
   expect(settled(spec).last.status.message).toBeUndefined();
   const secrets = Object.fromEntries(
@@ -274,7 +277,11 @@ describe("a build", () => {
   });
 
   it("is shared by a service that runs its image", () => {
-    const { workloads } = translate({ worker: { image: "app:latest" }, api: { image: "app", build: { context: "/p" } }, db: {} });
+    const { workloads } = translate({
+      worker: { image: "app:latest" },
+      api: { image: "app", build: { context: "/p" } },
+      db: {},
+    });
     expect(workloads!.map(({ build }) => build)).toEqual([{ context: "." }, { context: "." }, undefined]);
   });
 
@@ -293,7 +300,10 @@ it("keeps a volume's claim when its service is renamed, or another mounts it too
     const { workloads, manifests } = translate(services);
     return settled({ workloads, manifests }).keys("persistentvolumeclaim");
   };
-  for (const services of [{ db: mounts }, { postgres: mounts }, { backup: mounts, db: mounts }] as Record<string, object>[]) {
+  for (const services of [{ db: mounts }, { postgres: mounts }, { backup: mounts, db: mounts }] as Record<
+    string,
+    object
+  >[]) {
     expect(claimsOf(services)).toEqual(["persistentvolumeclaim/pgdata", "persistentvolumeclaim/var-files-folder"]);
   }
 });

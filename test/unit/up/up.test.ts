@@ -14,8 +14,19 @@ import { json } from "../compose/cluster.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 
 const claim = { name: "shop", namespace: "shop" };
-const node = (scopes: string[], architecture?: string): NodeStatus => ({ name: "a", state: "Ready", scopes, architecture });
-const spec = { workloads: [{ name: "db", scope: "data" }, { name: "web", scope: "local" }, { name: "gpu", scope: "gpu" }] };
+const node = (scopes: string[], architecture?: string): NodeStatus => ({
+  name: "a",
+  state: "Ready",
+  scopes,
+  architecture,
+});
+const spec = {
+  workloads: [
+    { name: "db", scope: "data" },
+    { name: "web", scope: "local" },
+    { name: "gpu", scope: "gpu" },
+  ],
+};
 
 describe("scopes", () => {
   it("of a host are all but local", () => expect(allScopes(spec)).toEqual(["data", "gpu", "workloads"]));
@@ -75,7 +86,12 @@ describe("the wait", () => {
 
 it("runs a Job again when a file or a Secret of its own changes, and for no other", () => {
   const annotationsWith = (sql: string, page: string, version: string) => {
-    const configMap = (name: string, text: string) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data: { text } });
+    const configMap = (name: string, text: string) => ({
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: { name },
+      data: { text },
+    });
     const job = { name: "migrate", restartPolicy: "Never" as const, envFrom: [{ secretRef: { name: "env" } }] };
     const workloads = [{ ...job, volumes: [{ name: "a", configMap: { name: "sql" } }] }];
     const manifests = [configMap("sql", sql), configMap("page", page)];
@@ -91,7 +107,10 @@ it("exports a Claim as it was written, without what was built or added", () => {
   const manifests = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { replicas: "1" } }];
   const others = { ssh: { secretName: "a" }, nodes: [{ name: "a", host: "a" }], manifests };
   const workload = { name: "api", build, ports: [{ port: 80 }] };
-  const stored = environmentSpecSchema.parse({ ...others, workloads: [{ ...workload, image: `a/b@sha256:${"0".repeat(64)}` }] });
+  const stored = environmentSpecSchema.parse({
+    ...others,
+    workloads: [{ ...workload, image: `a/b@sha256:${"0".repeat(64)}` }],
+  });
   expect(json(writtenSpec({ ...stored, resourceRef: { name: "x" } }))).toEqual({ ...others, workloads: [workload] });
 });
 
@@ -107,7 +126,8 @@ describe("in the cluster", () => {
   it("a Secret that `up` did not make is never changed", async () => {
     const kube = new MemoryKube();
     await kube.create(SECRETS, { metadata: { name: "env", namespace: "shop" }, data: { a: "YQ==" } });
-    const apply = (a: string) => applySecrets(kube, claim, [{ metadata: { name: "env" }, data: { a } } as unknown as Secret]);
+    const apply = (a: string) =>
+      applySecrets(kube, claim, [{ metadata: { name: "env" }, data: { a } } as unknown as Secret]);
     await apply("YQ==");
     await expect(apply("Yg==")).rejects.toMatchObject({ reason: "NameTaken" });
     expect(await kube.list(SECRETS)).toMatchObject([{ data: { a: "YQ==" } }]);
@@ -115,7 +135,8 @@ describe("in the cluster", () => {
 
   it("the record loses no write, and is refused in a newer format", async () => {
     const kube = new MemoryKube();
-    const add = (name: string) => updateRecord(kube, claim, ({ destinations }) => ({ destinations: { ...destinations, [name]: { name } } }));
+    const add = (name: string) =>
+      updateRecord(kube, claim, ({ destinations }) => ({ destinations: { ...destinations, [name]: { name } } }));
     await Promise.all(["a", "b", "c"].map(add));
     expect(Object.keys((await readRecord(kube, claim)).destinations).sort()).toEqual(["a", "b", "c"]);
     await kube.patch(CONFIG_MAPS, { ...claim, name: "shop-devenv-record" }, { data: { format: "2" } });

@@ -127,7 +127,9 @@ export class Images {
       const manifest = stored[id];
       if (manifest && (await readManifest(to, manifest.digest))) manifests.set(id, manifest);
     }
-    const lacking = [...new Map(images.map((image) => [image.id, image])).values()].filter(({ id }) => !manifests.has(id));
+    const lacking = [...new Map(images.map((image) => [image.id, image])).values()].filter(
+      ({ id }) => !manifests.has(id),
+    );
     if (lacking.length === 0) return manifests;
 
     await store.alone(async () => {
