@@ -4,7 +4,11 @@
 const MAX_LENGTH = 45;
 
 export function toLabel(text: string): string {
-  const plain = text.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+  const plain = text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-");
   const label = plain.replace(/^-/, "").replace(/^(?![a-z])/, "x");
   return label.slice(0, MAX_LENGTH).replace(/-$/, "");
 }

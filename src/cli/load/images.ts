@@ -96,7 +96,7 @@ export function nodesOf({ metadata, status }: Environment, scope: string, images
   if (scope === LOCAL_SCOPE || known?.location === "Home") {
     throw refusal(
       `The scope ${scope} of ${metadata.name} runs at home`,
-      `use \`kind load docker-image ${images.join(" ")}\` or \`k3d image import ${images.join(" ")}\`, or ${choose}`,
+      `give the workload a \`build\` for \`up\`, use \`kind load docker-image ${images.join(" ")}\` or \`k3d image import ${images.join(" ")}\`, or ${choose}`,
     );
   }
   if (!known) throw refusal(`${metadata.name} has no scope ${scope}`, choose);

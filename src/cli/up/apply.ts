@@ -51,7 +51,7 @@ export async function pruneSecrets(kube: Kube, claim: Key, stillWanted: unknown)
   }
 }
 
-export const hostsIn = ({ ssh, nodes }: Spec): WrittenSpec => ({ ssh, nodes }) as WrittenSpec;
+export const hostsIn = ({ ssh, nodes }: Spec): WrittenSpec => ({ ssh, nodes });
 
 /**
  * A Compose project's migration is often a mounted file, so its Job runs again when what it reads has changed.

@@ -50,18 +50,30 @@ async function attach(cluster: Cluster, { metadata: { name, namespace }, spec }:
 /** Deploys again after each change. A failure is shown, and leaves what runs as it is. */
 async function watchAndDeploy(cluster: Cluster, first: Project, images: Images, options: UpOptions): Promise<never> {
   const changes = new (await import("./watch.ts")).Changes((context) => images.forget(context));
-  let [project, isFirst] = [first, true];
+  let project = first;
   let [attached, ready]: [Promise<void>?, string?] = [];
-  for (; ; isFirst = false) {
-    const [signal, startedAt] = [changes.signal(), isFirst ? 0 : performance.now()];
+
+  async function readAgain(): Promise<void> {
+    changes.isSourceStale = false;
     try {
-      const next = isFirst ? first : await readSource(options);
+      const next = await readSource(options);
       tellNotes(next, project);
       // The Claim keeps the name and the namespace that it started with.
       project = { ...next, metadata: { ...next.metadata, name: first.metadata.name, namespace: cluster.namespace } };
       const recipes = (project.spec.workloads ?? []).flatMap(({ build }) => (build ? recipeOf(project, build) : []));
       await changes.follow(project.folder, project.paths, recipes);
-      if (!isFirst) await applyHosts(cluster, project, options);
+      await applyHosts(cluster, project, options);
+    } catch (error) {
+      changes.isSourceStale = true;
+      throw error;
+    }
+  }
+
+  await changes.follow(project.folder, project.paths, []);
+  for (let startedAt = 0; ; startedAt = performance.now()) {
+    const signal = changes.signal();
+    try {
+      if (changes.isSourceStale) await readAgain();
       const revision = await deploy(cluster, project, images, options.timeout);
       if (revision !== ready) {
         ready = undefined;

@@ -30,6 +30,8 @@ function contextOf(recipe: Recipe): Followed[] {
 export class Changes {
   private readonly watchers = new Map<string, FSWatcher>();
   private next = new AbortController();
+  /** Something has changed that the project is read from, and not only the code that is built. */
+  isSourceStale = true;
 
   /** `onChange` is told of a change to a build context, before the signal aborts. */
   constructor(private readonly onChange: (context: string) => void) {}
@@ -63,6 +65,7 @@ export class Changes {
     if (context && rules !== undefined) options.ignored = (path) => isIgnored(within(context, path) ?? "");
     const watcher = watch(paths, options).on("all", () => {
       if (context) this.onChange(context);
+      if (rules === undefined) this.isSourceStale = true;
       this.next.abort();
     });
     watcher.on("error", (error) => say(`Cannot follow ${paths.join(", ")}: ${messageOf(error)}`));

@@ -59,6 +59,7 @@ describe("scopes", () => {
 
 it.each([
   ["NUC.lan", "nuc"],
+  ["büro", "buro"],
   ["192.0.2.11", "host-192-0-2-11"],
   ["2001:db8::1", "host-2001-db8-1"],
 ])("names the node of %s %s", (name, expected) => expect(nodeNameFor({ name })).toBe(expected));
