@@ -1,10 +1,12 @@
 // The working day with examples/shop: `up`, edits, `export` and `down`. One environment lives through every test.
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { quote } from "shlex";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import type { Job, Pod } from "../../src/kube/resources.ts";
 import { controlPlane, eventually } from "../lab/index.ts";
 import { get, kubectl, lab, list, stopAtFirstFailure, timed } from "./support/cluster.ts";
+import { devenv } from "./support/install.ts";
 import { copyOfShop, copyToDocker } from "./support/shop.ts";
 
 const [NAMESPACE, HOST, NODE] = ["up-shop", "up-1", "nuc.up-shop.up-shop"];
@@ -84,6 +86,12 @@ test("a second run writes nothing, and the registry lists no tag", async () => {
   expect(await inRegistry(`ls repositories/projects/${NAMESPACE}/up-shop/_manifests`)).toBe("revisions");
 });
 
+test("on a terminal it shows the same list", async () => {
+  const command = [...devenv, "up", "--detach"].map(quote).join(" ");
+  const { stdout } = await shop.exec(["script", "--quiet", "--return", `--command=${command}`, "/dev/null"]);
+  expect(stdout).toMatch(/✓ workload api: Ready\r\n✓ workload db: Ready[^]*is Ready, after/);
+});
+
 test("`--watch` sends only what changed, migrates first, outlives a failed build, and collects", async () => {
   const watching = shop.start(["up", "--watch", ssh]);
   onTestFinished(async () => void (await watching.stop()));
@@ -100,13 +108,15 @@ test("`--watch` sends only what changed, migrates first, outlives a failed build
   await watching.says(/is Ready/);
   expect(watching.output()).toMatch(/Sent \d{1,2} kB/);
   const [migration] = await list<Job>("jobs", ...place);
-  const { creationTimestamp } = (await podOf("api")).metadata;
+  const { creationTimestamp, uid } = (await podOf("api")).metadata;
   expect(Date.parse(creationTimestamp!)).toBeGreaterThanOrEqual(Date.parse(migration!.status!.completionTime!));
   await eventually("the earlier image being collected", async () => (await blobs()) === stored);
 
   await shop.edit("app/Dockerfile", /$/, "RUN echo broken-step && false\n");
   await watching.says(/broken-step[^]*Waiting for the next change/);
-  expect(await shop.get("/api/offers")).toBe("cup");
+  expect((await podOf("api")).metadata.uid).toBe(uid);
+  // The lab's DNS may give the address of the pod before it for a few seconds.
+  await eventually("the last good build answering", async () => (await shop.get("/api/offers")) === "cup");
   await shop.edit("app/Dockerfile", /RUN echo broken.*\n/, "");
 
   await shop.edit("web.json", "Shop", "Open late");
@@ -115,7 +125,7 @@ test("`--watch` sends only what changed, migrates first, outlives a failed build
   expect(watching.output().match(/Building web/g), "a context that did not change").toHaveLength(1);
 });
 
-test("a failing migration gives its cause and its log, and the running code stays", async () => {
+test("a failing migration gives its cause and its log, and the running code stays", { tags: "long" }, async () => {
   const { metadata } = await podOf("api");
   await shop.edit("app/schema.sql", "pg_sleep(3)", "no_such_function()");
   const { exitCode, stderr } = await timed("Until `up` gives up", up);
@@ -163,7 +173,7 @@ test("a built image reaches a home node", async () => {
   expect([exitCode, (await podOf("worker")).spec!.nodeName], stderr).toEqual([0, controlPlane.name]);
 });
 
-test("`down --volumes` asks, and deletes the data even of a host that has left", async () => {
+test("`down --volumes` asks, and deletes the data even of a host that has left", { tags: "long" }, async () => {
   const refused = await shop.devenv(["down", "--volumes"], { input: "n\n", reject: false });
   expect([refused.exitCode, refused.stdout]).toEqual([1, expect.stringContaining(`db-data (1Gi, on ${NODE})`)]);
   expect(await get("node", NODE)).toBeDefined();

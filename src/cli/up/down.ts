@@ -98,18 +98,19 @@ async function removeEnvironment(cluster: Cluster, key: Key, options: DownOption
   async function forgetHosts(): Promise<void> {
     if (options.forgetHosts) await updateRecord(kube, key, () => ({ left: {}, fromFile: [] }));
   }
-  await forgetHosts();
-  if (options.volumes && stored.length > 0) {
+  const deletesData = options.volumes === true && stored.length > 0;
+  if (deletesData) {
     for (const claim of stored) report(`delete   ${describeVolume(claim)}`);
     const agrees =
       options.yes ?? (await withPrompter((prompter) => prompter.confirm(`Delete the data of ${key.name}?`)));
     if (!agrees) throw new Error("Nothing was changed.");
+    await forgetHosts();
     await deleteData(cluster, key, stored, options);
   }
   const claim = await kube.get(CLAIMS, key);
   if (claim) await removeClaim(cluster, key, claim, options.timeout);
   // The function may have put an empty one back.
-  if (options.volumes) await deleteStored(kube, key);
+  if (deletesData) await deleteStored(kube, key);
   await forgetHosts();
   // Hosts that `down --volumes` must join again may log in with them.
   const { left, fromFile, keepsResources } = await readRecord(kube, key);
