@@ -58,7 +58,12 @@ test("`npm run package` builds all four for arm64, and their programs start unde
     await run(["tar", "--extract", `--file=${cwd}.tar`], { cwd });
     const libraries = ["usr/lib/aarch64-linux-gnu", "usr/local/lib"].map((path) => join(cwd, path)).join(":");
     const emulated = [arm.qemu, "-L", cwd, "-E", `LD_LIBRARY_PATH=${libraries}`];
-    for (const command of commands) await run([...emulated, ...command], { cwd });
+    for (const command of commands) {
+      await run([...emulated, ...command], { cwd }).catch((error: Error) => {
+        // The program itself says this: qemu-user has no netfilter sockets.
+        if (!/Netlink socket: Protocol not supported|initialize nft: Protocol not supported/.test(error.message)) throw error;
+      });
+    }
     await expect(run([join(cwd, NODE), "--version"]), "this machine runs arm64 by itself").rejects.toThrow();
     for (const wanted of ["amd64", "arm64"]) {
       const { architecture, config } = JSON.parse(await crane("config", `--platform=linux/${wanted}`, image));
