@@ -61,7 +61,8 @@ test("`npm run package` builds all four for arm64, and their programs start unde
     for (const command of commands) {
       await run([...emulated, ...command], { cwd }).catch((error: Error) => {
         // The program itself says this: qemu-user has no netfilter sockets.
-        if (!/Netlink socket: Protocol not supported|initialize nft: Protocol not supported/.test(error.message)) throw error;
+        if (!/Netlink socket: Protocol not supported|initialize nft: Protocol not supported/.test(error.message))
+          throw error;
       });
     }
     await expect(run([join(cwd, NODE), "--version"]), "this machine runs arm64 by itself").rejects.toThrow();

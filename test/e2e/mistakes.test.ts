@@ -11,6 +11,7 @@ import {
   claimBecomes,
   claimIsReady,
   conditionOf,
+  deleteClaim,
   lab,
   showProviderLogOnFailure,
   sshSecret,
@@ -72,5 +73,7 @@ test("an unknown name, a closed port and a wrong key each show with a remedy, an
 
   const { status } = await claimIsReady(NAMESPACE, "app");
   expect(status?.nodes?.[0]).toMatchObject({ state: "Ready", hostKey: expect.stringMatching(/^SHA256:/) });
+  // While its name still resolves, or the leave would wait five minutes for the host.
+  await deleteClaim(NAMESPACE, "app");
   await lab.setName("later.lab.test", undefined);
 });
