@@ -88,8 +88,8 @@ test("a second run writes nothing, and the registry lists no tag", async () => {
 
 test("on a terminal it shows the same list", async () => {
   const command = [...devenv, "up", "--detach"].map(quote).join(" ");
-  const { stdout } = await shop.exec(["script", "--quiet", "--return", `--command=${command}`, "/dev/null"]);
-  expect(stdout).toMatch(/✓ workload api: Ready\r\n✓ workload db: Ready[^]*is Ready, after/);
+  const { stdout } = await shop.exec(["script", "--quiet", "--return", `--command=stty rows 40 cols 100; ${command}`, "/dev/null"]);
+  expect(stdout).toMatch(/✓ workload api: Ready[^]*✓ workload db: Ready[^]*is Ready, after/);
 });
 
 test("`--watch` sends only what changed, migrates first, outlives a failed build, and collects", async () => {

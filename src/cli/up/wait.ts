@@ -17,7 +17,8 @@ import { type Failure, Faults, type Item, itemsOf, lineOf } from "./progress.ts"
 const LOG_LINES = 20;
 
 function display(): { show(items: readonly Item[]): void; end(): void } {
-  if (process.stderr.isTTY) {
+  // A terminal that a program made may have no size.
+  if (process.stderr.isTTY && process.stderr.rows > 0) {
     const live = createLogUpdate(process.stderr, { showCursor: true });
     return { show: (items) => live(items.map(lineOf).join("\n")), end: () => live.done() };
   }
