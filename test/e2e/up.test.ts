@@ -48,7 +48,6 @@ const inRegistry = async (script: string) =>
       `cd /var/lib/crossplane-devenv-registry/docker/registry/v2; ${script}`,
     ])
   ).stdout;
-const blobs = async () => Number(await inRegistry("find blobs -name data | wc -l"));
 
 test("the script passes under Compose", async () => {
   await copyToDocker(shop.folder);
@@ -88,7 +87,13 @@ test("a second run writes nothing, and the registry lists no tag", async () => {
 
 test("on a terminal it shows the same list", async () => {
   const command = [...devenv, "up", "--detach"].map(quote).join(" ");
-  const { stdout } = await shop.exec(["script", "--quiet", "--return", `--command=stty rows 40 cols 100; ${command}`, "/dev/null"]);
+  const { stdout } = await shop.exec([
+    "script",
+    "--quiet",
+    "--return",
+    `--command=stty rows 40 cols 100; ${command}`,
+    "/dev/null",
+  ]);
   expect(stdout).toMatch(/✓ workload api: Ready[^]*✓ workload db: Ready[^]*is Ready, after/);
 });
 
@@ -96,7 +101,9 @@ test("`--watch` sends only what changed, migrates first, outlives a failed build
   const watching = shop.start(["up", "--watch", ssh]);
   onTestFinished(async () => void (await watching.stop()));
   await watching.says(/Forwarding from/);
-  const stored = await blobs();
+  const earlier = (await podOf("api")).spec!.containers[0]!.image!.replace(/.*sha256:/, "");
+  const blobOfEarlier = () => inRegistry(`find blobs -path '*/${earlier}/data'`);
+  expect(await blobOfEarlier()).not.toBe("");
 
   await shop.edit(
     "app/schema.sql",
@@ -110,7 +117,11 @@ test("`--watch` sends only what changed, migrates first, outlives a failed build
   const [migration] = await list<Job>("jobs", ...place);
   const { creationTimestamp, uid } = (await podOf("api")).metadata;
   expect(Date.parse(creationTimestamp!)).toBeGreaterThanOrEqual(Date.parse(migration!.status!.completionTime!));
-  await eventually("the earlier image being collected", async () => (await blobs()) === stored);
+  await eventually(
+    "the earlier image being collected",
+    async () => expect(await blobOfEarlier(), watching.output()).toBe(""),
+    60_000,
+  );
 
   await shop.edit("app/Dockerfile", /$/, "RUN echo broken-step && false\n");
   await watching.says(/broken-step[^]*Waiting for the next change/);
