@@ -41,6 +41,15 @@ export async function rememberPlace(folder: string, place: Place): Promise<void>
   if (JSON.stringify(await readPlace(real)) !== text) await writeState(fileFor(real), text);
 }
 
+export function hasContext(kubeconfig: string | undefined, context: string): boolean {
+  try {
+    connectKube({ kubeconfig, context }).close();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 const nearestPlace = async (folder: string): Promise<Place | undefined> =>
   (await readPlace(folder)) ?? (folder === dirname(folder) ? undefined : nearestPlace(dirname(folder)));
 
@@ -49,13 +58,7 @@ export async function placeHere(options: ClusterOptions, exactly?: string): Prom
   const place = await (exactly === undefined ? nearestPlace(process.cwd()) : readPlace(await realpath(exactly)));
   const { context = place?.context, namespace = place?.namespace, kubeconfig = place?.kubeconfig } = options;
   if (!place || context !== place.context || namespace !== place.namespace) return undefined;
-  try {
-    const kube = connectKube({ kubeconfig, context });
-    kube.close();
-    return { ...place, kubeconfig };
-  } catch {
-    return undefined;
-  }
+  return hasContext(kubeconfig, place.context) ? { ...place, kubeconfig } : undefined;
 }
 
 /** As `withCluster`, for a command that works on an environment. `name` is that of this folder's, if it has one. */

@@ -1,13 +1,12 @@
 /** Writes a project's namespace, Secrets and Claim. */
 import { isDeepStrictEqual } from "node:util";
 import { Fault } from "../../api/fault.ts";
-import { REVISION_ANNOTATION } from "../../api/labels.ts";
-import { digest } from "../../api/names.ts";
+import { ENVIRONMENT_LABEL, REVISION_ANNOTATION } from "../../api/labels.ts";
+import { digest, environmentId } from "../../api/names.ts";
 import { hasCode, type Key, type Kube } from "../../kube/client.ts";
 import { NAMESPACES, type Secret, SECRETS } from "../../kube/resources.ts";
 import { CLAIMS, unlessForbidden, type WrittenSpec } from "../cluster/environments.ts";
 import type { Spec } from "../import/draft.ts";
-import { say } from "../output.ts";
 import { PROJECT_LABEL } from "./record.ts";
 import type { Project } from "./source.ts";
 
@@ -42,14 +41,23 @@ export const secretsApplied = (kube: Kube, { name, namespace }: Key): Promise<Se
   kube.list(SECRETS, { namespace, labelSelector: `${PROJECT_LABEL}=${name}` });
 
 /** Deletes the Secrets that `up` applied, except those that `stillWanted` names anywhere. */
-export async function pruneSecrets(kube: Kube, claim: Key, stillWanted: unknown): Promise<void> {
+export async function pruneSecrets(
+  kube: Kube,
+  claim: Key,
+  stillWanted: unknown,
+  onDeleted?: (name: string) => void,
+): Promise<void> {
   const text = JSON.stringify(stillWanted);
   for (const { metadata } of await secretsApplied(kube, claim)) {
     if (text.includes(JSON.stringify(metadata.name))) continue;
     await kube.delete(SECRETS, metadata, { uid: metadata.uid });
-    say(`Deleted the Secret ${metadata.name}, which nothing uses any more.`);
+    onDeleted?.(metadata.name);
   }
 }
+
+/** Selects an environment's objects. */
+export const ownedBy = ({ name, namespace = "" }: Key): string =>
+  `${ENVIRONMENT_LABEL}=${environmentId(name, namespace)}`;
 
 export const hostsIn = ({ ssh, nodes }: Spec): WrittenSpec => ({ ssh, nodes });
 

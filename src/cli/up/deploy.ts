@@ -33,12 +33,11 @@ export async function deploy(cluster: Cluster, project: Project, images: Images,
 
 async function buildAndApply(cluster: Cluster, project: Project, images: Images, claim?: Environment): Promise<string> {
   const { kube } = cluster;
-  const [all = [], staying] = await Promise.all([
-    unlessForbidden(kube.list(NODES)),
-    scopesStayingHome(cluster, project.spec),
-  ]);
+  const all = (await unlessForbidden(kube.list(NODES))) ?? [];
   const own = claim?.status?.nodes ?? [];
-  const spec = project.isClaim ? project.spec : withDataOnAnyHost(project.spec, own, staying);
+  const spec = project.isClaim
+    ? project.spec
+    : withDataOnAnyHost(project.spec, own, await scopesStayingHome(cluster, project.spec, all));
   const wanted = (spec.workloads ?? []).flatMap((workload) => {
     const architectures = architecturesOf(scopeOf(workload), spec, own, all);
     return workload.build ? { workload: workload.name, recipe: recipeOf(project, workload.build), architectures } : [];
@@ -62,6 +61,8 @@ export async function finish(
 ): Promise<void> {
   await awaitReady(kube, metadata, awaited);
   awaited.announce();
-  await pruneSecrets(kube, metadata, [spec, secrets.map((secret) => secret.metadata.name)]);
+  await pruneSecrets(kube, metadata, [spec, secrets.map((secret) => secret.metadata.name)], (name) =>
+    say(`Deleted the Secret ${name}, which nothing uses any more.`),
+  );
   await images.collect().catch((error: unknown) => say(`Earlier images are kept for now: ${messageOf(error)}`));
 }

@@ -1,8 +1,8 @@
 /** `down`: removes an environment, and with `--volumes` its stored data. */
 import { randomUUID } from "node:crypto";
 import { Fault } from "../../api/fault.ts";
-import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL, REVISION_ANNOTATION } from "../../api/labels.ts";
-import { environmentId, WORKLOAD_LABEL } from "../../api/names.ts";
+import { NAMESPACE_UID_LABEL, REVISION_ANNOTATION } from "../../api/labels.ts";
+import { WORKLOAD_LABEL } from "../../api/names.ts";
 import type { Key, Kube, Resource } from "../../kube/client.ts";
 import { CONFIG_MAPS, NODES, SECRETS, VOLUME_CLAIMS, type VolumeClaim, VOLUMES } from "../../kube/resources.ts";
 import { CLAIMS, choose, type Cluster, type Environment, notFound, unlessForbidden } from "../cluster/environments.ts";
@@ -10,12 +10,10 @@ import { withProject } from "../cluster/project-folder.ts";
 import { describeVolume, selectedNode } from "../cluster/volumes.ts";
 import { report, say, waitUntilNone } from "../output.ts";
 import { withPrompter } from "../prompt.ts";
-import { secretsApplied } from "./apply.ts";
+import { ownedBy, pruneSecrets } from "./apply.ts";
 import type { DownOptions } from "./commands.ts";
 import { awaitJoins, nodesFromFile, restoreHosts, settledClaim } from "./hosts.ts";
 import { readRecord, recordKey, updateRecord } from "./record.ts";
-
-const ownedBy = ({ name, namespace = "" }: Key): string => `${ENVIRONMENT_LABEL}=${environmentId(name, namespace)}`;
 
 /** The environment's volumes, and the marks and logins that go with them. */
 async function deleteStored(kube: Kube, key: Key): Promise<void> {
@@ -114,10 +112,7 @@ async function removeEnvironment(cluster: Cluster, key: Key, options: DownOption
   await forgetHosts();
   // Hosts that `down --volumes` must join again may log in with them.
   const { left, fromFile, keepsResources } = await readRecord(kube, key);
-  const logins = JSON.stringify([left, fromFile]);
-  for (const { metadata } of keepsResources ? [] : await secretsApplied(kube, key)) {
-    if (!logins.includes(JSON.stringify(metadata.name))) await kube.delete(SECRETS, metadata, { uid: metadata.uid });
-  }
+  if (!keepsResources) await pruneSecrets(kube, key, [left, fromFile]);
   const kept = await kube.list(VOLUME_CLAIMS, { namespace: key.namespace, labelSelector: ownedBy(key) });
   const names = kept.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : metadata.name)).join(", ");
   report(`${key.name} is down in ${where}.${names && ` Its data is kept (${names}): \`down --volumes\` deletes it.`}`);

@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { ENGINE_SCOPE } from "../../api/environment.ts";
 import { Fault } from "../../api/fault.ts";
 import type { Key } from "../../kube/client.ts";
-import { isHome, NODES, VOLUME_CLAIMS } from "../../kube/resources.ts";
+import { isHome, type Node, NODES, VOLUME_CLAIMS } from "../../kube/resources.ts";
 import { CLAIMS, type Cluster, type Environment, unlessForbidden, type WrittenSpec } from "../cluster/environments.ts";
 import { PLACEMENTS } from "../cluster/kinds.ts";
 import type { Spec } from "../import/draft.ts";
@@ -46,11 +46,12 @@ export async function settledClaim({ kube }: Cluster, key: Key, timeoutMs: numbe
   return claim;
 }
 
-export async function scopesStayingHome({ kube, namespace }: Cluster, spec: Spec): Promise<string[]> {
-  const [claims, nodes = []] = await Promise.all([
-    kube.list(VOLUME_CLAIMS, { namespace }),
-    unlessForbidden(kube.list(NODES)),
-  ]);
+export async function scopesStayingHome(
+  { kube, namespace }: Cluster,
+  spec: Spec,
+  nodes: readonly Node[] = [],
+): Promise<string[]> {
+  const claims = await kube.list(VOLUME_CLAIMS, { namespace });
   const home = nodes.filter(isHome).map(({ metadata }) => metadata.name);
   return scopesWithDataAtHome(spec, claims, home);
 }
@@ -129,7 +130,7 @@ export async function addHosts(cluster: Cluster, key: Key, project: Spec, option
     spec.nodes?.forEach(({ name }) => names.reserve(name));
     const node = names.take(nodeNameFor(host));
 
-    const staying = await scopesStayingHome(cluster, project);
+    const staying = await scopesStayingHome(cluster, project, await unlessForbidden(kube.list(NODES)));
     for (const scope of staying) say(`The scope ${scope} stays at home, where its data is.`);
     const scopes = allScopes(project).filter((scope) => !staying.includes(scope));
     if (await mayTakeEngine(cluster, spec)) scopes.push(ENGINE_SCOPE);

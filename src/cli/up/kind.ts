@@ -2,10 +2,9 @@
 import { readFile, rm } from "node:fs/promises";
 import { execa } from "execa";
 import { waitFor } from "../../async/wait.ts";
-import { connectKube } from "../../kube/connect.ts";
 import { kubeconfigPaths } from "../../kube/in-cluster.ts";
 import { withCluster } from "../cluster/environments.ts";
-import { stateFile, writeState } from "../cluster/project-folder.ts";
+import { hasContext, stateFile, writeState } from "../cluster/project-folder.ts";
 import { say } from "../output.ts";
 import { KIND, KIND_NODE_IMAGE } from "../tools/pins.ts";
 import { findTool, requireDocker, runTool } from "../tools/tools.ts";
@@ -22,21 +21,12 @@ const CONFIG = {
   kubeadmConfigPatches: [JSON.stringify({ kind: "KubeletConfiguration", imageMaximumGCAge: "24h" })],
 };
 
-function hasContext(kubeconfig?: string): boolean {
-  try {
-    connectKube({ kubeconfig, context: KIND_CONTEXT }).close();
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 /** Makes the cluster, or starts it, and returns once it answers. */
 export async function provideKind({ kubeconfig, toolSource, timeout }: UpOptions): Promise<void> {
   const isReady = (): Promise<unknown> =>
     withCluster({ kubeconfig, context: KIND_CONTEXT }, ({ kube }) => kube.request("GET", "/readyz")).catch(() => false);
   const unfinished = stateFile("making-cluster");
-  if (hasContext(kubeconfig)) await rm(unfinished, { force: true });
+  if (hasContext(kubeconfig, KIND_CONTEXT)) await rm(unfinished, { force: true });
   if (await isReady()) return;
   await requireDocker();
   const program = await findTool(KIND, toolSource);
@@ -59,7 +49,7 @@ export async function provideKind({ kubeconfig, toolSource, timeout }: UpOptions
   } else {
     say(`Starting the kind cluster ${NAME}`);
     await runTool(["docker", "start", NODE], { purpose: "start the cluster" });
-    if (!hasContext(kubeconfig)) await kind("write the cluster's context", ["export", "kubeconfig"]);
+    if (!hasContext(kubeconfig, KIND_CONTEXT)) await kind("write the cluster's context", ["export", "kubeconfig"]);
   }
   await rm(unfinished, { force: true });
   await waitFor(isReady, { intervalMs: 1000, timeoutMs: timeout });

@@ -3,15 +3,14 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../api/fault.ts";
-import { ENVIRONMENT_LABEL } from "../../api/labels.ts";
-import { environmentId, WORKLOAD_LABEL } from "../../api/names.ts";
+import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { type Cluster, withCluster } from "../cluster/environments.ts";
 import { followLogs } from "../cluster/logs.ts";
 import { placeHere, rememberPlace } from "../cluster/project-folder.ts";
 import { keepForwarding } from "../forward/forward.ts";
 import { EXPORT_HINT } from "../node/node.ts";
 import { printable, report, say } from "../output.ts";
-import { provideNamespace } from "./apply.ts";
+import { ownedBy, provideNamespace } from "./apply.ts";
 import { provideCluster } from "./cluster.ts";
 import type { UpOptions } from "./commands.ts";
 import { applyHosts, deploy, finish } from "./deploy.ts";
@@ -34,10 +33,7 @@ async function attach(cluster: Cluster, { metadata: { name, namespace }, spec }:
   say("Ctrl-C ends the forwarding and the logs. The environment stays until `kubectl devenv down`.");
   for (const signal of ["SIGINT", "SIGTERM"]) process.removeAllListeners(signal).once(signal, () => process.exit(0));
   const width = Math.max(0, ...(spec.workloads ?? []).map((workload) => workload.name.length));
-  const selection = {
-    namespace,
-    labelSelector: `${ENVIRONMENT_LABEL}=${environmentId(name, namespace)},${WORKLOAD_LABEL}`,
-  };
+  const selection = { namespace, labelSelector: `${ownedBy({ name, namespace })},${WORKLOAD_LABEL}` };
   await Promise.all([
     keepForwarding(cluster, name),
     followLogs(cluster.kube, selection, ({ metadata }, container, line) => {

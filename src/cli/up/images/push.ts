@@ -45,7 +45,7 @@ export interface Pushed {
   readonly bytes: number;
 }
 
-/** Sends all but the manifests. `known` has the layers that the repository has, and gains the new ones. */
+/** Sends all but the manifests. `known` has the layers that the repository has. */
 export const pushBlobs = (
   repository: Repository,
   images: readonly LocalImage[],
