@@ -3489,6 +3489,9 @@ spec:
                       replicas:
                         description: Pods available or succeeded, out of those wanted.
                         type: string
+                      runBy:
+                        description: Who has a process in its place, with `kubectl devenv run`.
+                        type: string
                       credentialsSecret:
                         description: The Secret that holds its generated login.
                         type: string
@@ -3514,6 +3517,9 @@ spec:
                     required:
                       - name
                       - state
+                relayImage:
+                  description: The image of the relay that `run` and `forward` start.
+                  type: string
                 retained:
                   description: Objects that are no longer in the spec, and are kept.
                   type: array

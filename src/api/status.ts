@@ -47,6 +47,7 @@ export type PackageStatus = z.infer<typeof packageStatusSchema>;
 const workloadStatusSchema = itemSchema.extend({
   scope: text("Its scope."),
   replicas: text("Pods available or succeeded, out of those wanted."),
+  runBy: text("Who has a process in its place, with `kubectl devenv run`."),
   credentialsSecret: text("The Secret that holds its generated login."),
   endpoints: z
     .array(
@@ -87,6 +88,7 @@ export const environmentStatusSchema = z
     packages: z.array(packageStatusSchema).optional().describe("Its packages."),
     manifests: z.array(itemSchema).optional().describe("Its manifests."),
     workloads: z.array(workloadStatusSchema).optional().describe("Its workloads."),
+    relayImage: text("The image of the relay that `run` and `forward` start."),
     retained: texts("Objects that are no longer in the spec, and are kept."),
     keptResources: texts("The managed resources that outlive the environment."),
   })

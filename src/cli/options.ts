@@ -26,7 +26,7 @@ export interface ChangeOptions extends ClusterOptions {
 
 export const dryRunOption = (): Option => new Option("--dry-run", "say what would change, and change nothing");
 
-function duration(text: string): number {
+export function duration(text: string): number {
   const parsed = durationMs(text);
   if (!parsed) throw new InvalidArgumentError("Give a duration such as 90s or 10m.");
   return parsed;
@@ -37,6 +37,15 @@ export const timeoutOption = (byDefault: string): Option =>
   new Option("--timeout <duration>", "how long each wait may last")
     .argParser(duration)
     .default(duration(byDefault), byDefault);
+
+/** For a command of the form `[NAME] [-- COMMAND...]`. Commander does not say where the dashes stood. */
+export function splitAtDashes(parsed: Command, argv = process.argv): { name?: string; command: string[] } {
+  const command = argv.includes("--") ? argv.slice(argv.indexOf("--") + 1) : [];
+  const [name, stray] = parsed.args.slice(0, parsed.args.length - command.length);
+  if (stray !== undefined)
+    parsed.error(`error: put -- before the command, as in: ${parsed.name()} ${name} -- ${stray}`);
+  return { name, command };
+}
 
 /** A parser for a flag that may be given several times. */
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -76,7 +85,7 @@ export interface SshOptions {
   readonly askSudoPassword?: boolean;
 }
 
-function port(text: string): number {
+export function port(text: string): number {
   if (/^[1-9]\d*$/.test(text) && Number(text) <= 65535) return Number(text);
   throw new InvalidArgumentError("Give a port from 1 to 65535.");
 }

@@ -6,6 +6,8 @@ import { waitFor } from "../async/wait.ts";
 /** Prints a line of progress. */
 export const say = (line: string): void => void process.stderr.write(`${line}\n`);
 
+export const hasColours = (): boolean => process.stdout.isTTY && process.stdout.hasColors();
+
 /** Polls until `pending` lists nothing, showing each new line once. Silent if there is nothing to wait for. */
 export async function waitUntilNone(pending: () => Promise<string[]>, timeoutMs: number): Promise<void> {
   const shown = new Set<string>();

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { Fault, messageOf } from "../api/fault.ts";
+import { removeDeadRuns } from "./relay/runs.ts";
 
 export const VERSION = manifest.version;
 
@@ -43,10 +44,26 @@ function watchOutput(): void {
   };
 }
 
+/** How long a command that has been interrupted may take to clean up. */
+const CLEAN_UP_MS = 6000;
+
+/** Aborts on Ctrl-C or a signal to end, so that the command can clean up. A second one ends it at once. */
+export function untilInterrupted(): AbortSignal {
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.removeAllListeners(signal).once(signal, () => {
+      stop.abort();
+      setTimeout(() => process.exit(), CLEAN_UP_MS).unref();
+    });
+  }
+  return stop.signal;
+}
+
 /** Parses the arguments and runs the command. As with kubectl, a failure is one message and exit code 1. */
 export async function runProgram(program: Command): Promise<void> {
   watchOutput();
   try {
+    removeDeadRuns();
     await program.parseAsync();
   } catch (error) {
     console.error(`error: ${messageOf(error)}`);

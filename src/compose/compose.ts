@@ -20,6 +20,8 @@ import { composeWorkloads } from "./workloads/workloads.ts";
 export interface ComposeInput extends World {
   /** The Composition's input. With none, the default policy holds. */
   readonly policy?: unknown;
+  /** Commands learn of it from the status, which they can read with no right beyond the namespace. */
+  readonly relayImage?: string;
   /** What `admit` gave for this composite and policy, if the caller has it already. */
   readonly admission?: Admission;
 }
@@ -108,7 +110,11 @@ export function compose(input: ComposeInput): Composed {
 
   const conclude = (summary: Report, desired?: Composed["desired"], plan?: Plan, dueInSeconds?: number): Composed => ({
     ...summary,
-    status: { ...summary.status, observedRevision: composite.metadata.annotations?.[REVISION_ANNOTATION] },
+    status: {
+      ...summary.status,
+      observedRevision: composite.metadata.annotations?.[REVISION_ANNOTATION],
+      relayImage: input.relayImage,
+    },
     // Crossplane deletes whatever is left out, so when in doubt everything stays as it is.
     desired: desired ?? new Map(hold(input)),
     lookups: plan?.lookups ?? new Map(),

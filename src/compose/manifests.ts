@@ -4,10 +4,11 @@ import { isReady, type ItemStatus, type PackageStatus } from "../api/status.ts";
 import { conditionOf } from "../kube/resources.ts";
 import { reclaimPolicyOf, RUNTIME_CONFIG, specOf } from "./managed.ts";
 import { conditionIf, groupOf, isRecord, keyFor, qualifiedKind, sortedBy, type KubeObject } from "./objects.ts";
-import { CONFIG_MAP, entriesOf, SECRET, type ObjectType } from "./objects.ts";
+import { CONFIG_MAP, entriesOf, SECRET, VOLUME_CLAIM, type ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { failed, progressing, quoted, READY, waiting, type Health } from "./report.ts";
 import { withPossibleChanges } from "./volumes/claims.ts";
+import { diagnoseManifest } from "./workloads/diagnose.ts";
 
 /** Kinds that every cluster with Crossplane serves, so that `crossplane render` shows them with no schema given. */
 const BUILT_IN: Readonly<Record<string, readonly string[]>> = {
@@ -117,7 +118,7 @@ function reasonToWait(plan: Plan, manifest: Manifest, { packages, placement }: P
   return failed({ reason: "KindMissing", problem, remedy }, "Waiting");
 }
 
-function composeManifest(plan: Plan, manifest: Manifest, prerequisites: Prerequisites): Health {
+function composeManifest(plan: Plan, manifest: Manifest, prerequisites: Prerequisites, keys: Set<string>): Health {
   const key = manifestKey(manifest);
   const wait = reasonToWait(plan, manifest, prerequisites);
   if (wait) {
@@ -128,7 +129,9 @@ function composeManifest(plan: Plan, manifest: Manifest, prerequisites: Prerequi
   const observed = plan.world.observed.get(key) as Counted | undefined;
   const health = hasItsValues(manifest, observed) ? healthOf(observed) : progressing("Being updated");
   const { object, warning } = withPossibleChanges(plan, objectOf(plan, manifest));
-  return plan.emit([object], health === READY) ?? warning ?? health;
+  const makesClaim = (name: string): boolean => keys.has(keyFor(VOLUME_CLAIM, name));
+  const cause = observed && health.state === "Progressing" ? diagnoseManifest(plan, observed, makesClaim) : undefined;
+  return plan.emit([object], health === READY) ?? warning ?? cause ?? health;
 }
 
 /** Composes the manifests. A refused one is not even looked up, since Crossplane may have no right to read its kind. */
@@ -138,9 +141,10 @@ export function composeManifests(
   prerequisites: Prerequisites,
   refused: (name: string) => Health | undefined,
 ): ItemStatus[] {
+  const keys = new Set(manifests.map(manifestKey));
   return sortedBy(manifests, manifestKey).map((manifest) => {
     const name = manifestKey(manifest);
-    return { name, ...(refused(name) ?? composeManifest(plan, manifest, prerequisites)) };
+    return { name, ...(refused(name) ?? composeManifest(plan, manifest, prerequisites, keys)) };
   });
 }
 

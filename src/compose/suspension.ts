@@ -8,6 +8,7 @@ import type { Deployment, Job } from "../kube/resources.ts";
 import { conditionIf, DEPLOYMENT, JOB, sortedSet, type KubeObject } from "./objects.ts";
 import { hold, type Desired, type Plan } from "./plan.ts";
 import { resolveLenders } from "./scopes.ts";
+import { findSwaps, withSwap } from "./workloads/swaps.ts";
 
 export interface Suspension {
   readonly suspended: boolean;
@@ -54,13 +55,14 @@ function stopOf(observed: KubeObject): object | undefined {
 
 /**
  * The desired objects while the spec is refused: all as last applied, except that workloads still stop when their nodes
- * are no longer lent or `suspendAfter` has expired.
+ * are no longer lent or `suspendAfter` has expired, and still make way for `run`.
  */
 export function holdRefused(plan: Plan, listed: Lenders = []): { desired: Map<string, Desired>; expired: boolean } {
   const { composite, observed, now } = plan.world;
   const at = composite.status?.suspension?.at;
   const expired = at !== undefined && Date.parse(at) <= now.getTime();
   const lenders = resolveLenders(plan, { nodesFrom: [...lendersInUse(plan), ...listed] });
+  const swaps = findSwaps(plan);
   const refusing = plan.unanswered ? [] : lenders.filter(({ status }) => status.state === "Refused");
   const usesRevokedNodes = ({ spec }: Deployment | Job): boolean =>
     (spec?.template?.spec?.tolerations ?? []).some(
@@ -68,12 +70,15 @@ export function holdRefused(plan: Plan, listed: Lenders = []): { desired: Map<st
     );
 
   const desired = new Map(hold(plan.world));
-  for (const [key, { object, ready }] of desired) {
+  for (const [key, { object: applied, ready }] of desired) {
     const runner = observed.get(key) as KubeObject & (Deployment | Job);
+    const object = plan.unanswered ? applied : withSwap(applied, swaps);
     const stop = stopOf(runner);
-    if (stop && (expired || usesRevokedNodes(runner))) {
-      desired.set(key, { object: { ...object, spec: { ...(object.spec as object), ...stop } }, ready });
-    }
+    const mustStop = stop && (expired || usesRevokedNodes(runner));
+    desired.set(key, {
+      object: mustStop ? { ...object, spec: { ...(object.spec as object), ...stop } } : object,
+      ready,
+    });
   }
   return { desired, expired };
 }

@@ -50,6 +50,7 @@ function inputOf(request: RunFunctionRequest, now: Date): ComposeInput {
     found: mapOf(request.requiredResources, ({ items }) => items.map(objectOf)),
     servedKinds: mapOf(request.requiredSchemas, ({ openapiV3 }) => openapiV3 !== undefined),
     policy: request.input,
+    relayImage: process.env.RELAY_IMAGE,
     now,
   };
 }

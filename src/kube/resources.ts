@@ -2,6 +2,7 @@
 import type * as Apps from "kubernetes-models/apps/v1";
 import type * as Batch from "kubernetes-models/batch/v1";
 import type * as Coordination from "kubernetes-models/coordination.k8s.io/v1";
+import type * as Discovery from "kubernetes-models/discovery.k8s.io/v1";
 import type * as Core from "kubernetes-models/v1";
 import { JOINED_LABEL } from "../api/labels.ts";
 import type { Key, KubeObject, OwnerReference, Resource } from "./client.ts";
@@ -12,6 +13,7 @@ export type Stored<T> = KubeObject & Omit<T, keyof KubeObject>;
 export type ConfigMap = Stored<Core.IConfigMap>;
 export type DaemonSet = Stored<Apps.IDaemonSet>;
 export type Deployment = Stored<Apps.IDeployment>;
+export type EndpointSlice = Stored<Discovery.IEndpointSlice>;
 export type Job = Stored<Batch.IJob>;
 export type KubeEvent = Stored<Core.IEvent> & { reason: string; message: string; involvedObject: Key };
 export type Lease = Stored<Coordination.ILease>;
@@ -22,6 +24,16 @@ export type Secret = Stored<Core.ISecret>;
 export type Service = Stored<Core.IService>;
 export type VolumeClaim = Stored<Core.IPersistentVolumeClaim>;
 
+export interface FunctionRevision extends KubeObject {
+  spec?: { desiredState?: string; tlsServerSecretName?: string };
+  status?: { conditions?: StatusCondition[] };
+}
+
+/** On a package's revisions, with its name. */
+export const PACKAGE_LABEL = "pkg.crossplane.io/package";
+
+export type ContainerSpec = Core.IContainer;
+export type PodSpec = Core.IPodSpec;
 export type ContainerStatus = Core.IContainerStatus;
 export type NodeTaint = Core.ITaint;
 export type Toleration = Core.IToleration;
@@ -37,7 +49,14 @@ export const resource = <T extends KubeObject>(apiVersion: string, kind: string,
 export const CONFIG_MAPS = resource<ConfigMap>("v1", "ConfigMap", "configmaps");
 export const DAEMON_SETS = resource<DaemonSet>("apps/v1", "DaemonSet", "daemonsets");
 export const DEPLOYMENTS = resource<Deployment>("apps/v1", "Deployment", "deployments");
+export const ENDPOINT_SLICES = resource<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
 export const EVENTS = resource<KubeEvent>("v1", "Event", "events");
+export const FUNCTION_REVISIONS = resource<FunctionRevision>(
+  "pkg.crossplane.io/v1",
+  "FunctionRevision",
+  "functionrevisions",
+);
+export const JOBS = resource<Job>("batch/v1", "Job", "jobs");
 export const LEASES = resource<Lease>("coordination.k8s.io/v1", "Lease", "leases");
 export const NAMESPACES = resource("v1", "Namespace", "namespaces");
 export const NODES = resource<Node>("v1", "Node", "nodes");

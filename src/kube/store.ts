@@ -23,7 +23,7 @@ const CACHED_FIELDS: Readonly<Record<string, (object: never) => object>> = {
   }),
   Pod: ({ spec, status }: Pod) => ({
     spec: { nodeName: spec?.nodeName },
-    status: { containerStatuses: status?.containerStatuses },
+    status: { initContainerStatuses: status?.initContainerStatuses, containerStatuses: status?.containerStatuses },
   }),
   XDevEnvironment: ({ spec, status }: { spec?: { claimRef?: Key }; status?: object }) => ({
     spec: { claimRef: spec?.claimRef },

@@ -20,7 +20,13 @@ export function currentPods(pods: readonly Pod[]): Pod[] {
   return sorted.filter((pod) => controllerOf(pod)?.name === owner);
 }
 
-type Exit = NonNullable<NonNullable<ContainerStatus["state"]>["terminated"]>;
+/** Of all a pod's containers, init containers first. */
+export const statusesOf = ({ status }: Pick<Pod, "status">): ContainerStatus[] => [
+  ...(status?.initContainerStatuses ?? []),
+  ...(status?.containerStatuses ?? []),
+];
+
+export type Exit = NonNullable<NonNullable<ContainerStatus["state"]>["terminated"]>;
 
 export interface ContainerProblem {
   /** Its image cannot be pulled, it cannot be created from its spec, or its program exits. */
@@ -53,7 +59,18 @@ function problemOf(pod: Pick<Pod, "status">, container: ContainerStatus): Contai
 }
 
 /** What keeps each of a pod's containers from being ready, init containers first. */
-export function containerProblems(pod: Pick<Pod, "status">): ContainerProblem[] {
-  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  return [...initContainerStatuses, ...containerStatuses].flatMap((container) => problemOf(pod, container));
+export const containerProblems = (pod: Pick<Pod, "status">): ContainerProblem[] =>
+  statusesOf(pod).flatMap((container) => problemOf(pod, container));
+
+export const describeExit = ({ exitCode, reason }: Exit): string => `code ${exitCode} (${reason})`;
+
+/** Of the containers that have been restarted, the one that last ended by itself, and how. */
+export function lastCrash(pods: readonly Pod[]): { container: ContainerStatus; exit: Exit } | undefined {
+  const crashes = pods.flatMap((pod) =>
+    statusesOf(pod).flatMap((container) => {
+      const exit = container.lastState?.terminated;
+      return exit && !endedWithNode(pod, exit) ? { container, exit } : [];
+    }),
+  );
+  return crashes.sort((a, b) => (b.exit.finishedAt ?? "").localeCompare(a.exit.finishedAt ?? ""))[0];
 }

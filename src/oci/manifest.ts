@@ -26,6 +26,7 @@ export interface ImageConfig {
   readonly os: string;
   /** `diff_ids` are the digests of the layers before compression. */
   readonly rootfs: { readonly type: "layers"; readonly diff_ids: readonly string[] };
+  readonly config?: { readonly ExposedPorts?: Record<string, unknown> };
   readonly history?: readonly object[];
 }
 

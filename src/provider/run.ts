@@ -10,6 +10,7 @@ import { ManagedLoop } from "./managed/loop.ts";
 import { ProviderConfigs } from "./managed/provider-configs.ts";
 import type { ProviderOptions } from "./options.ts";
 import { reportRefusals } from "./refusals.ts";
+import { expireRelays } from "./relays.ts";
 import { protectVolumes } from "./volumes.ts";
 
 const ABORT_GRACE_MS = 10_000;
@@ -43,6 +44,7 @@ export async function runProvider(
     reportRefusals(context, recorder, signal);
     reportKeptResources(context, recorder);
     protectVolumes(context, signal);
+    expireRelays(context, signal);
 
     await Promise.race([Promise.all(loops.map((loop) => loop.start())), stopping]);
     await stopping;

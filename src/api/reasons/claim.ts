@@ -100,12 +100,22 @@ export const claimReasons = {
   },
   ContainerFailing: {
     meaning:
-      "A workload's container cannot start, or keeps exiting. A stop with its node, as in a reboot, does not count.",
-    remedy: "Read `kubectl logs -l devenv.crossplane.io/workload=NAME --all-containers`.",
+      "A container of a workload or a manifest cannot start, keeps exiting, or is killed for its memory. A stop with its node, as in a reboot, does not count.",
+    remedy: "Read `kubectl devenv logs NAME --previous`. If the message names a memory limit, raise that.",
+  },
+  ContainerRestarting: {
+    meaning:
+      "A workload is ready now, but a container has crashed repeatedly or been killed for its memory, last within ten minutes. The environment stays Ready.",
+    remedy: "Read `kubectl devenv logs NAME --previous`. If the message names a memory limit, raise that.",
+  },
+  ProbeFailing: {
+    meaning: "A container runs, but has not passed its readiness or startup probe in all its tries, and in 30 s.",
+    remedy: "`kubectl devenv status` shows the probe's last answer. Fix the program, or the probe's port and path.",
   },
   PodUnschedulable: {
-    meaning: "No node of the workload's scope can take its pod.",
-    remedy: "Lower its `resources.requests`, add a node, or move it back to the scope whose node holds its volume.",
+    meaning: "No node of the workload's scope can take its pod: too little is free, or its volume is on another node.",
+    remedy:
+      "Lower its `resources.requests`, free memory or disk on the node, add a node, or move it back to the scope whose node holds its volume.",
   },
   RolloutFailed: {
     meaning: "A workload's pods cannot be created, often because of a quota, or did not become ready in time.",
@@ -161,6 +171,6 @@ export const claimReasons = {
   },
   NoStoredData: {
     meaning: "`data reset` was given a workload that writes to no lasting volume.",
-    remedy: "Name one that does. To restart a workload, delete its pod.",
+    remedy: "Name one that does. To start a workload anew, use `kubectl devenv restart`.",
   },
 } satisfies ReasonTable;

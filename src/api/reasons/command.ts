@@ -3,7 +3,7 @@ import type { ReasonTable } from "./entry.ts";
 export const commandReasons = {
   ToolMissing: {
     meaning:
-      "Docker is absent or does not answer. Or Helm, Buildx, Compose or kind is not installed, and cannot be fetched.",
+      "Docker is absent or does not answer. Or Helm, Buildx, Compose or kind is not installed, and cannot be fetched. Or kubectl, or the command given to `run`, is not on PATH.",
     remedy:
       "Check that `docker info` answers. Install any other tool that is named, or point `--tool-source` at a mirror.",
   },
@@ -25,7 +25,8 @@ export const commandReasons = {
     remedy: "Check `kubectl get nodes`, or choose another cluster with `--kubeconfig` and `--context`.",
   },
   NotClusterAdmin: {
-    meaning: "`install` and `uninstall` handle RBAC and privileged pods, which takes `cluster-admin`.",
+    meaning:
+      "`install` and `uninstall` handle RBAC and privileged pods, and `top` asks kubelets, which takes `cluster-admin`.",
     remedy: "Use an administrator's kubeconfig.",
   },
   ClaimsForbidden: {
@@ -139,8 +140,27 @@ export const commandReasons = {
     remedy: "Free some space or send the output elsewhere, and run the command again.",
   },
   LocalPortUnavailable: {
-    meaning: "`forward` cannot listen on a `localPort`: something else has it, or it is reserved for root.",
-    remedy: "Stop the other program, or choose another `localPort`.",
+    meaning:
+      "`forward` cannot listen on a `localPort`, or the process of `run` could not listen on its workload's port: something else has it, or it is reserved for root.",
+    remedy: "Stop the other program, choose another `localPort`, or give `run` another with `--port PORT:LOCAL`.",
+  },
+  WorkloadNotRunning: {
+    meaning: "The workload has no pod to enter or restart: it has not started, is suspended, or is swapped by `run`.",
+    remedy: "See `kubectl devenv status`.",
+  },
+  RunImpossible: {
+    meaning:
+      "`run` was given a workload with stored data, or a function that is missing or paused. Or it has no private folder.",
+    remedy: "Act on the message. To reach a database, use `kubectl devenv run -- COMMAND`.",
+  },
+  AlreadyRun: {
+    meaning: "Another `run` has that workload or function. The message says whose it is.",
+    remedy: "Ask them to end it. If their command was killed or their machine sleeps, wait 30 s.",
+  },
+  RelayFailed: {
+    meaning:
+      "The [relay's pod](run.md#the-relay) is refused, or does not start on a home node. `forward` goes on without it.",
+    remedy: "Ask for the namespace's `edit` role or for room in its quota, or fix what the message names.",
   },
   ImageUnusable: {
     meaning: "`load` was given an image that this machine's Docker does not have, or one with no name and tag.",

@@ -7,15 +7,17 @@ import { say } from "../output.ts";
 const RENEW_MS = 3000;
 const EXPIRY_MS = 20_000;
 
+/** A Lease takes its times in microseconds. */
+export const renewal = (): Lease["spec"] => ({ renewTime: new Date().toISOString().replace("Z", "000Z") });
+
 /** Runs `work` while no other command holds this Lease. One that was killed loses it after a while. */
 export async function exclusively<T>(kube: Kube, key: Key, work: () => Promise<T>): Promise<T> {
-  const spec = (): Lease["spec"] => ({ renewTime: new Date().toISOString().replace("Z", "000Z") });
   // Timed by our own clock, since the holder's may differ.
   let seen: { version?: string; at: number } | undefined;
 
   async function take(): Promise<Lease | undefined> {
     try {
-      return await kube.create(LEASES, { metadata: key, spec: spec() });
+      return await kube.create(LEASES, { metadata: key, spec: renewal() });
     } catch (error) {
       if (!hasCode(error, 409)) throw error;
     }
@@ -27,7 +29,7 @@ export async function exclusively<T>(kube: Kube, key: Key, work: () => Promise<T
   }
 
   const uid = (await waitFor(take, { intervalMs: 500 }))?.metadata.uid;
-  const renew = (): void => void kube.patch(LEASES, key, { metadata: { uid }, spec: spec() }).catch(() => undefined);
+  const renew = (): void => void kube.patch(LEASES, key, { metadata: { uid }, spec: renewal() }).catch(() => undefined);
   const timer = setInterval(renew, RENEW_MS);
   try {
     return await work();

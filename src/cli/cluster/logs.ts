@@ -1,11 +1,15 @@
 /** Containers' logs. */
+import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { stripVTControlCharacters } from "node:util";
+import { stripVTControlCharacters, styleText } from "node:util";
+import { WORKLOAD_LABEL } from "../../api/names.ts";
+import { RELAY_LABEL } from "../../api/relay.ts";
 import { waitFor } from "../../async/wait.ts";
 import type { Selection } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { type ContainerStatus, type Pod, PODS } from "../../kube/resources.ts";
-import { printable } from "../output.ts";
+import { statusesOf } from "../../kube/workloads.ts";
+import { hasColours, printable } from "../output.ts";
 
 type Query = Record<string, string | number | boolean | undefined>;
 
@@ -16,36 +20,65 @@ export async function* logLines(kube: Connection, { metadata }: Pod, query: Quer
   }
 }
 
-/** Of a container that has run since before the logs were asked for. */
-const EARLIER_LINES = 20;
+/** Resolves when the output can take more. */
+export type ShowLine = (pod: Pod, container: string, line: string) => Promise<unknown>;
+
+const COLOURS = ["cyan", "yellow", "green", "magenta", "blue", "red"] as const;
+
+/** Prints each line after its workload's name, and its container's if that is not the main one. */
+export function logPrinter(workloads: readonly string[]): ShowLine {
+  const width = Math.max(0, ...workloads.map((name) => name.length));
+  const isColoured = hasColours();
+  let drained: Promise<unknown> | undefined;
+  return async ({ metadata }, container, line) => {
+    const workload = metadata.labels?.[WORKLOAD_LABEL] ?? "";
+    const prefix = `${(container === workload ? workload : `${workload}/${container}`).padEnd(width)} |`;
+    const colour = COLOURS.at(workloads.indexOf(workload) % COLOURS.length) ?? "cyan";
+    if (process.stdout.write(`${isColoured ? styleText(colour, prefix) : prefix} ${line}\n`)) return;
+    await (drained ??= once(process.stdout, "drain").finally(() => (drained = undefined)));
+  };
+}
+
+/** A relay has a workload's labels, and nothing to say of it. */
+export const withoutRelays = (selection: Selection): Selection => ({
+  ...selection,
+  labelSelector: `${selection.labelSelector},!${RELAY_LABEL}`,
+});
 
 interface Reading {
   isOpen: boolean;
   /** The time of the last line shown. */
   last?: string;
+  /** Limits what is shown from before the logs were asked for. */
+  readonly earlier: Query;
 }
 
 /** Shows each line of the selected pods, also of new ones and after restarts. It never ends. */
 export async function followLogs(
   kube: Connection,
   selection: Selection,
-  show: (pod: Pod, container: string, line: string) => void,
+  earlier: Query,
+  show: ShowLine,
 ): Promise<void> {
-  const pods = kube.watch(PODS, selection);
+  const pods = kube.watch(PODS, withoutRelays(selection));
   let readings = new Map<string, Reading>();
   let isFirst = true;
 
   async function read(pod: Pod, { name, state }: ContainerStatus, reading: Reading): Promise<void> {
     const { last } = reading;
-    const tailLines = isFirst ? EARLIER_LINES : undefined;
     reading.isOpen = true;
-    const query = { container: name, follow: true, timestamps: true, sinceTime: last, tailLines };
+    const query = {
+      container: name,
+      follow: true,
+      timestamps: true,
+      ...(last ? { sinceTime: last } : reading.earlier),
+    };
     for await (const line of logLines(kube, pod, query)) {
       const [time = "", text = ""] = line.split(/ (.*)/);
-      // `sinceTime` is rounded down to a second.
-      if (last && time <= last) continue;
+      // `sinceTime` is rounded down to a second, and the kubelet's own remarks have no time.
+      if (!/^\d{4}-/.test(time) || (last && time <= last)) continue;
       reading.last = time;
-      show(pod, name, text);
+      await show(pod, name, text);
     }
     // A container that has ended has no more to say.
     reading.isOpen = state?.terminated !== undefined;
@@ -54,10 +87,10 @@ export async function followLogs(
   function readAll(): false {
     const current = new Map<string, Reading>();
     for (const pod of pods.list()) {
-      for (const container of pod.status?.containerStatuses ?? []) {
+      for (const container of statusesOf(pod)) {
         const { containerID } = container;
         if (!containerID) continue;
-        const reading = readings.get(containerID) ?? { isOpen: false };
+        const reading = readings.get(containerID) ?? { isOpen: false, earlier: isFirst ? earlier : {} };
         current.set(containerID, reading);
         if (!reading.isOpen) read(pod, container, reading).catch(() => (reading.isOpen = false));
       }

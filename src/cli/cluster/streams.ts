@@ -1,19 +1,28 @@
-/** Exec and port-forward, through the API server. */
+/** Exec and port-forward, through the API server. Each is a WebSocket whose frames start with a channel's number. */
 import { once } from "node:events";
-import { type AddressInfo, createServer, type Socket } from "node:net";
-import { Readable, Writable } from "node:stream";
-import { pipeline } from "node:stream/promises";
+import { Duplex, Writable } from "node:stream";
 import type { KubeConfig } from "@kubernetes/client-node";
-import { PortForward } from "@kubernetes/client-node/dist/portforward.js";
-import { WebSocketHandler } from "@kubernetes/client-node/dist/web-socket-handler.js";
-import type { WebSocket } from "ws";
+import { type ClientOptions, WebSocket } from "ws";
 import type { Key } from "../../kube/client.ts";
 
-const { StdinStream, StderrStream, StatusStream, CloseStream } = WebSocketHandler;
-const KEPT_CHARACTERS = 2000;
+const EXEC = { stdin: 0, stdout: 1, stderr: 2, status: 3, close: 255 };
+const FORWARD = { data: 0, error: 1 };
+/** The close code of a WebSocket that ended with no close frame. */
+const BROKEN = 1006;
+const HANDSHAKE_MS = 15_000;
+const KEPT_CHARACTERS = 2 ** 20;
 
-/** A refused WebSocket arrives as an event that wraps the error. */
-const unwrapped = (failure: unknown): unknown => (failure as { error?: unknown }).error ?? failure;
+/** The socket is still opening, so that the caller can listen before the first frame. */
+async function openChannels(config: KubeConfig, { namespace, name }: Key, subresource: string): Promise<WebSocket> {
+  const options: ClientOptions = { handshakeTimeout: HANDSHAKE_MS, perMessageDeflate: false };
+  await config.applyToHTTPSOptions(options);
+  const server = config.getCurrentCluster()?.server.replace(/^http/, "ws").replace(/\/$/, "");
+  const url = `${server}/api/v1/namespaces/${namespace}/pods/${name}/${subresource}`;
+  // Later errors also close it, and are handled there.
+  return new WebSocket(url, ["v5.channel.k8s.io", "v4.channel.k8s.io"], options).on("error", () => undefined);
+}
+
+const frame = (channel: number, data: Buffer): Buffer => Buffer.concat([Buffer.of(channel), data]);
 
 interface Outcome {
   readonly status?: string;
@@ -28,35 +37,33 @@ export interface ExecOptions {
   readonly signal: AbortSignal;
 }
 
-/** Runs a command in a pod. The library's `Exec` has no back pressure, so it would buffer all input. */
+/** Runs a command in a pod, and gives the end of its output. The library's `Exec` would buffer all input. */
 export async function execInPod(
   config: KubeConfig,
-  { namespace, name }: Key,
+  pod: Key,
   command: readonly string[],
   { container, feed, signal }: ExecOptions,
-): Promise<void> {
+): Promise<string> {
   const query = new URLSearchParams({ stdin: String(!!feed), stdout: "true", stderr: "true" });
   if (container) query.set("container", container);
   for (const word of command) query.append("command", word);
-  let stderr = "";
+  let [stdout, stderr] = ["", ""];
   let finish: (outcome: Outcome) => void;
   const finished = new Promise<Outcome>((resolve) => (finish = resolve));
-  const path = `/api/v1/namespaces/${namespace}/pods/${name}/exec?${query.toString()}`;
-  const link = await new WebSocketHandler(config)
-    .connect(path, null, (stream, data) => {
-      if (stream === StderrStream) stderr = (stderr + data.toString()).slice(-KEPT_CHARACTERS);
-      if (stream === StatusStream && data.length > 0) finish(JSON.parse(data.toString()) as Outcome);
-      return true;
-    })
-    .catch((failure: unknown) => {
-      throw unwrapped(failure);
-    });
+  const link = await openChannels(config, pod, `exec?${query.toString()}`);
+  link.on("message", (message: Buffer) => {
+    const text = message.subarray(1).toString();
+    if (message[0] === EXEC.stdout) stdout = (stdout + text).slice(-KEPT_CHARACTERS);
+    if (message[0] === EXEC.stderr) stderr = (stderr + text).slice(-KEPT_CHARACTERS);
+    if (message[0] === EXEC.status && text) finish(JSON.parse(text) as Outcome);
+  });
+  await once(link, "open");
 
   // If the command ends first, its outcome says why, and a failed send does not.
-  const send = (frame: Buffer, done: () => void): void => link.send(frame, (error) => error || done());
+  const send = (message: Buffer, done: () => void): void => link.send(message, (error) => error || done());
   const stdin = new Writable({
-    write: (chunk: Buffer, _encoding, done) => send(Buffer.concat([Buffer.of(StdinStream), chunk]), done),
-    final: (done) => send(Buffer.of(CloseStream, StdinStream), done),
+    write: (chunk: Buffer, _encoding, done) => send(frame(EXEC.stdin, chunk), done),
+    final: (done) => send(Buffer.of(EXEC.close, EXEC.stdin), done),
   }).on("error", () => undefined);
   // The status frame ends the wait too, because the close may be queued behind input that nobody reads.
   const ended = Promise.race([finished, once(link, "close", { signal }).then(() => undefined)]);
@@ -64,79 +71,46 @@ export async function execInPod(
     link.terminate();
     stdin.destroy(new Error("the command has ended"));
   });
-  if (outcome?.status === "Success") return;
+  if (outcome?.status === "Success") return stdout;
   throw new Error(outcome ? stderr.trim().split("\n").at(-1) || outcome.message : "the connection broke off");
 }
 
-export interface PodPort {
-  readonly namespace: string;
-  readonly pod: string;
-  readonly port: number;
-}
+/** A port-forward cannot pass on the end of its input, so it closes once the pod has then been silent for this long. */
+const LINGER_MS = 10_000;
 
-export interface Forward {
-  readonly localPort: number;
-  close(): void;
-}
-
-const DATA_CHANNEL = Buffer.of(0);
-
-async function carry(
-  config: KubeConfig,
-  target: PodPort,
-  socket: Socket,
-  onError: (error: unknown) => void,
-): Promise<void> {
-  const errors = new Writable({
-    write(chunk: Buffer, _encoding, done) {
-      if (chunk.length > 0) onError(new Error(chunk.toString()));
+/** A connection to a port on a pod's loopback. The library's `PortForward` has no back-pressure. */
+export async function dialPod(config: KubeConfig, pod: Key, port: number): Promise<Duplex> {
+  const link = await openChannels(config, pod, `portforward?ports=${port}`);
+  let linger: NodeJS.Timeout | undefined;
+  const stream = new Duplex({
+    read: () => link.resume(),
+    // One frame for all that has piled up, since each costs the servers on the way a call.
+    writev: (chunks, done) =>
+      link.send(frame(FORWARD.data, Buffer.concat(chunks.map(({ chunk }) => chunk as Buffer))), done),
+    final(done) {
+      linger = setTimeout(() => (link.isPaused ? linger?.refresh() : link.close()), LINGER_MS).unref();
       done();
     },
-  });
-  // The library would send without regard for back pressure, so it gets no input and the sending is done here.
-  const noInput = new Readable({ read: () => undefined });
-  const link = (await new PortForward(config).portForward(
-    target.namespace,
-    target.pod,
-    [target.port],
-    socket,
-    errors,
-    noInput,
-  )) as WebSocket;
-  link.on("close", () => socket.end());
-  const upstream = new Writable({
-    write(chunk: Buffer, _encoding, done) {
-      link.send(Buffer.concat([DATA_CHANNEL, chunk]), done);
+    destroy(error, done) {
+      clearTimeout(linger);
+      link.terminate();
+      done(error);
     },
+  }).on("error", () => undefined);
+  const greeted = new Set<number | undefined>();
+  link.on("message", (message: Buffer) => {
+    const [channel] = message;
+    // Each channel starts with the port's number.
+    const data = message.subarray(greeted.has(channel) ? 1 : 3);
+    greeted.add(channel);
+    linger?.refresh();
+    if (data.length === 0) return;
+    if (channel === FORWARD.error) stream.destroy(new Error(data.toString()));
+    else if (!stream.push(data)) link.pause();
   });
-  // Either side may hang up at any time. That is not an error of the forward.
-  await pipeline(socket, upstream).catch(() => socket.destroy());
-  link.close();
-}
-
-/** Listens on loopback and forwards each connection to a pod's port. `target` is called for every connection. */
-export async function forwardPort(
-  config: KubeConfig,
-  options: { target: () => Promise<PodPort>; localPort?: number; onError: (error: unknown) => void },
-): Promise<Forward> {
-  const sockets = new Set<Socket>();
-  const server = createServer((socket) => {
-    sockets.add(socket);
-    socket.on("close", () => sockets.delete(socket)).on("error", () => socket.destroy());
-    options
-      .target()
-      .then((target) => carry(config, target, socket, options.onError))
-      .catch((error: unknown) => {
-        socket.destroy();
-        options.onError(unwrapped(error));
-      });
-  });
-  await once(server.listen(options.localPort ?? 0, "127.0.0.1"), "listening");
-  return {
-    localPort: (server.address() as AddressInfo).port,
-    close() {
-      server.close();
-      for (const socket of sockets) socket.destroy();
-    },
-  };
+  link.on("close", (code) =>
+    code === BROKEN ? stream.destroy(new Error("the port-forward broke off")) : stream.push(null),
+  );
+  await once(link, "open");
+  return stream;
 }

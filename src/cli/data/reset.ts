@@ -2,34 +2,16 @@ import { randomUUID } from "node:crypto";
 import { Fault } from "../../api/fault.ts";
 import { ENVIRONMENT_LABEL, RESET_ANNOTATION } from "../../api/labels.ts";
 import { marksName, WORKLOAD_LABEL } from "../../api/names.ts";
-import { likelyName } from "../../api/validate.ts";
 import type { Kube, KubeObject } from "../../kube/client.ts";
-import { CONFIG_MAPS, PODS, resource, VOLUME_CLAIMS } from "../../kube/resources.ts";
-import { choose, type Environment, listEnvironments } from "../cluster/environments.ts";
+import { CONFIG_MAPS, JOBS, PODS, VOLUME_CLAIMS } from "../../kube/resources.ts";
+import { listEnvironments } from "../cluster/environments.ts";
 import { nameOf } from "../cluster/kinds.ts";
 import { withProject } from "../cluster/project-folder.ts";
 import { describeVolume } from "../cluster/volumes.ts";
+import { environmentOf } from "../cluster/workloads.ts";
 import type { ResetOptions } from "../commands.ts";
 import { report, waitUntilNone } from "../output.ts";
 import { type Prompter, withPrompter } from "../prompt.ts";
-
-const JOBS = resource("batch/v1", "Job", "jobs");
-
-const workloadsOf = ({ status }: Environment): string[] => status?.workloads?.map(({ name }) => name) ?? [];
-
-/** The environment that has the workload. Workloads are named after their Services, so a namespace has at most one. */
-function environmentOf(all: readonly Environment[], workload: string, namespace: string, name?: string): Environment {
-  const where = `namespace ${namespace}`;
-  const candidates = name === undefined && all.length > 0 ? all : [choose(all, name, where)];
-  const found = candidates.filter((environment) => workloadsOf(environment).includes(workload));
-  if (found.length > 0) return choose(found, undefined, where);
-  const likely = likelyName(workload, candidates.flatMap(workloadsOf));
-  throw new Fault({
-    reason: "WorkloadNotFound",
-    problem: `There is no workload ${workload} in ${name ?? where}`,
-    remedy: likely ? `name ${likely} instead` : "see `kubectl devenv status` for the names",
-  });
-}
 
 export async function resetWorkload(
   kube: Kube,

@@ -1,26 +1,16 @@
 /** `forward`: keeps a local port open for every `localPort` in the environments' status. */
-import { setTimeout as sleep } from "node:timers/promises";
 import { Fault, messageOf } from "../../api/fault.ts";
 import { waitFor } from "../../async/wait.ts";
-import type { Kube } from "../../kube/client.ts";
-import { SERVICES } from "../../kube/resources.ts";
-import {
-  cannotRead,
-  type Cluster,
-  type Environment,
-  listEnvironments,
-  named,
-  namespaceOf,
-  notFound,
-} from "../cluster/environments.ts";
+import { cannotRead, type Cluster, type Environment } from "../cluster/environments.ts";
+import { listEnvironments, named, namespaceOf, notFound } from "../cluster/environments.ts";
 import { withProject } from "../cluster/project-folder.ts";
-import { isServing, podsWith } from "../cluster/pods.ts";
-import { type Forward, forwardPort, type PodPort } from "../cluster/streams.ts";
 import type { ClusterOptions } from "../options.ts";
 import { printable, report, say } from "../output.ts";
-
-/** How long a connection waits for a pod that is restarting. */
-const POD_WAIT_MS = 20_000;
+import { untilInterrupted } from "../program.ts";
+import { listen, type Listener } from "../relay/listen.ts";
+import { Relay, relayImageOf, uniqueName } from "../relay/relay.ts";
+import { claimedPorts } from "../relay/runs.ts";
+import { Services } from "../relay/services.ts";
 
 export interface Route {
   readonly localPort: number;
@@ -32,7 +22,10 @@ export interface Route {
 const describe = ({ workload, namespace, port }: Route): string => `${workload}.${namespace}:${port}`;
 
 /** The ports to forward, read from the status so that presets' ports count. The first to ask for a local port gets it. */
-export function routesOf(environments: readonly Environment[]): { routes: Map<number, Route>; skipped: string[] } {
+export function routesOf(
+  environments: readonly Environment[],
+  claimed: readonly number[] = [],
+): { routes: Map<number, Route>; skipped: string[] } {
   const routes = new Map<number, Route>();
   const skipped: string[] = [];
   for (const environment of environments) {
@@ -43,6 +36,7 @@ export function routesOf(environments: readonly Environment[]): { routes: Map<nu
         const skip = (why: string): number => skipped.push(`Not forwarding ${localPort} to ${address}: ${why}.`);
         const port = Number(address.split(":").at(-1));
         if (protocol !== "TCP") skip(`Kubernetes forwards no ${protocol}`);
+        else if (claimed.includes(localPort)) skip("the process of a `kubectl devenv run` has that port");
         else if (holder) skip(`${describe(holder)} has that localPort too`);
         else routes.set(localPort, { localPort, namespace: namespaceOf(environment), workload, port });
       }
@@ -51,22 +45,8 @@ export function routesOf(environments: readonly Environment[]): { routes: Map<nu
   return { routes, skipped };
 }
 
-/** A ready pod behind the workload's Service, as things are now. */
-export async function findPod(kube: Kube, route: Route, timeoutMs = POD_WAIT_MS): Promise<PodPort> {
-  const { namespace, workload, port } = route;
-  async function find(): Promise<PodPort | undefined> {
-    const { selector, ports } = (await kube.get(SERVICES, { namespace, name: workload }))?.spec ?? {};
-    const pod = (await podsWith(kube, namespace, selector)).find(isServing);
-    const target = ports?.find((each) => each.port === port && (each.protocol ?? "TCP") === "TCP");
-    return pod && target && { namespace, pod: pod.metadata.name, port: Number(target.targetPort ?? port) };
-  }
-  const found = await waitFor(find, { intervalMs: 500, timeoutMs });
-  if (!found) throw new Error(`${workload} has no ready pod; \`kubectl devenv status\` says why`);
-  return found;
-}
-
 /** Opens a local port. `route` is called for every connection, because a Claim's edit may change it. */
-export type Listen = (route: () => Route) => Promise<Forward>;
+export type Listen = (route: () => Route) => Promise<Listener>;
 
 const LISTEN_ERRORS: Record<string, [why: string, remedy: string]> = {
   EADDRINUSE: ["is in use", "stop the program that has it, or choose another localPort"],
@@ -82,7 +62,7 @@ function cannotListen(route: Route, cause: unknown): Fault {
 
 /** The open local ports. A port that stays wanted stays open, with its connections. */
 export class Listeners {
-  readonly #open = new Map<number, { current: { route: Route }; forward: Forward }>();
+  readonly #open = new Map<number, { current: { route: Route }; forward: Listener }>();
 
   constructor(
     private readonly listen: Listen,
@@ -111,19 +91,46 @@ export class Listeners {
     }
     return faults;
   }
+
+  close(): void {
+    for (const { forward } of this.#open.values()) forward.close();
+  }
 }
 
 const POLL_MS = 2000;
+const RUNS_POLL_MS = 200;
 
-/** Never ends, unless `isAlone` says that forwarding is all that the command does, and there is nothing to forward. */
-export async function keepForwarding({ kube, namespace }: Cluster, name?: string, isAlone = false): Promise<void> {
+function startRelay({ kube, namespace }: Cluster, image: string): Relay {
+  function onProblem(problem?: Error): void {
+    if (!(problem instanceof Fault)) return;
+    say(printable(`Forwarding with no relay, so a half-closed connection ends early. ${problem.message}`));
+  }
+  return new Relay(kube, {
+    lease: { namespace, name: uniqueName("devenv-relay") },
+    title: "The relay",
+    image,
+    onProblem,
+  });
+}
+
+/** Ends when `signal` aborts. Or at once, if `isAlone` says that this is all the command does, and no port opens. */
+export async function keepForwarding(
+  cluster: Cluster,
+  name: string | undefined,
+  { signal, isAlone = false }: { signal: AbortSignal; isAlone?: boolean },
+): Promise<void> {
+  const { kube, namespace } = cluster;
   let all = await listEnvironments(kube, namespace);
   if (isAlone && named(all, name).length === 0) throw notFound(all, name, `the namespace ${namespace}`);
+  let relay: Relay | undefined;
+  const services = new Services(kube, namespace, () => relay);
+  // A login that may not read them is told so now, and not at each connection.
+  await services.list();
   const listeners = new Listeners(
     (route) =>
-      forwardPort(kube.config, {
-        localPort: route().localPort,
-        target: () => findPod(kube, route()),
+      listen({
+        port: route().localPort,
+        dial: () => services.dial(route().workload, route().port),
         onError: (error) => say(printable(`A connection to ${describe(route())} failed: ${messageOf(error)}`)),
       }),
     report,
@@ -131,26 +138,36 @@ export async function keepForwarding({ kube, namespace }: Cluster, name?: string
 
   let said: string[] = [];
   let outage: string[] = [];
-  for (let first = isAlone; ; first = false) {
-    const { routes, skipped } = routesOf(named(all, name));
-    const faults = await listeners.update(routes);
-    // It is a failure only if no port opens at the start. Otherwise the command keeps the ports that work.
-    const fatal = first && faults.length === routes.size ? faults.pop() : undefined;
-    const idle = isAlone && routes.size === 0 ? ["No workload has a localPort to forward. Waiting for one."] : [];
-    const remarks = [...outage, ...skipped, ...idle, ...faults.map(({ message }) => message)];
-    remarks.filter((remark) => !said.includes(remark)).forEach(say);
-    said = remarks;
-    if (fatal) throw fatal;
+  try {
+    for (let first = isAlone; !signal.aborted; first = false) {
+      const claimed = claimedPorts();
+      const { routes, skipped } = routesOf(named(all, name), claimed);
+      const image = relayImageOf(all);
+      if (image && routes.size > 0) relay ??= startRelay(cluster, image);
+      const faults = await listeners.update(routes);
+      // It is a failure only if no port opens at the start. Otherwise the command keeps the ports that work.
+      const fatal = first && faults.length === routes.size ? faults.pop() : undefined;
+      const isIdle = isAlone && routes.size + skipped.length === 0;
+      const idle = isIdle ? ["No workload has a localPort to forward. Waiting for one."] : [];
+      const remarks = [...outage, ...skipped, ...idle, ...faults.map(({ message }) => message)];
+      remarks.filter((remark) => !said.includes(remark)).forEach(say);
+      said = remarks;
+      if (fatal) throw fatal;
 
-    await sleep(POLL_MS);
-    try {
-      all = await listEnvironments(kube, namespace);
-      outage = [];
-    } catch (error) {
-      outage = [cannotRead(error)];
+      const mustAct = (): boolean => signal.aborted || claimedPorts().join() !== claimed.join();
+      if (await waitFor(mustAct, { intervalMs: RUNS_POLL_MS, timeoutMs: POLL_MS })) continue;
+      try {
+        all = await listEnvironments(kube, namespace);
+        outage = [];
+      } catch (error) {
+        outage = [cannotRead(error)];
+      }
     }
+  } finally {
+    listeners.close();
+    await relay?.close();
   }
 }
 
 export const forward = (name: string | undefined, options: ClusterOptions): Promise<void> =>
-  withProject(options, (cluster) => keepForwarding(cluster, name, true));
+  withProject(options, (cluster) => keepForwarding(cluster, name, { signal: untilInterrupted(), isAlone: true }));

@@ -58,13 +58,15 @@ const PROVIDER_RULES = [
   rule("admissionregistration.k8s.io", ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"], ["list"]),
   // Placing other tools' pods.
   rule("admissionregistration.k8s.io", ["mutatingwebhookconfigurations"], ["get", "create", "patch", "delete"]),
+  // Resuming a function after `run --function`.
+  rule("pkg.crossplane.io", ["functionrevisions"], [...READ, "patch"]),
   // Posting events on Claims.
   rule(GROUP, [CLAIMS.plural, "xdevenvironments"], READ),
 ];
 
 /** What the function asks to see or composes, beyond what Crossplane's chart allows it. */
 const CORE_RULES = [
-  rule("", ["namespaces", "pods", "persistentvolumes"], READ),
+  rule("", ["namespaces", "nodes", "pods", "persistentvolumes"], READ),
   rule("storage.k8s.io", ["storageclasses"], READ),
   rule("", ["persistentvolumeclaims"], MANAGE),
   rule("batch", ["jobs", "cronjobs"], MANAGE),

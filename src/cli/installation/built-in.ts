@@ -1,12 +1,14 @@
 /** Writing to the built-in registry. */
+import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../api/fault.ts";
 import type { Connection } from "../../kube/connect.ts";
 import type { Pod } from "../../kube/resources.ts";
 import { exclusively } from "../cluster/lease.ts";
 import { APP_LABEL, isServing, podsWith, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
-import { execInPod, forwardPort, type PodPort } from "../cluster/streams.ts";
+import { dialPod, execInPod } from "../cluster/streams.ts";
 import { say } from "../output.ts";
+import { listen } from "../relay/listen.ts";
 import { REGISTRY, REGISTRY_KEY, REGISTRY_WRITE_PORT, REGISTRY_WRITER } from "./registry.ts";
 
 const COLLECT_TIMEOUT_MS = 120_000;
@@ -19,15 +21,13 @@ async function registryPod(kube: Connection): Promise<Pod> {
 
 /** Runs `work` with the address at which it takes pushes. */
 export async function withBuiltInRegistry<T>(kube: Connection, work: (registry: string) => Promise<T>): Promise<T> {
-  const target = async (): Promise<PodPort> => {
-    const { metadata } = await registryPod(kube);
-    return { namespace: SYSTEM_NAMESPACE, pod: metadata.name, port: REGISTRY_WRITE_PORT };
-  };
+  const dial = async (): Promise<Duplex> =>
+    dialPod(kube.config, (await registryPod(kube)).metadata, REGISTRY_WRITE_PORT);
   // Calls are retried, so a broken connection matters only if the push fails.
   let lastError: unknown;
-  const forward = await forwardPort(kube.config, { target, onError: (error) => (lastError = error) });
+  const forward = await listen({ dial, onError: (error) => (lastError = error) });
   try {
-    return await work(`127.0.0.1:${forward.localPort}`);
+    return await work(`127.0.0.1:${forward.port}`);
   } catch (error) {
     if (lastError) say(`The port-forward to the registry reported: ${messageOf(lastError)}`);
     throw error;

@@ -152,14 +152,19 @@ export function installBundle({ namespace, registry, tags, settings, policy }: B
     return manifest(kind, { name }, { spec: { package: reference(registry.forPods, artifact, tags), ...runtime } });
   }
 
+  const gatewayImage = reference(registry.forNodes, "gateway", tags);
   return {
     objects: [
       ...admissionObjects(policy),
       ...claimRoles(policy.access),
       ...rbacObjects(namespace),
       ...registryHostingReader({ name: GATEWAY, namespace: SYSTEM_NAMESPACE }),
-      ...gatewayObjects(reference(registry.forNodes, "gateway", tags)),
-      runtimeConfig("function", { automountServiceAccountToken: false }, {}),
+      ...gatewayObjects(gatewayImage),
+      runtimeConfig(
+        "function",
+        { automountServiceAccountToken: false },
+        { env: [{ name: "RELAY_IMAGE", value: gatewayImage }] },
+      ),
       runtimeConfig(
         "provider",
         { serviceAccountName: PROVIDER_ACCOUNT },

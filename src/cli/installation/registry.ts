@@ -10,7 +10,7 @@ export const REGISTRY_FOLDER = "/var/lib/crossplane-devenv-registry";
 export const REGISTRY_NODE_ANNOTATION = "devenv.crossplane.io/node";
 export const REGISTRY_WRITE_PORT = 5002;
 export const REGISTRY_WRITER = "writer";
-const READ_PORT = 5000;
+export const READ_PORT = 5000;
 
 /** One registry, as two kinds of client name it. */
 export interface RegistryNames {

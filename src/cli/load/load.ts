@@ -123,7 +123,8 @@ async function onNode({ kube, environment, images, options, interrupted }: Trans
   await createHelper(kube, pod);
   try {
     await waitFor(() => helperRuns(kube, pod.metadata, environment, node.name), { intervalMs: 500, signal });
-    if (options.remove) return await execInPod(kube.config, pod.metadata, [...CTR_IMAGES, "rm", ...images], { signal });
+    if (options.remove)
+      return void (await execInPod(kube.config, pod.metadata, [...CTR_IMAGES, "rm", ...images], { signal }));
     say(`Sending to ${node.name}`);
     const feed = (stdin: Writable): Promise<void> => saveImages(images, stdin);
     await execInPod(kube.config, pod.metadata, [...CTR_IMAGES, "import", PINNED, "-"], { feed, signal });

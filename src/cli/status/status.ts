@@ -5,7 +5,7 @@ import { ENGINE_SCOPE } from "../../api/environment.ts";
 import { ENVIRONMENT_LABEL } from "../../api/labels.ts";
 import { isReady, type ItemStatus } from "../../api/status.ts";
 import type { Kube } from "../../kube/client.ts";
-import { PODS } from "../../kube/resources.ts";
+import { EVENTS, PODS } from "../../kube/resources.ts";
 import {
   cannotRead,
   type Environment,
@@ -19,7 +19,7 @@ import {
 } from "../cluster/environments.ts";
 import { withProject } from "../cluster/project-folder.ts";
 import type { StatusOptions } from "../commands.ts";
-import { say, serialize } from "../output.ts";
+import { hasColours, say, serialize } from "../output.ts";
 import { type PlacedWorkload, summarize, type Summary } from "./summary.ts";
 import { tree } from "./tree.ts";
 
@@ -56,7 +56,8 @@ export function mermaid(summaries: readonly Summary[]): string {
       const owner = summaries.length > 1 ? ` (${namespace}/${name})` : "";
       place.boxes.push({ text: `${item.name}${owner}${detail}${faultText(item)}`, ready: isReady(item) });
     };
-    const placesOf = ({ runsOn, scope }: PlacedWorkload): string[] => {
+    const placesOf = ({ runsOn, runBy, scope }: PlacedWorkload): string[] => {
+      if (runBy) return [`Run by ${runBy}`];
       if (runsOn.length === 0) return [UNPLACED];
       const atHome = scopes.some((each) => each.name === scope && each.location === "Home");
       return [...new Set(runsOn.map((node) => (atHome && !places.has(node) ? HOME : node)))];
@@ -85,17 +86,19 @@ const CLEAR_SCREEN = "\x1b[H\x1b[2J";
 
 async function readSummary(kube: Kube, environment: Environment): Promise<Summary> {
   const selection = { namespace: namespaceOf(environment), labelSelector: `${ENVIRONMENT_LABEL}=${idOf(environment)}` };
-  const [pods = [], events = []] = await Promise.all([
+  const probes = { namespace: selection.namespace, fieldSelector: "reason=Unhealthy" };
+  const [pods = [], events = [], probeEvents = []] = await Promise.all([
     unlessForbidden(kube.list(PODS, selection)),
     eventsAbout(kube, environment),
+    unlessForbidden(kube.list(EVENTS, probes)),
   ]);
-  return summarize(environment, pods, events, Date.now());
+  return summarize(environment, pods, events, Date.now(), probeEvents);
 }
 
 function format(summaries: Summary[], single: boolean, output: StatusOptions["output"]): string {
   if (output === "mermaid") return mermaid(summaries);
   if (output) return serialize(single ? (summaries[0] ?? null) : { items: summaries }, output);
-  const paint = process.stdout.isTTY && process.stdout.hasColors() ? styleText : undefined;
+  const paint = hasColours() ? styleText : undefined;
   return summaries.map((summary) => tree(summary, Date.now(), paint)).join("\n");
 }
 

@@ -1,9 +1,12 @@
 /** Pure: what `status` knows of one environment, which `-o json` prints. */
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { claimReasons } from "../../api/reasons/claim.ts";
+import { RELAY_LABEL } from "../../api/relay.ts";
 import type { EnvironmentStatus, WorkloadStatus } from "../../api/status.ts";
+import { groupedBy, sortedBy, sortedSet } from "../../compose/objects.ts";
 import { SPEC_CONDITION } from "../../compose/report.ts";
-import { conditionOf, isReady, type KubeEvent, type Pod } from "../../kube/resources.ts";
+import { conditionOf, hasEnded, isReady, type KubeEvent, type Pod } from "../../kube/resources.ts";
+import { lastCrash, statusesOf } from "../../kube/workloads.ts";
 import { type Environment, namespaceOf } from "../cluster/environments.ts";
 
 /** A fault that lasts is posted again every ten minutes, so an older Event is about one that has passed. */
@@ -19,9 +22,14 @@ export interface Warning {
 export interface PlacedWorkload extends WorkloadStatus {
   /** The Nodes that its pods are on. */
   readonly runsOn: string[];
+  /** Of all its pods' containers. */
+  readonly restarts?: number;
+  readonly lastExit?: { container: string; exitCode: number; reason?: string; finishedAt?: string };
+  /** What the kubelet last said of a probe that a pod does not pass. */
+  readonly probe?: string;
 }
 
-export interface Summary extends Omit<EnvironmentStatus, "workloads"> {
+export interface Summary extends Omit<EnvironmentStatus, "workloads" | "relayImage"> {
   readonly name: string;
   readonly namespace: string;
   readonly state: "Ready" | "Suspended" | "NotReady" | "Deleting";
@@ -67,23 +75,37 @@ function stateOf(environment: Environment): Summary["state"] {
   return environment.status?.suspended ? "Suspended" : "Ready";
 }
 
+function withPods(workload: WorkloadStatus, pods: readonly Pod[], probeEvents: readonly KubeEvent[]): PlacedWorkload {
+  const own = pods.filter(({ metadata }) => !metadata.deletionTimestamp && !metadata.labels?.[RELAY_LABEL]);
+  const restarts = own.flatMap(statusesOf).reduce((sum, { restartCount }) => sum + restartCount, 0);
+  const crash = lastCrash(own);
+  const { exitCode = 0, reason, finishedAt } = crash?.exit ?? {};
+  const unready = own.filter((pod) => !isReady(pod) && !hasEnded(pod)).map(({ metadata }) => metadata.name);
+  const failures = probeEvents.filter(({ involvedObject }) => unready.includes(involvedObject.name));
+  return {
+    ...workload,
+    runsOn: sortedSet(own.flatMap(({ spec }) => spec?.nodeName ?? [])),
+    restarts: restarts || undefined,
+    lastExit: crash && { container: crash.container.name, exitCode, reason, finishedAt: finishedAt ?? undefined },
+    probe: sortedBy(failures, ({ lastTimestamp }) => lastTimestamp ?? "").at(-1)?.message,
+  };
+}
+
 export function summarize(
   environment: Environment,
   pods: readonly Pod[],
   events: readonly KubeEvent[],
   now: number,
+  probeEvents: readonly KubeEvent[] = [],
 ): Summary {
-  const { conditions, workloads = [], ...status } = environment.status ?? {};
-  const nodesOf = (workload: string): string[] =>
-    pods
-      .filter(({ metadata }) => metadata.labels?.[WORKLOAD_LABEL] === workload && !metadata.deletionTimestamp)
-      .flatMap(({ spec }) => spec?.nodeName ?? []);
+  const { conditions, relayImage, workloads = [], ...status } = environment.status ?? {};
+  const podsOf = groupedBy(pods, ({ metadata }) => metadata.labels?.[WORKLOAD_LABEL]);
   return {
     name: environment.metadata.name,
     namespace: namespaceOf(environment),
     state: stateOf(environment),
     ...status,
-    workloads: workloads.map((workload) => ({ ...workload, runsOn: [...new Set(nodesOf(workload.name))].sort() })),
+    workloads: workloads.map((workload) => withPods(workload, podsOf.get(workload.name) ?? [], probeEvents)),
     warnings: warningsOf(environment, events, now),
   };
 }

@@ -2,6 +2,7 @@
 import { ENGINE_SCOPE } from "../../api/environment.ts";
 import { reasons } from "../../api/reasons.ts";
 import { isReady as isDone, type ItemStatus, type NodeStatus } from "../../api/status.ts";
+import { describeExit } from "../../kube/workloads.ts";
 import { printable } from "../output.ts";
 import type { PlacedWorkload, Summary, Warning } from "./summary.ts";
 
@@ -41,15 +42,24 @@ const nodeRow = (node: NodeStatus): Row =>
     node.scopes && `scopes: ${node.scopes.join(", ")}`,
   ]);
 
-function workloadRow({ nodes = [], scopes = [] }: Summary, workload: PlacedWorkload): Row {
-  const { replicas, runsOn, scope, endpoints = [] } = workload;
+const ago = (time: string, now: number): string => `${Math.max(0, Math.floor((now - Date.parse(time)) / 60_000))}m ago`;
+
+function restartsOf({ restarts, lastExit }: PlacedWorkload, now: number): string | undefined {
+  if (!restarts) return undefined;
+  const exit = lastExit ? `, last exit ${ago(lastExit.finishedAt ?? "", now)} with ${describeExit(lastExit)}` : "";
+  return `${restarts} restart${restarts > 1 ? "s" : ""}${exit}`;
+}
+
+function workloadRow({ nodes = [], scopes = [] }: Summary, workload: PlacedWorkload, now: number): Row {
+  const { replicas, runsOn, runBy, scope, probe, endpoints = [] } = workload;
   const places = runsOn.map((place) => nodes.find(({ nodeName }) => nodeName === place)?.name ?? place);
   const home = scopes.some(({ name, location }) => name === scope && location === "Home") ? " (home)" : "";
-  return row(workload, [
-    replicas,
-    places.length > 0 ? `on ${places.join(", ")}${home}` : scope && `scope ${scope}${home}`,
+  const where = places.length > 0 ? `on ${places.join(", ")}${home}` : scope && `scope ${scope}${home}`;
+  const details = [
+    ...(runBy ? [`run by ${runBy}`] : [replicas, where, restartsOf(workload, now)]),
     ...endpoints.map(({ address, localPort }) => (localPort ? `${address} (localPort ${localPort})` : address)),
-  ]);
+  ];
+  return row(workload, details, probe ? [probe.slice(0, 300)] : []);
 }
 
 /** The scopes that run at home although the environment has nodes. */
@@ -70,8 +80,7 @@ function engineRows({ engine, nodes = [] }: Summary): Row[] {
 }
 
 function warningRow(warning: Warning, now: number): Row {
-  const minutes = Math.max(0, Math.floor((now - Date.parse(warning.lastSeen ?? "")) / 60_000));
-  const state = warning.lastSeen ? `${minutes}m ago` : "now";
+  const state = warning.lastSeen ? ago(warning.lastSeen, now) : "now";
   return { name: warning.reason, state, colour: "red", details: [], notes: notesOf(warning) };
 }
 
@@ -96,7 +105,7 @@ export function tree(summary: Summary, now: number, paint: Paint = (_colour, tex
     Engine: engineRows(summary),
     Packages: packages.map((item) => row(item, [item.kind, item.installed ?? item.package])),
     Manifests: manifests.map((manifest) => row(manifest)),
-    Workloads: summary.workloads.map((workload) => workloadRow(summary, workload)),
+    Workloads: summary.workloads.map((workload) => workloadRow(summary, workload, now)),
     Placement: summary.placement ? [row(summary.placement)] : [],
     Scopes: homeScopeRows(summary),
     "No longer in the spec": retained.map((kept): Row => ({ ...row({ name: kept, state: "Ready" }), state: "Kept" })),

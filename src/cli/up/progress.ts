@@ -32,6 +32,8 @@ const PATIENCE_MS: Partial<Record<Reason, number>> = {
   ObjectRejected: 20_000,
   ImagePullFailed: 20_000,
   ConfigMissing: 20_000,
+  // A program may need longer to start than its probe allows.
+  ProbeFailing: Infinity,
   JobFailed: 0,
   DataMissing: 0,
   DataLeftBehind: 0,

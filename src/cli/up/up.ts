@@ -5,11 +5,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../api/fault.ts";
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { type Cluster, withCluster } from "../cluster/environments.ts";
-import { followLogs } from "../cluster/logs.ts";
+import { followLogs, logPrinter } from "../cluster/logs.ts";
 import { placeHere, rememberPlace } from "../cluster/project-folder.ts";
 import { keepForwarding } from "../forward/forward.ts";
 import { EXPORT_HINT } from "../node/node.ts";
 import { printable, report, say } from "../output.ts";
+import { untilInterrupted } from "../program.ts";
 import { ownedBy, provideNamespace } from "./apply.ts";
 import { provideCluster } from "./cluster.ts";
 import type { UpOptions } from "./commands.ts";
@@ -21,6 +22,8 @@ import { type Project, readSource } from "./source.ts";
 
 /** An editor may save a file in several steps. */
 const SETTLE_MS = 50;
+/** Of a container that has run since before `up`. */
+const EARLIER_LINES = 20;
 
 function tellNotes(project: Project, before?: Project): void {
   for (const note of project.notes) if (!before?.notes.includes(note)) say(printable(note));
@@ -31,16 +34,14 @@ const readyLine = ({ metadata }: Project, startedAt: number): string =>
 
 async function attach(cluster: Cluster, { metadata: { name, namespace }, spec }: Project): Promise<void> {
   say("Ctrl-C ends the forwarding and the logs. The environment stays until `kubectl devenv down`.");
-  for (const signal of ["SIGINT", "SIGTERM"]) process.removeAllListeners(signal).once(signal, () => process.exit(0));
-  const width = Math.max(0, ...(spec.workloads ?? []).map((workload) => workload.name.length));
+  const workloads = (spec.workloads ?? []).map((workload) => workload.name);
   const selection = { namespace, labelSelector: `${ownedBy({ name, namespace })},${WORKLOAD_LABEL}` };
-  await Promise.all([
-    keepForwarding(cluster, name),
-    followLogs(cluster.kube, selection, ({ metadata }, container, line) => {
-      const workload = metadata.labels?.[WORKLOAD_LABEL] ?? "";
-      report(`${(container === workload ? workload : `${workload}/${container}`).padEnd(width)} | ${line}`);
-    }),
+  await Promise.race([
+    keepForwarding(cluster, name, { signal: untilInterrupted() }),
+    followLogs(cluster.kube, selection, { tailLines: EARLIER_LINES }, logPrinter(workloads)),
   ]);
+  // A build or a deployment of `--watch` may be under way.
+  process.exit(0);
 }
 
 /** Deploys again after each change. A failure is shown, and leaves what runs as it is. */

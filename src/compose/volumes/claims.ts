@@ -4,12 +4,11 @@ import { storageName } from "../../api/names.ts";
 import { toNumber } from "../../api/quantity.ts";
 import type { Volume, WorkloadSpec } from "../../api/workload.ts";
 import { nodesOfVolume, type PersistentVolume, type VolumeClaim } from "../../kube/resources.ts";
-import { qualifiedKind, sortedBy, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
+import { PERSISTENT_VOLUME, qualifiedKind, sortedBy, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import { isLasting, type Plan } from "../plan.ts";
 import { failed, type Health } from "../report.ts";
 import type { WrittenVolume } from "./writers.ts";
 
-const PERSISTENT_VOLUME = { apiVersion: "v1", kind: "PersistentVolume" };
 const STORAGE_CLASS = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
 
 /** The names of the PersistentVolumeClaims that are made for a workload. */

@@ -1,72 +1,24 @@
+/** What only the pods of a workload or a manifest can say of it. */
 import { WORKLOAD_LABEL } from "../../api/names.ts";
-import type { Pod } from "../../kube/resources.ts";
-import { containerProblems, currentPods, type ContainerProblem } from "../../kube/workloads.ts";
-import { nodeHasJustJoined } from "../nodes.ts";
-import { conditionIf, POD } from "../objects.ts";
+import { RELAY_LABEL } from "../../api/relay.ts";
+import { conditionOf, type Deployment, isReady, type Pod } from "../../kube/resources.ts";
+import { currentPods } from "../../kube/workloads.ts";
+import { POD, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
-import { failed, quoted, waiting, type Health } from "../report.ts";
+import { waiting, type Health } from "../report.ts";
+import { claimNamesOf } from "../volumes/claims.ts";
 import { selectorOf } from "./companions.ts";
+import { type Advice, containerFault, probeFault, restartWarning } from "./containers.ts";
 import { isJob, type Workload } from "./preset.ts";
+import { whyUnscheduled } from "./unscheduled.ts";
 
-interface Subject {
-  readonly workload: Workload;
-  /** The command that shows its logs. */
-  readonly logs: string;
-  /** How many times a Job that restarts no container has been tried. */
-  readonly failedPods: number;
-}
-
-/** The words are the same in every phase of a back-off, so that the Claim's status does not change with the pod's. */
-function containerFault({ kind, container, exit }: ContainerProblem, subject: Subject): Health | undefined {
-  const { name, image, restartCount = 0, state } = container;
-  const { workload, logs, failedPods } = subject;
-  if (kind === "image") {
-    const remedy =
-      workload.build && name === workload.name
-        ? "build and send it with `kubectl devenv up`"
-        : `check its name and tag, imagePullSecrets, and that the node reaches its registry. If only your own Docker has it, run \`kubectl devenv load ${image} --scope ${workload.scope}\``;
-    return failed({ reason: "ImagePullFailed", problem: `The node cannot pull the image ${image}`, remedy });
-  }
-  if (kind === "config") {
-    const problem = `Container ${name} cannot be created: ${quoted(state?.waiting?.message)}`;
-    return failed({ reason: "ContainerFailing", problem, remedy: "correct the workload, or what it refers to" });
-  }
-  // A program often exits once or twice while what it needs is still starting.
-  if (restartCount + failedPods < 2) return undefined;
-  const problem = `Container ${name} keeps exiting with code ${exit?.exitCode} (${exit?.reason})`;
-  return failed({ reason: "ContainerFailing", problem, remedy: `read ${logs} -c ${name}` });
-}
-
-/** The remedy for an unschedulable pod. The scheduler gives its causes only as text. */
-function remedyFor(verdict: string): string {
-  if (verdict.includes("Insufficient")) return "ask for less, or give its scope a node that fits";
-  if (/volume node affinity|PersistentVolume's node affinity/.test(verdict)) {
-    return "bring back the node that holds its volume, in the workload's scope";
-  }
-  if (verdict.includes("were unschedulable")) return "end the drain of its node, or give its scope another node";
-  return "check its nodeSelector and tolerations, and the nodes of its scope";
-}
-
-function podFault(plan: Plan, pod: Pod, subject: Subject): Health | undefined {
-  const unscheduled = conditionIf(pod, "PodScheduled", "False");
-  if (unscheduled?.reason === "Unschedulable" && !nodeHasJustJoined(plan)) {
-    const verdict = quoted(unscheduled.message?.replace(/ (no new claims to deallocate, )?preemption:.*/s, ""));
-    if (pod.spec?.affinity?.podAntiAffinity && verdict.includes("anti-affinity rules")) {
-      return waiting("the pod that still writes to its volume to stop");
-    }
-    const problem = `No node can take its pod: ${verdict}`;
-    return failed({ reason: "PodUnschedulable", problem, remedy: remedyFor(verdict) });
-  }
-  return containerProblems(pod)
-    .map((problem) => containerFault(problem, subject))
-    .find(Boolean);
-}
-
-/** A workload's pods, except those that are being deleted. */
-export const podsOf = (plan: Plan, name: string): Pod[] =>
+const podsWith = (plan: Plan, labels: Record<string, string>): Pod[] =>
   plan
-    .find<Pod>({ ...POD, namespace: plan.namespace, labels: selectorOf(plan, name) })
-    .filter(({ metadata }) => metadata.deletionTimestamp === undefined);
+    .find<Pod>({ ...POD, namespace: plan.namespace, labels })
+    .filter(({ metadata }) => metadata.deletionTimestamp === undefined && !metadata.labels?.[RELAY_LABEL]);
+
+/** A workload's pods, except a relay and those that are being deleted. */
+export const podsOf = (plan: Plan, name: string): Pod[] => podsWith(plan, selectorOf(plan, name));
 
 /** Whether a workload's main container has run in any of its pods. */
 export function hasRun(plan: Plan, name: string): boolean {
@@ -75,15 +27,67 @@ export function hasRun(plan: Plan, name: string): boolean {
     .some(
       (each) => each.name === name && (each.state?.running ?? each.state?.terminated ?? each.lastState?.terminated),
     );
-  // Crossplane does not watch pods, and nothing that it does watch changes when one starts.
   plan.polling ||= !ran;
   return ran;
 }
 
-/** Why an unready workload's pods do not run, which only the pods themselves say. */
-export function diagnose(plan: Plan, workload: Workload): Health | undefined {
-  const logs = `kubectl logs -n ${plan.namespace} -l ${WORKLOAD_LABEL}=${workload.name}`;
-  const pods = currentPods(podsOf(plan, workload.name));
-  const failedPods = isJob(workload) ? pods.filter(({ status }) => status?.phase === "Failed").length : 0;
-  return pods.map((pod) => podFault(plan, pod, { workload, logs, failedPods })).find(Boolean);
+interface Subject extends Advice {
+  readonly isJob: boolean;
+  readonly makesClaim: (name: string) => boolean;
+}
+
+/** Only the node controller marks a pod unready while its last report says that every container is ready. */
+const lostWithNode = (pod: Pod): Health | undefined =>
+  !isReady(pod) && !pod.spec?.readinessGates && conditionOf(pod, "ContainersReady")?.status === "True"
+    ? waiting(`the node ${pod.spec?.nodeName}, which has its pod and does not answer`)
+    : undefined;
+
+function diagnosePods(plan: Plan, pods: readonly Pod[], subject: Subject): Health | undefined {
+  const failedPods = subject.isJob ? pods.filter(({ status }) => status?.phase === "Failed").length : 0;
+  const findings = pods.map(
+    (pod) =>
+      whyUnscheduled(plan, pod, subject.makesClaim) ??
+      containerFault(pod, failedPods, subject) ??
+      probeFault(pod, plan.world.now, subject) ??
+      lostWithNode(pod),
+  );
+  return findings.find((finding) => finding?.reason) ?? findings.find(Boolean);
+}
+
+const CHECK_IMAGE = "check its name and tag, imagePullSecrets, and that the node reaches its registry";
+
+const adviceFor = (plan: Plan, { name, build, scope }: Workload): Advice => ({
+  logs: `kubectl logs -n ${plan.namespace} -l ${WORKLOAD_LABEL}=${name}`,
+  forImage: (container) =>
+    build && container.name === name
+      ? "build and send it with `kubectl devenv up`"
+      : `${CHECK_IMAGE}. If only your own Docker has it, run \`kubectl devenv load ${container.image} --scope ${scope}\``,
+});
+
+/** Why an unready workload's pods do not run. */
+export const diagnose = (plan: Plan, workload: Workload): Health | undefined =>
+  diagnosePods(plan, currentPods(podsOf(plan, workload.name)), {
+    ...adviceFor(plan, workload),
+    isJob: isJob(workload),
+    makesClaim: (name) => claimNamesOf(workload).includes(name),
+  });
+
+/** A warning for a ready workload whose containers keep restarting. */
+export const diagnoseRestarts = (plan: Plan, workload: Workload): Health | undefined =>
+  podsOf(plan, workload.name)
+    .map((pod) => restartWarning(pod, plan.world.now, adviceFor(plan, workload)))
+    .find(Boolean);
+
+/** Why an unready Pod of `manifests` does not run, or the pods of a Deployment, a StatefulSet or a Job there. */
+export function diagnoseManifest(
+  plan: Plan,
+  observed: KubeObject,
+  makesClaim: Subject["makesClaim"],
+): Health | undefined {
+  const { kind, metadata, spec } = observed as KubeObject & Deployment;
+  const labels = /^(apps|batch)\//.test(observed.apiVersion) ? spec?.template?.metadata?.labels : undefined;
+  const isPod = kind === POD.kind && observed.apiVersion === POD.apiVersion;
+  const pods = isPod ? [observed as Pod] : labels ? currentPods(podsWith(plan, labels)) : [];
+  const logs = `kubectl logs -n ${plan.namespace} ${kind.toLowerCase()}/${metadata.name}`;
+  return diagnosePods(plan, pods, { logs, forImage: () => CHECK_IMAGE, isJob: kind === "Job", makesClaim });
 }

@@ -30,6 +30,8 @@ export interface Run {
   readonly scope: Scope;
   readonly config: ConfigState;
   readonly suspended: boolean;
+  /** Who has a process in its place. */
+  readonly runBy?: string;
   /** A HorizontalPodAutoscaler sets its replicas. */
   readonly autoscaled: boolean;
   /** Set if it must be the only writer of a lasting volume. */
@@ -128,7 +130,7 @@ function deploymentOf(plan: Plan, run: Run): Runner {
     started: hasStarted(observed),
     available: observed?.status?.availableReplicas ?? 0,
     wanted: scaled > 0 ? scaled : workload.replicas,
-    health: rolloutOf(observed, hash, spec.replicas),
+    health: run.runBy === undefined ? rolloutOf(observed, hash, spec.replicas) : READY,
     isOutdated: observed?.metadata.annotations?.[SPEC_HASH] !== hash,
     build(start, keepPods) {
       const metadata = metadataOf(plan, workload.name, workload, hash, start);

@@ -4,17 +4,18 @@ import type { Environment } from "../checks/environment.ts";
 import { sortedBy, sortedSet } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { fitToData } from "../presets/stored.ts";
-import { waiting, type Health } from "../report.ts";
+import { READY, waiting, type Health } from "../report.ts";
 import type { Scopes } from "../scopes.ts";
 import { withPossibleChanges } from "../volumes/claims.ts";
 import { marksOf } from "../volumes/marks.ts";
 import { exclusionOf, writersByFolder, writtenVolumes } from "../volumes/writers.ts";
 import { companionsOf, loginNote } from "./companions.ts";
 import { configReader } from "./config.ts";
-import { diagnose, hasRun } from "./diagnose.ts";
+import { diagnose, diagnoseRestarts, hasRun } from "./diagnose.ts";
 import { podOf } from "./pod.ts";
 import { isJob } from "./preset.ts";
 import { autoscales, runnerOf, type Run, type Runner } from "./runner.ts";
+import { findSwaps, withSwap } from "./swaps.ts";
 
 /** What holds back a workload's first start. Once started, it is not stopped for these reasons. */
 function firstStartBlocker(plan: Plan, run: Run, runners: ReadonlyMap<string, Runner>): Health | undefined {
@@ -56,6 +57,7 @@ function updateBlocker({ suspended, scope, workload }: Run, runner: Runner, jobs
 function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: Health | undefined): Health {
   if (health.state === "Complete") return health;
   if (run.suspended) return { state: "Suspended" };
+  if (run.runBy !== undefined) return READY;
   if (blocker) return blocker;
   if (isReady(health)) return health;
   const lost = started ? run.marks?.missing() : undefined;
@@ -73,6 +75,11 @@ export function composeWorkloads(
   const readConfig = configReader(plan, manifests, workloads);
   const written = new Map(workloads.map((workload) => [workload.name, writtenVolumes(workload, manifests)]));
   const writers = writersByFolder(written);
+  const swaps = findSwaps(plan);
+  // A crash makes a workload unready for a moment. Looking up the pods of only those keeps the request small.
+  const unsteady = new Set(
+    plan.world.composite.status?.workloads?.flatMap((each) => (!isReady(each) || each.reason ? each.name : [])),
+  );
   const entries = sortedBy(workloads, ({ name }) => name).map((given) => {
     const { workload, remember } = fitToData(plan, given);
     const pod = podOf(workload);
@@ -81,6 +88,7 @@ export function composeWorkloads(
       workload,
       pod,
       suspended,
+      runBy: isJob(workload) ? undefined : swaps.get(workload.name),
       autoscaled: manifests.some((manifest) => autoscales(manifest, workload.name)),
       scope: scopes.get(workload.scope),
       config: readConfig(pod),
@@ -101,17 +109,17 @@ export function composeWorkloads(
     const health = healthOf(plan, run, runner, blocker);
     const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));
     const objects = [...companions.map(({ object }) => object), ...(run.marks ? [run.marks.record] : [])];
-    const obstacle = plan.emit(
-      [runner.build(started || !blocker, started && !!blocker), ...objects].map(remember),
-      isReady(health),
-    );
-    const warning = isReady(health) ? companions.find(({ warning }) => warning)?.warning : undefined;
+    const main = withSwap(runner.build(started || !blocker, started && !!blocker), swaps);
+    const obstacle = plan.emit([main, ...objects].map(remember), isReady(health));
+    const restarts = health.state === "Ready" && unsteady.has(name) ? diagnoseRestarts(plan, run.workload) : undefined;
+    const warning = isReady(health) ? (restarts ?? companions.find(({ warning }) => warning)?.warning) : undefined;
     return {
       name,
       message: loginNote(plan, run.workload),
       ...(obstacle ?? { ...warning, ...health }),
       scope,
       replicas: `${runner.available}/${runner.wanted}`,
+      runBy: run.runBy,
       credentialsSecret: credentials && credentialsName(name),
       endpoints: ports?.map(({ port, protocol, localPort }) => ({
         address: `${name}.${plan.namespace}:${port}`,

@@ -2,9 +2,10 @@
 import { cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { attach, eventually } from "../../lab/index.ts";
+import { attach } from "../../lab/index.ts";
 import { laptop } from "../../lab/machine/laptop.ts";
 import { run, type RunOptions } from "../../lab/process.ts";
+import { inBackground } from "../../lab/background.ts";
 import { checkout, devenv } from "./install.ts";
 
 const lab = await attach();
@@ -51,40 +52,7 @@ export async function copyOfShop(env: Record<string, string> = {}) {
       );
       return `--ssh-config=${sshConfig}`;
     },
-    /** Starts a command that runs until it is stopped. */
-    start(args: string[]) {
-      let [output, seen, hasEnded] = ["", 0, false];
-      const collect = () => new WritableStream({ write: (chunk) => void (output += Buffer.from(chunk)) });
-      // In a process group of its own, whose number is its first line.
-      const command = ["setsid", "sh", "-c", 'echo $$; exec "$@"', "sh", ...devenv, ...args];
-      const child = exec(command, { reject: false, stdio: ["ignore", collect(), collect()] }).finally(
-        () => (hasEnded = true),
-      );
-      return {
-        output: () => output,
-        /** Waits for a match that comes after the last one. */
-        async says(pattern: RegExp, timeoutMs = 400_000) {
-          const found = () => {
-            const match = pattern.exec(output.slice(seen));
-            if (match) return Promise.resolve(match);
-            return hasEnded ? Promise.resolve(undefined) : Promise.reject(new Error(output));
-          };
-          const match = await eventually(`${args[0]} saying ${pattern}`, found, timeoutMs);
-          if (!match) throw new Error(`${args[0]} ended before it said ${pattern}:\n${output}`);
-          seen += match.index + match[0].length;
-          return match;
-        },
-        /** Signals it and its children, as a terminal does. */
-        async stop(signal: NodeJS.Signals = "SIGINT") {
-          if (!hasEnded)
-            process.kill(
-              -Number(await eventually("its number", async () => /^\d+(?=\n)/.exec(output)?.[0] ?? false)),
-              signal,
-            );
-          return (await child).exitCode;
-        },
-      };
-    },
+    start: (args: string[]) => inBackground(exec, [...devenv, ...args]),
     remove: () => rm(scratch, { recursive: true }),
   };
 }

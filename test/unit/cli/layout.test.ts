@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 
-const SHARED = [".", "cluster", "files", "installation", "ssh", "tools"];
+const SHARED = [".", "cluster", "files", "installation", "relay", "ssh", "tools"];
 /** These register the commands, and load each when it runs. */
 const ENTRY_POINTS = ["main.ts", "commands.ts"];
 /** `up` is the other commands in a row. */

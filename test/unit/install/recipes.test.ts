@@ -12,7 +12,15 @@ beforeEach(() => {
   root = mkdtempSync(join(tmpdir(), "devenv-test-"));
   for (const path of ["package", "apis", "crossplane.yaml"]) cpSync(path, join(root, path), { recursive: true });
   mkdirSync(join(root, "dist/scripts"), { recursive: true });
-  for (const file of ["function.js", "provider.js", "gateway.js", "agent.js", "stop-pods.js", "scripts/facts.sh"]) {
+  for (const file of [
+    "function.js",
+    "provider.js",
+    "gateway.js",
+    "relay.js",
+    "agent.js",
+    "stop-pods.js",
+    "scripts/facts.sh",
+  ]) {
     writeFileSync(join(root, "dist", file), `stand-in for ${file}`);
   }
 });

@@ -6,12 +6,21 @@ import { REGISTRY_HOSTING_WATCH } from "../../../api/local-registry.ts";
 import { paced } from "../../../async/paced.ts";
 import { waitFor } from "../../../async/wait.ts";
 import type { Cache, Kube, KubeObject } from "../../../kube/client.ts";
-import { CONFIG_MAPS, NAMESPACES, NODES, PODS, SECRETS, SERVICES } from "../../../kube/resources.ts";
+import {
+  ENDPOINT_SLICES,
+  type EndpointSlice,
+  CONFIG_MAPS,
+  NAMESPACES,
+  NODES,
+  PODS,
+  SECRETS,
+  SERVICES,
+} from "../../../kube/resources.ts";
 import type { ConfigMap, Node, Pod, Secret, Service } from "../../../kube/resources.ts";
 import { GATEWAY_NAMESPACE, GATEWAYS_CONFIG_MAP, type GatewayReport } from "../../../mesh/plan.ts";
 import type { Clock } from "../../awake-clock.ts";
 import { TOKEN_LABEL, tokenKey } from "./bootstrap-token.ts";
-import { ENDPOINT_SLICES, podRangesOf, readClusterFacts, type ClusterFacts, type EndpointSlice } from "./facts.ts";
+import { podRangesOf, readClusterFacts, type ClusterFacts } from "./facts.ts";
 
 const SYSTEM = "kube-system";
 const VERSION_FRESH_MS = 30_000;

@@ -1,23 +1,12 @@
 /** Pure: what a joining node needs to know, read from the objects that kubeadm and k3s leave in kube-system. */
 import { isIP } from "node:net";
-import type { IEndpointSlice } from "kubernetes-models/discovery.k8s.io/v1";
 import type { NodeConfig } from "../../../api/agent.ts";
 import { configFields } from "../../../api/config-yaml.ts";
 import { fullImageName } from "../../../api/image-names.ts";
 import { readLocalRegistry, type LocalRegistry } from "../../../api/local-registry.ts";
-import {
-  resource,
-  type ConfigMap,
-  type DaemonSet,
-  type Node,
-  type Service,
-  type Stored,
-} from "../../../kube/resources.ts";
+import type { ConfigMap, DaemonSet, EndpointSlice, Node, Service } from "../../../kube/resources.ts";
 import { keyText } from "../../../kube/store.ts";
 import { enclosing, overlap } from "../../../mesh/ranges.ts";
-
-export type EndpointSlice = Stored<IEndpointSlice>;
-export const ENDPOINT_SLICES = resource<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
 
 export interface Sources {
   readonly configMapValue: (name: string, key: string) => string | undefined;

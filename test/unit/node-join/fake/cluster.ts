@@ -2,11 +2,19 @@
 import type { GatewayDocument } from "../../../../src/host/gateway-document.ts";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../../../../src/api/labels.ts";
 import { KubeError } from "../../../../src/kube/client.ts";
-import { CONFIG_MAPS, DAEMON_SETS, LEASES, NAMESPACES, NODES, PODS, SECRETS } from "../../../../src/kube/resources.ts";
+import {
+  ENDPOINT_SLICES,
+  CONFIG_MAPS,
+  DAEMON_SETS,
+  LEASES,
+  NAMESPACES,
+  NODES,
+  PODS,
+  SECRETS,
+} from "../../../../src/kube/resources.ts";
 import { isReady, secretText } from "../../../../src/kube/resources.ts";
 import { GATEWAYS_CONFIG_MAP, PEERS_KEY, PEERS_SECRET } from "../../../../src/mesh/plan.ts";
 import { SIGNING_REQUESTS } from "../../../../src/provider/node-join/cluster/certificate.ts";
-import { ENDPOINT_SLICES } from "../../../../src/provider/node-join/cluster/facts.ts";
 import { KINDNET } from "../../support/cni.ts";
 import { MemoryKube } from "../../support/memory-kube.ts";
 import type { FakeAgent, FakeHost } from "./host.ts";

@@ -1,0 +1,44 @@
+/** Ports on this machine's loopback whose connections lead into the cluster. */
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import type { Duplex } from "node:stream";
+import { reset, SOCKET_OPTIONS, splice } from "../../async/splice.ts";
+
+export const LOOPBACK = "127.0.0.1";
+
+export interface Listener {
+  readonly port: number;
+  /** Also ends its connections. */
+  close(): void;
+}
+
+export interface ListenOptions {
+  readonly host?: string;
+  /** Any free one by default. */
+  readonly port?: number;
+  /** Called for every connection. */
+  readonly dial: () => Promise<Duplex>;
+  readonly onError: (error: unknown) => void;
+}
+
+export async function listen({ host = LOOPBACK, port = 0, dial, onError }: ListenOptions): Promise<Listener> {
+  const sockets = new Set<Socket>();
+  const server = createServer(SOCKET_OPTIONS, (socket) => {
+    sockets.add(socket);
+    socket.on("close", () => sockets.delete(socket)).on("error", () => undefined);
+    const fail = (error: unknown): void => {
+      // What follows from the caller's own hanging up is not a failure.
+      if (!socket.destroyed) onError(error);
+      reset(socket);
+    };
+    dial().then((remote) => splice(socket, remote.on("error", fail)), fail);
+  });
+  await once(server.listen(port, host), "listening");
+  return {
+    port: (server.address() as AddressInfo).port,
+    close() {
+      server.close();
+      sockets.forEach(reset);
+    },
+  };
+}
