@@ -20,9 +20,8 @@ export const functionLeaseName = (name: string): string => `devenv-function-${na
 export const RELAY_PORT = 29_443;
 export const RELAY_PROGRAM = "/opt/devenv/relay.mjs";
 
-/** The relay's answer to a CONNECT that gets no answer, as under a NetworkPolicy. A refusal gives 502. */
-export const NO_ANSWER = 504;
+/** With the ports after it, asks the relay to pass on their callers. */
+export const LISTEN = "listen";
 
-/** Each connection buffers at most one window. The session's limits are high, so that a stalled one blocks no other. */
-export const SESSION_OPTIONS = { settings: { initialWindowSize: 2 ** 19 }, maxSessionMemory: 1024 };
-export const SESSION_WINDOW = 2 ** 28;
+/** The relay's error for an address that neither accepts nor refuses, as under a NetworkPolicy. */
+export const NO_ANSWER = "no answer";

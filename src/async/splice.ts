@@ -19,9 +19,7 @@ export function splice(one: Duplex, other: Duplex): void {
     if (from.destroyed) return reset(to);
     from.on("error", () => reset(to));
     from.on("close", () => (from.readableEnded && from.writableEnded) || reset(to));
-    // An HTTP/2 stream that has been reset also emits "end".
-    from.on("end", () => (from.errored || ("rstCode" in from && from.rstCode) ? reset(to) : to.end()));
-    from.pipe(to, { end: false });
+    from.pipe(to);
   };
   carry(one, other);
   carry(other, one);

@@ -1,17 +1,12 @@
-/**
- * The relay: one HTTP/2 session from a command carries all of its connections, each as a stream.
- *
- *   CONNECT host:port        a connection from the command into the cluster
- *   GET /listen?port=…       listens on those ports, and gives a line `id port` for each caller
- *   POST /accept/id          that caller's connection
- */
+/** The relay's end of a link. A command asks it for `host:port`, or to listen, and it asks the command for a port's number. */
 import { once } from "node:events";
-import { createServer as createHttp2Server, type Http2Server, type ServerHttp2Stream } from "node:http2";
-import { connect, type Server, type Socket } from "node:net";
-import { messageOf } from "../api/fault.ts";
+import { connect, createServer, type Server, type Socket } from "node:net";
+import { type Duplex, PassThrough } from "node:stream";
 import { splitHostPort } from "../api/host-port.ts";
-import { NO_ANSWER, SESSION_OPTIONS, SESSION_WINDOW } from "../api/relay.ts";
+import { LISTEN, NO_ANSWER } from "../api/relay.ts";
+import { Link } from "../async/link.ts";
 import { reset, SOCKET_OPTIONS, splice } from "../async/splice.ts";
+import { waitFor } from "../async/wait.ts";
 
 const CONNECT_TIMEOUT_MS = 3000;
 /** How long a caller waits for a command that is connecting again. */
@@ -20,87 +15,49 @@ const HOLD_MS = 30_000;
 /** Makes the server for one of the workload's ports. */
 export type ServerFor = (accept: (socket: Socket) => void) => Promise<Server>;
 
-function answer(stream: ServerHttp2Stream, status: number, error?: unknown): boolean {
-  if (stream.destroyed || stream.closed) return false;
-  if (error === undefined) stream.respond({ ":status": status });
-  else stream.respond({ ":status": status, error: messageOf(error) }, { endStream: true });
-  return true;
-}
-
-async function dial(stream: ServerHttp2Stream, address: string): Promise<void> {
+async function dial(address: string): Promise<Socket> {
   const { host, port = 0 } = splitHostPort(address) ?? {};
   const socket = connect({ host, port, ...SOCKET_OPTIONS });
   const signal = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
-  try {
-    await once(socket, "connect", { signal });
-  } catch (error) {
+  await once(socket, "connect", { signal }).catch((error: unknown) => {
     socket.destroy();
-    return void answer(stream, signal.aborted ? NO_ANSWER : 502, error);
-  }
-  if (answer(stream, 200)) splice(stream, socket);
-  else reset(socket);
+    throw signal.aborted ? new Error(NO_ANSWER) : error;
+  });
+  return socket;
 }
 
-/** The callers of the workload's ports, until the command takes each. */
-class Callers {
-  readonly #servers = new Map<number, Promise<Server>>();
-  readonly #waiting = new Map<string, { socket: Socket; line: string; timer: NodeJS.Timeout }>();
-  #listener?: ServerHttp2Stream;
-  #count = 0;
+export function relayServer(serverFor: ServerFor): Server {
+  const servers = new Map<number, Promise<Server>>();
+  /** The link that last asked to listen, while it lasts. */
+  let listener: Link | undefined;
 
-  constructor(private readonly serverFor: ServerFor) {}
-
-  async listen(stream: ServerHttp2Stream, ports: readonly number[]): Promise<void> {
-    for (const port of ports) if (!this.#servers.has(port)) this.#servers.set(port, this.#open(port));
-    await Promise.all(this.#servers.values());
-    if (!answer(stream, 200)) return;
-    // The earlier session is of a command that has lost it.
-    this.#listener?.session?.destroy(new Error("replaced"));
-    this.#listener = stream;
-    for (const { line } of this.#waiting.values()) stream.write(line);
+  async function passOn(caller: Socket, port: number): Promise<void> {
+    caller.on("error", () => undefined);
+    const link = await waitFor(() => listener, { intervalMs: 100, timeoutMs: HOLD_MS });
+    const connection = await link?.open(String(port)).catch(() => undefined);
+    if (connection) splice(caller, connection);
+    else reset(caller);
   }
 
-  take(id: string): Socket | undefined {
-    const { socket, timer } = this.#waiting.get(id) ?? {};
-    clearTimeout(timer);
-    this.#waiting.delete(id);
-    return socket;
-  }
-
-  async close(): Promise<void> {
-    for (const opened of await Promise.allSettled(this.#servers.values())) if ("value" in opened) opened.value.close();
-  }
-
-  async #open(port: number): Promise<Server> {
-    const server = await this.serverFor((socket) => {
-      const id = String(++this.#count);
-      const line = `${id} ${port}\n`;
-      const timer = setTimeout(() => reset(this.take(id) ?? socket), HOLD_MS).unref();
-      this.#waiting.set(id, { socket: socket.on("error", () => undefined), line, timer });
-      if (this.#listener?.writable) this.#listener.write(line);
-    });
+  async function open(port: number): Promise<Server> {
+    const server = await serverFor((caller) => void passOn(caller, port));
     await once(server.listen(port), "listening");
     return server;
   }
-}
 
-export function relayServer(serverFor: ServerFor): Http2Server {
-  const callers = new Callers(serverFor);
-  async function serve(stream: ServerHttp2Stream, path: string): Promise<void> {
-    const { pathname, searchParams } = new URL(path, "http://relay");
-    if (pathname === "/listen") return callers.listen(stream, searchParams.getAll("port").map(Number));
-    const socket = callers.take(pathname.replace("/accept/", ""));
-    if (!socket) throw new Error("the caller has gone");
-    if (answer(stream, 200)) splice(stream, socket);
-    else reset(socket);
+  async function listen(link: Link, ports: readonly number[]): Promise<Duplex> {
+    for (const port of ports) if (!servers.has(port)) servers.set(port, open(port));
+    await Promise.all(servers.values());
+    listener = link;
+    void link.closed.then(() => (listener = listener === link ? undefined : listener));
+    return new PassThrough();
   }
-  // A stream is reset whenever a program resets its connection, which is no attack.
-  return createHttp2Server({ ...SESSION_OPTIONS, ...{ streamResetBurst: 2 ** 30, noDelay: true } })
-    .on("session", (session) => session.setLocalWindowSize(SESSION_WINDOW))
-    .on("stream", (stream, { ":method": method, ":authority": address = "", ":path": path = "" }) => {
-      stream.on("error", () => undefined);
-      const served = method === "CONNECT" ? dial(stream, address) : serve(stream, path);
-      served.catch((error: unknown) => answer(stream, 502, error));
-    })
-    .on("close", () => void callers.close());
+
+  return createServer({ noDelay: true }, (socket) => {
+    const link = new Link(socket, { isInitiator: false });
+    link.dial = (target) => {
+      const [word, ...ports] = target.split(" ");
+      return word === LISTEN ? listen(link, ports.map(Number)) : dial(target);
+    };
+  });
 }

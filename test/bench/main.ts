@@ -19,20 +19,22 @@ const WITH_LAB: Record<string, () => Promise<Figures>> = {
   join: async () => (await inLab()).joinBench(),
   tunnel: async () => (await inLab()).tunnelBench(),
   edit: async () => (await inLab()).projectBench(),
+  swap: async () => (await inLab()).workbenchBench(),
   distance: async () => (await inLab()).distanceBench(),
   rest: async () => (await inLab()).restBench(),
   join10: async () => (await inLab()).join10Bench(),
   previews: async () => (await inLab()).previewsBench(),
 };
-const USUAL = ["function", "render", "join", "tunnel", "edit", "join10"];
+const USUAL = ["function", "render", "join", "tunnel", "edit", "swap", "join10"];
+/** The figures that another benchmark measures too. */
+const PART_OF: Record<string, string> = { up: "edit", relay: "swap" };
 
 function readArguments() {
   const known = Object.keys({ ...WITHOUT_LAB, ...WITH_LAB });
   try {
     const flag = { type: "boolean" } as const;
-    const { values, positionals } = parseArgs({ options: { json: flag, attach: flag }, allowPositionals: true });
-    // `edit` measures both.
-    if (positionals.includes("up")) positionals[positionals.indexOf("up")] = "edit";
+    const { values, ...given } = parseArgs({ options: { json: flag, attach: flag }, allowPositionals: true });
+    const positionals = given.positionals.map((name) => PART_OF[name] ?? name);
     const unknown = positionals.find((name) => !known.includes(name));
     if (unknown) throw new Error(`There is no benchmark ${unknown}`);
     return { ...values, names: positionals.length > 0 ? positionals : USUAL };

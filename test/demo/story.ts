@@ -14,6 +14,8 @@ const NODES = [
   { name: "apps", scopes: ["workloads"] },
 ];
 export const CLAIM = "shop";
+/** Something else on this machine may well have api's own port. */
+const LOCAL_PORT = "23000";
 
 export const heading = (text: string) => console.log(`\n== ${text}\n`);
 
@@ -86,4 +88,9 @@ export async function tellTheStory(stage: Stage) {
     { "home, before the Claim": before[what], "home, after": after[what], "the hosts, after": onHosts[what] },
   ]);
   console.table(Object.fromEntries(rows));
+
+  heading("A process on the laptop takes api's place: web calls it, and it reads PostgreSQL");
+  const api = ["node", "--import=tsx", "../../test/demo/api.ts", LOCAL_PORT];
+  await showDevenv(stage, ["run", "api", `--port=3000:${LOCAL_PORT}`, "--", ...api]);
+  await eventually("api's own pod answering again", () => stage.kubectl(CALL));
 }

@@ -147,7 +147,7 @@ test("forward keeps a half-closed connection, holds back both ways, and forgets 
   const sockets = async () =>
     (await lab.exec(["ss", "-Htnp"])).stdout.split("\n").filter((line) => line.includes(`pid=${pid},`));
   const [memory, before] = [residentMiB(pid), await sockets()];
-  await bench.client("reset", TCP_PORT, 40);
+  expect(await bench.client("reset", TCP_PORT)).toBe("pod read 1");
   await eventually("the connections being closed", async () => (await bench.client("count", TCP_PORT)) === "0");
   await eventually("no socket being left", async () =>
     expect((await sockets()).length).toBeLessThanOrEqual(before.length),

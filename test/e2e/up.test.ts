@@ -5,9 +5,10 @@ import { quote } from "shlex";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import type { Job, Pod } from "../../src/kube/resources.ts";
 import { controlPlane, eventually } from "../lab/index.ts";
-import { get, kubectl, lab, list, stopAtFirstFailure, timed } from "./support/cluster.ts";
-import { devenv } from "./support/install.ts";
+import { claimIsReady, get, kubectl, lab, list, stopAtFirstFailure, timed } from "./support/cluster.ts";
+import { checkout, devenv } from "./support/install.ts";
 import { copyOfShop, copyToDocker } from "./support/shop.ts";
+import { podServes } from "./support/workloads.ts";
 
 const [NAMESPACE, HOST, NODE] = ["up-shop", "up-1", "nuc.up-shop.up-shop"];
 const PASSWORD = "only-for-this-example";
@@ -83,6 +84,20 @@ test("a second run writes nothing, and the registry lists no tag", async () => {
   expect([exitCode, await versions()], stderr).toEqual([0, before]);
   expect(stderr).not.toContain("Sent");
   expect(await inRegistry(`ls repositories/projects/${NAMESPACE}/up-shop/_manifests`)).toBe("revisions");
+});
+
+test("`run` finds the ports of services that declare none, and the image's EXPOSE when there is no pod to ask", async () => {
+  const api = ["node", join(checkout, "node_modules/tsx/dist/cli.mjs"), join(checkout, "test/demo/api.ts"), "3000"];
+  for (const flags of [[], ["--rewrite"]]) {
+    await eventually("api listening", async () => (await shop.devenv(["logs", "api"])).stdout.includes("Listening"));
+    const { stdout } = await shop.devenv(["run", "api", ...flags, "--", ...api]);
+    expect(stdout).toMatch(/the laptop.*teapot/);
+    await podServes(NAMESPACE, "api");
+  }
+  // The image is built on PostgreSQL's.
+  expect((await shop.devenv(["run", "worker", "--", "true"])).stderr).toContain("port 5432 leads to 127.0.0.1:5432");
+  await podServes(NAMESPACE, "worker");
+  await claimIsReady(NAMESPACE, NAMESPACE);
 });
 
 test("on a terminal it shows the same list", async () => {

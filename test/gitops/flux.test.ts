@@ -2,13 +2,17 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
-import { afterAll, beforeAll, beforeEach, expect, it, onTestFailed } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, it, onTestFailed, onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { ENVIRONMENT_LABEL } from "../../src/api/labels.ts";
+import { WORKLOAD_LABEL } from "../../src/api/names.ts";
+import { RELAY_LABEL } from "../../src/api/relay.ts";
 import { objectName } from "../../src/cli/installation/release.ts";
 import { conditionOf, get, isReady, kubectl, lab, list, sshSecret, type Claim } from "../e2e/support/cluster.ts";
 import { hostState } from "../e2e/support/host-state.ts";
+import { devenv } from "../e2e/support/install.ts";
 import { internetNetwork, servicesAddress } from "../lab/addresses.ts";
+import { inBackground } from "../lab/background.ts";
 import { eventually, registry } from "../lab/index.ts";
 import { run } from "../lab/process.ts";
 import { copyExample, editYaml, IMAGE, objectsIn } from "./example.ts";
@@ -166,6 +170,54 @@ it("runs the version that CI commits on the pool", async () => {
   const pods = await list("pods", "-n", STAGING, "-l", ENVIRONMENT_LABEL);
   const api = { nodeName: NODE, initContainers: [{ image }], containers: [{ image }, { image }] };
   expect(pods).toMatchObject([{ spec: api }, { spec: { nodeName: NODE } }]);
+});
+
+it("sees no drift in a swap, and does not undo it", async () => {
+  const server = 'require("http").createServer((_, answer) => answer.end("the laptop")).listen(18088)';
+  const running = inBackground(lab.exec, [
+    ...devenv,
+    "run",
+    "api",
+    "-n",
+    STAGING,
+    "--port=8080:18088",
+    "--",
+    "node",
+    "-e",
+    server,
+  ]);
+  onTestFinished(async () => void (await running.stop()));
+  const generation = async () => (await get("xdevenvironment", STAGING))!.metadata.generation;
+  const applies = async () =>
+    (await kubectl("logs", "-n", FLUX, "deploy/kustomize-controller"))
+      .split("\n")
+      .filter((line) => line.includes(`XDevEnvironment/${STAGING}"`));
+  const [before, applied] = [await generation(), (await applies()).length];
+  const answer = () => kubectl("get", `--raw=/api/v1/namespaces/${STAGING}/services/api:80/proxy/db.txt`);
+  const realPods = () => list("pods", "-n", STAGING, "-l", `${WORKLOAD_LABEL}=api,!${RELAY_LABEL}`);
+  await eventually("api's own pod being gone", async () => (await realPods()).length === 0);
+
+  for (const request of ["first", "second"]) {
+    await kubectl(
+      "annotate",
+      "kustomization/staging",
+      "-n",
+      FLUX,
+      "--overwrite",
+      `reconcile.fluxcd.io/requestedAt=${request}`,
+    );
+    await fluxReports(
+      "staging",
+      "has applied again",
+      (it) => isReady(it) && JSON.stringify(it.status).includes(`"${request}"`),
+    );
+  }
+  expect([await answer(), await realPods(), await generation()]).toEqual(["the laptop", [], before]);
+  const since = (await applies()).slice(applied);
+  expect(since.length).toBeGreaterThanOrEqual(2);
+  expect(since.filter((line) => !line.includes(`XDevEnvironment/${STAGING}":"unchanged"`))).toEqual([]);
+  await running.stop();
+  await eventually("api's own pod answering", async () => (await answer()) !== "the laptop");
 });
 
 it("keeps a pruned environment's data", async () => {

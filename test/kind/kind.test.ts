@@ -45,7 +45,7 @@ async function demo(...flags: string[]) {
 
 test("the demo with one host: install, node add, the network, the engine, a restart, leave and uninstall", async () => {
   expect(await demo("--hosts=1", "--verify")).toMatch(
-    /makes a kind cluster[^]*teapot[^]*== Verifying[^]*The demo passed/,
+    /makes a kind cluster[^]*teapot[^]*"the laptop".*teapot[^]*== Verifying[^]*The demo passed/,
   );
 });
 

@@ -1,6 +1,7 @@
 /** Pure: a Compose project as a Claim's workloads and manifests. */
+import { Fault } from "../../api/fault.ts";
 import type { Build } from "../../api/workload.ts";
-import { entriesOf, sortedSet } from "../../compose/objects.ts";
+import { entriesOf, isRecord, sortedSet } from "../../compose/objects.ts";
 import { buildsOf } from "./build.ts";
 import { probeOf, pullPolicyOf, reportOthers, resourcesOf, seconds, securityOf } from "./container.ts";
 import { type Draft, filled, listed, type Note, Notes, type Workload } from "./draft.ts";
@@ -9,12 +10,14 @@ import { type ComposeInput, type Service, serviceSchema } from "./model.ts";
 import { Mounts, replicasOf } from "./mounts.ts";
 import { Names } from "./names.ts";
 import { mentions, nameServices, type Naming, portsOf } from "./network.ts";
-import { hasVariable, Values, variablesIn } from "./values.ts";
+import { Values, variableNamesIn, variablesIn } from "./values.ts";
 
 export const DATA_SCOPE = "data";
 
 /** The fields that no Secret can stand in for. */
 const SHOWN = ["image", "ports", "volumes", "user", "working_dir", "container_name", "hostname", "networks", "deploy"];
+
+const SECRET_NAME = /(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|CREDENTIALS?|APIKEY|(^|_)(KEY|PASS))$/i;
 
 /** What to do without a field that has no translation, where there is a better way than a manifest. */
 const INSTEAD: Record<string, string> = {
@@ -41,14 +44,32 @@ function whyLeftOut({ image, build, volumes = [], use_api_socket }: Service): st
   return needsDocker ? "it uses Docker's socket, which a node does not have" : undefined;
 }
 
-function reportUntranslated(service: Service, template: Record<string, unknown> | undefined, note: Note): void {
+function reportUntranslated(service: Service, note: Note): void {
   for (const [field, value] of Object.entries(service)) {
     if (field in serviceSchema.shape) continue;
     if (Object.hasOwn(INSTEAD, field)) note(`${field} is left out. ${INSTEAD[field]}`);
     else reportOthers("", { [field]: value }, note);
   }
-  for (const field of SHOWN.filter((each) => hasVariable(JSON.stringify(template?.[each] ?? "")))) {
-    note(`${field} has a variable, whose present value the Claim may show`);
+}
+
+/** An image's tag or a port has to be in the Claim. A value that may be a secret must not get there with it. */
+function checkShownFields(key: string, template: Record<string, unknown> = {}, note: Note): void {
+  const { build } = template;
+  const fields = new Map(SHOWN.map((field) => [field, template[field]]));
+  fields.set("build", isRecord(build) ? [build.context, build.dockerfile, build.target] : build);
+  for (const [field, value] of fields) {
+    const names = variableNamesIn(JSON.stringify(value ?? ""));
+    // In a mount, the likes of SSH_KEY is the path of a file.
+    const secret = field !== "volumes" && names.find((name) => SECRET_NAME.test(name));
+    if (secret) {
+      const problem = `${key} has \${${secret}} in ${field}, which no Secret can hold, so the Claim would show it`;
+      throw new Fault({
+        reason: "InvalidFile",
+        problem,
+        remedy: "take it out, or rename the variable if it is no secret",
+      });
+    }
+    if (names.length > 0) note(`${field} has a variable, whose present value the Claim may show`);
   }
 }
 
@@ -146,7 +167,8 @@ function workloadOf(key: string, service: Service, context: Context, note: Note)
     terminationGracePeriodSeconds: seconds(service.stop_grace_period),
     ...{ volumes, volumeMounts },
   };
-  reportUntranslated(service, template, note);
+  reportUntranslated(service, note);
+  checkShownFields(key, template, note);
   reportLostNames(service, context, note);
   return workload;
 }

@@ -9,7 +9,10 @@ import type { Note } from "./draft.ts";
 /** `$$`, `$NAME` or `${NAME…}`. The group is the text after `-` or `+`, which stands in for the variable. */
 const VARIABLE = /\$(?:\$|[a-z_]\w*|\{\w+(?::?[-+]([^{}]*)|:?\?[^{}]*)?\})/gi;
 
-export const hasVariable = (template: string): boolean => /\$[{a-z_]/i.test(template.replaceAll("$$", ""));
+export const variableNamesIn = (template: string): string[] =>
+  template.replaceAll("$$", "").match(/(?<=\$\{?)[a-z_]\w*/gi) ?? [];
+
+const hasVariable = (template: string): boolean => variableNamesIn(template).length > 0;
 
 /** Whether `template` gives `value` with each variable unset, at its default, or one of the `known` texts. */
 export function isPublic(value: string, template: unknown, known: readonly string[] = []): boolean {

@@ -31,7 +31,9 @@ export async function listen({ host = LOOPBACK, port = 0, dial, onError }: Liste
       if (!socket.destroyed) onError(error);
       reset(socket);
     };
-    dial().then((remote) => splice(socket, remote.on("error", fail)), fail);
+    // Once it is connected, the program at this end reports a reset itself.
+    const failEarly = (error: unknown): void => void (socket.bytesWritten === 0 && fail(error));
+    dial().then((remote) => splice(socket, remote.on("error", failEarly)), fail);
   });
   await once(server.listen(port, host), "listening");
   return {

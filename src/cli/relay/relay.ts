@@ -1,8 +1,10 @@
 /** Keeps a relay for as long as a command runs: its Lease, its pod and the link to it. Whichever is lost is made again. */
 import { randomBytes } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fault, messageOf } from "../../api/fault.ts";
 import { RELAY_PORT } from "../../api/relay.ts";
+import { Link } from "../../async/link.ts";
 import { waitFor } from "../../async/wait.ts";
 import { hasCode, type Key } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
@@ -11,10 +13,10 @@ import type { Environment } from "../cluster/environments.ts";
 import { podTrouble } from "../cluster/pods.ts";
 import { dialPod } from "../cluster/streams.ts";
 import { HOLDER, renewLease, takeLease } from "./hold.ts";
-import { Link } from "./link.ts";
 import { relayPod, type RelaySpec } from "./pod.ts";
 
 const RENEW_MS = 5000;
+const POLL_MS = 100;
 const RETRY_MS = 1000;
 /** After a refusal, which only a person can put right. */
 const SLOW_RETRY_MS = 60_000;
@@ -51,6 +53,8 @@ export class Relay {
     private readonly kube: Connection,
     private readonly options: RelayOptions,
   ) {
+    // Each connection that waits for the link listens to it.
+    setMaxListeners(0, this.#stop.signal);
     const renewing = setInterval(() => void this.#renew().catch(() => undefined), RENEW_MS).unref();
     this.#kept = this.#keep().finally(() => clearInterval(renewing));
   }
@@ -137,15 +141,20 @@ export class Relay {
       const trouble = podTrouble(pod);
       if (trouble) throw cannotStart(trouble, `see \`kubectl describe pod -n ${metadata.namespace} ${metadata.name}\``);
       if (pod.status?.phase !== "Running") return undefined;
-      return dialPod(this.kube.config, metadata, RELAY_PORT)
-        .then((transport) => Link.over(transport))
-        .catch((error: unknown) => {
-          // The program may not listen yet.
-          if (!/connection refused|has gone/.test(messageOf(error))) throw error;
-          return void (failure = error);
-        });
+      const link = new Link(await dialPod(this.kube.config, metadata, RELAY_PORT), { isInitiator: true });
+      // The program may not listen yet.
+      const cause = await Promise.race([link.heard, link.closed]);
+      return cause ? void (failure = cause) : link;
     };
-    const link = await waitFor(attempt, { intervalMs: 100, timeoutMs: START_TIMEOUT_MS, signal: this.#stop.signal });
+    // Tries are counted and not timed, so that the laptop's sleep is no failure.
+    let tries = 0;
+    const clock = { now: (): number => tries++ * POLL_MS };
+    const link = await waitFor(attempt, {
+      intervalMs: POLL_MS,
+      timeoutMs: START_TIMEOUT_MS,
+      clock,
+      signal: this.#stop.signal,
+    });
     if (!link) throw cannotStart(messageOf(failure), "check the cluster's own nodes with `kubectl devenv doctor`");
     await this.#setUp?.(link, this.#pod as Pod).catch((error: unknown) => {
       link.close();

@@ -1,12 +1,12 @@
 /** Connections to a namespace's Services. */
 import type { Duplex } from "node:stream";
+import { messageOf } from "../../api/fault.ts";
 import { NO_ANSWER } from "../../api/relay.ts";
 import { waitFor } from "../../async/wait.ts";
 import type { Cache } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { ENDPOINT_SLICES, type EndpointSlice, type Service, SERVICES } from "../../kube/resources.ts";
 import { dialPod } from "../cluster/streams.ts";
-import { RelayError } from "./link.ts";
 import type { Relay } from "./relay.ts";
 
 /** How long a connection waits for a pod that is restarting. */
@@ -72,11 +72,10 @@ export class Services {
     const key = `${address}:${port}`;
     if (link && !(performance.now() < (this.#detours.get(key) ?? 0))) {
       try {
-        return await link.dial(address, port);
+        return await link.open(key);
       } catch (error) {
         if (!pod) throw error;
-        if (error instanceof RelayError && error.status === NO_ANSWER)
-          this.#detours.set(key, performance.now() + DETOUR_MS);
+        if (messageOf(error) === NO_ANSWER) this.#detours.set(key, performance.now() + DETOUR_MS);
       }
     }
     if (!pod) throw new Error(`${name} leads to no pod, and there is no relay`);

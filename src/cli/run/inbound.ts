@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { Fault } from "../../api/fault.ts";
+import { LISTEN } from "../../api/relay.ts";
 import { SOCKET_OPTIONS } from "../../async/splice.ts";
 import { waitFor } from "../../async/wait.ts";
 import type { Kube } from "../../kube/client.ts";
@@ -79,9 +80,15 @@ export interface Place {
 
 /** Has the relay listen, and only then gives it the labels that bring it callers. */
 export function takePlace(kube: Kube, relay: Relay, { ports, labels, stopPods }: Place): Promise<void> {
-  const locals = new Map(ports.map(({ port, local }) => [port, local]));
+  const locals = new Map(ports.map(({ port, local }) => [String(port), local]));
   return relay.onEachLink(async (link, pod) => {
-    await link.serve([...locals.keys()], (port) => dialProcess(locals.get(port) ?? port));
+    link.dial = async (port) => {
+      const local = locals.get(port);
+      // The cluster is to reach no other port of this machine.
+      if (local === undefined) throw new Error("that port is not the workload's");
+      return dialProcess(local);
+    };
+    (await link.open([LISTEN, ...locals.keys()].join(" "))).destroy();
     await kube.patch(PODS, pod.metadata, { metadata: { labels } });
     await stopPods?.();
   });

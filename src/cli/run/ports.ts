@@ -1,4 +1,5 @@
 /** Finds the ports of a pod whose Service names none, as most of a Compose project's do not. */
+import type { Duplex } from "node:stream";
 import { parseImageName } from "../../api/image-names.ts";
 import type { Key } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
@@ -48,8 +49,7 @@ async function exposedInRegistry(reference: string): Promise<Exposed> {
 /** The built-in registry answers only inside the cluster. Nodes know it by a port of their loopback. */
 async function exposedInBuiltIn(path: string, relay: Relay): Promise<Exposed> {
   const link = await relay.link();
-  const dial = (): ReturnType<typeof link.dial> =>
-    link.dial(`${REGISTRY_KEY.name}.${REGISTRY_KEY.namespace}.svc`, READ_PORT);
+  const dial = (): Promise<Duplex> => link.open(`${REGISTRY_KEY.name}.${REGISTRY_KEY.namespace}.svc:${READ_PORT}`);
   const listener = await listen({ dial, onError: () => undefined });
   return exposedInRegistry(`${LOOPBACK}:${listener.port}/${path}`).finally(() => listener.close());
 }

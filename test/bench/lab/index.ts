@@ -9,6 +9,7 @@ export { previewsBench } from "./previews.ts";
 export { projectBench } from "./project.ts";
 export { restBench } from "./rest.ts";
 export { tunnelBench } from "./tunnel.ts";
+export { workbenchBench } from "./workbench.ts";
 
 export async function detach() {
   await removeBareLink();

@@ -26,12 +26,17 @@ const actions: Record<string, () => Promise<unknown>> = {
     await once(process, "SIGINT");
     reader.resetAndDestroy();
   },
+  /** Resets 40 connections in mid-flood, and then 1500 more. One that was open goes on. */
   async reset() {
-    for (let round = 0; round < Number(number); round++) {
-      const socket = await open("f");
+    const bystander = await open("h");
+    async function resetOne(first: string) {
+      const socket = await open(first);
       await once(socket, "data");
       socket.resetAndDestroy();
     }
+    for (let round = 0; round < 40; round++) await resetOne("f");
+    for (let round = 0; round < 30; round++) await Promise.all(Array.from({ length: 50 }, () => resetOne("c")));
+    return text(bystander.end());
   },
   /** Attaches as an IDE would, and stays at the next breakpoint for that many seconds. */
   async debug() {

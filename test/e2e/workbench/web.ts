@@ -1,7 +1,9 @@
-// The caller. /http/PATH, /ws and /grpc pass on what api says. /held says who last answered on a lasting connection.
+// The caller. /http/PATH, /ws and /grpc pass on what api says. /held says who last answered on a lasting connection,
+// and /until/WHO waits until that is who answers.
 import { once } from "node:events";
 import { createServer, get } from "node:http";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Client, credentials } from "@grpc/grpc-js";
 import { WebSocket } from "ws";
 import { ECHO } from "./echo-service.ts";
@@ -18,6 +20,11 @@ hold();
 
 async function call(path: string): Promise<string> {
   if (path === "/held") return held;
+  if (path.startsWith("/until/")) {
+    const isAnswered = async () => `/until/${await Promise.race([call("/http/").catch(String), sleep(200)])}` === path;
+    while (!(await isAnswered())) await sleep(50);
+    return "answered";
+  }
   if (path === "/grpc") {
     const { path, requestSerialize: write, responseDeserialize: read } = ECHO;
     return new Promise((resolve, reject) =>
@@ -35,7 +42,8 @@ async function call(path: string): Promise<string> {
   return text((await once(get(`http://api:3000${path.slice("/http".length)}`, { agent: false }), "response"))[0]);
 }
 
-createServer(async (request, response) => response.end(await call(request.url!).catch(String))).listen(8080, () =>
-  console.log("web is listening"),
+createServer(async (request, response) => response.end(await call(request.url!.split("?")[0]!).catch(String))).listen(
+  8080,
+  () => console.log("web is listening"),
 );
 process.on("SIGTERM", () => process.exit());

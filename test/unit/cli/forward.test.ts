@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import type { Environment } from "../../../src/cli/cluster/environments.ts";
-import { findPod, Listeners, type Route, routesOf } from "../../../src/cli/forward/forward.ts";
-import { PODS, SERVICES } from "../../../src/kube/resources.ts";
-import { MemoryKube } from "../support/memory-kube.ts";
+import { Listeners, type Route, routesOf } from "../../../src/cli/forward/forward.ts";
+import { endpointOf } from "../../../src/cli/relay/services.ts";
+import type { EndpointSlice, Service } from "../../../src/kube/resources.ts";
 
 const route = (localPort: number, workload = "web"): Route => ({ localPort, workload, namespace: "a", port: 80 });
 
@@ -30,7 +30,7 @@ it("follows edits, and names a busy port until it is free", async () => {
       const { localPort } = current();
       if (localPort === busy || open.has(localPort)) throw Object.assign(new Error(), { code: "EADDRINUSE" });
       open.set(localPort, current);
-      return { localPort, close: () => open.delete(localPort) };
+      return { port: localPort, close: () => open.delete(localPort) };
     },
     () => undefined,
   );
@@ -42,21 +42,43 @@ it("follows edits, and names a busy port until it is free", async () => {
   expect([...open.values()].map((current) => current())).toEqual([route(1, "api"), route(2)]);
 });
 
-it("finds the target port of a ready pod, and waits for one that is restarting", async () => {
-  const kube = new MemoryKube();
-  const labels = { app: "web" };
-  const status = { conditions: [{ type: "Ready", status: "True" }] };
-  const ports = [{ port: 80, targetPort: 8080 }];
-  kube.put(SERVICES, { metadata: { namespace: "a", name: "web" }, spec: { selector: labels, ports } });
-  kube.put(PODS, {
-    metadata: { namespace: "a", name: "old", labels, deletionTimestamp: "t", finalizers: ["f"] },
-    status,
+it("leaves a port to the process of a run", () => {
+  const endpoints = [{ address: "web.a:80", protocol: "TCP", localPort: 3000 }];
+  const environment = {
+    metadata: { namespace: "a" },
+    status: { workloads: [{ name: "web", endpoints }] },
+  } as Environment;
+  expect(routesOf([environment], [3000])).toEqual({
+    routes: new Map(),
+    skipped: [expect.stringContaining("devenv run")],
   });
-  kube.put(PODS, { metadata: { namespace: "a", name: "stranger" }, status });
-  await expect(findPod(kube, route(1), 0)).rejects.toThrow("web has no ready pod");
+});
 
-  let looks = 0;
-  kube.intercept = ({ verb }) =>
-    verb === "list" && ++looks === 2 && kube.put(PODS, { metadata: { namespace: "a", name: "new", labels }, status });
-  expect(await findPod(kube, route(1))).toEqual({ namespace: "a", pod: "new", port: 8080 });
+it("finds the target port of a ready pod, and takes any port of a headless Service as it is", () => {
+  const service = {
+    metadata: { name: "web" },
+    spec: { ports: [{ name: "http", port: 80, targetPort: "web" }] },
+  } as Service;
+  const endpoint = (name: string, conditions: object) => ({
+    addresses: [`ip-of-${name}`],
+    conditions,
+    targetRef: { name },
+  });
+  const slice = (of: string, ...endpoints: object[]) =>
+    ({
+      ...{ metadata: { labels: { "kubernetes.io/service-name": of } }, addressType: "IPv4", endpoints },
+      ports: [
+        { name: "metrics", port: 9090 },
+        { name: "http", port: 8080 },
+      ],
+    }) as unknown as EndpointSlice;
+  const unfit = [
+    slice("other", endpoint("stranger", {})),
+    slice("web", endpoint("old", { terminating: true }), endpoint("young", { serving: false })),
+  ];
+  expect(endpointOf(service, unfit, 80)).toBeUndefined();
+  const slices = [...unfit, slice("web", endpoint("new", { serving: true }))];
+  expect([80, 5432].map((port) => endpointOf(service, slices, port))).toEqual(
+    [8080, 5432].map((port) => ({ address: "ip-of-new", pod: "new", port })),
+  );
 });

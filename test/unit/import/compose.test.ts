@@ -313,3 +313,17 @@ it("stores a large folder that Git ignores, though the image has a copy", () => 
   const web = { build: { context: "/p" }, volumes: [bind("/p/data", "/app/data")] };
   expect(translate({ web }, { disk, dockerfile: "COPY . /app" }).web.volumes).toMatchObject([{ storage: {} }]);
 });
+
+it("names a field that shows a variable, and refuses one whose name says that it is secret", () => {
+  const { notes } = translate(
+    { web: {} },
+    { written: { web: { image: "x:${KEYCLOAK_TAG}", volumes: ["$SSH_KEY:/k"] } } },
+  );
+  expect(notes).toMatch(/image has a variable[^]*volumes has a variable/);
+  for (const web of [
+    { hostname: "${A:-$DB_PASSWORD}" },
+    { build: { context: "https://example.com/a.git?t=${TOKEN}" } },
+  ]) {
+    expect(() => translate({ web: {} }, { written: { web } })).toThrow("which no Secret can hold");
+  }
+});
