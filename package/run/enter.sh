@@ -9,6 +9,7 @@ mount --no-mtab --bind "$devenv_folder/root" "$devenv_folder/root"
 # Otherwise FOLDER, seen from inside, would hold this machine's folders again, and removing it would remove them.
 mount --no-mtab --make-unbindable "$devenv_folder/root"
 mount --no-mtab --all --fstab "$devenv_folder/fstab"
+mount --no-mtab --options remount,bind,ro "$devenv_folder/root"
 cd "$devenv_folder/root"
 PATH=$PATH:/usr/sbin:/sbin pivot_root . .host
 cd "$devenv_here"

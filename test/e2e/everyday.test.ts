@@ -21,7 +21,7 @@ const shell = (name: string, script: string, fields: object = {}) =>
 const steady = [
   shell(
     "talker",
-    "echo started $(cat /proc/sys/kernel/random/uuid); until [ -e /tmp/end ]; do sleep 0.2; done; echo last words; exit 3",
+    "echo started $(cat /proc/sys/kernel/random/uuid); until [ -e /tmp/end ]; do sleep 0.2; done; printf 'gone\\rlast words\\n'; exit 3",
     {
       sidecars: [{ name: "side", image: "busybox:1.37", command: ["sh", "-c", "echo beside; sleep 86400"] }],
     },
@@ -72,7 +72,9 @@ test("logs -f follows restarts and new pods, and status and the Claim count the 
   expect((await run(["status"])).stdout).toMatch(
     /talker +Ready +1\/1 +on nuc +2 restarts, last exit \d+m ago with code 3/,
   );
-  expect((await run(["logs", "--previous"])).stdout).toMatch(/^talker \| started \S+\ntalker \| last words$/);
+  expect((await run(["logs", "--previous"])).stdout).toMatch(
+    /^talker \| started \S+\ntalker \| gone\ntalker \| last words$/,
+  );
 
   const { metadata } = await podServes(NAMESPACE, "talker");
   expect((await run(["restart", "talker"])).stdout).toBe("Restarted talker.");

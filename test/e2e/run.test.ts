@@ -88,11 +88,18 @@ test.each([
 });
 
 test("the process is the user, in their folder, with the container's variables and its files at their paths", async () => {
-  const script = "id -u; pwd; printenv log.level; cat /config.json /var/run/secrets/api/token; touch /etc/new; exit 3";
+  const script =
+    "id -u; pwd; printenv log.level; cat /config.json /var/run/secrets/api/token; touch /etc/new /srv/scratch; ls /srv; exit 3";
   const { stdout, stderr, exitCode } = await bench.devenv(["run", "api", "--", "bash", "-c", script]);
-  const lines = ["1500", join(bench.home, "image/app"), "/etc/api/config.json $(CONFIG)", "mounteda-secret-file"];
+  const lines = [
+    "1500",
+    join(bench.home, "image/app"),
+    "/etc/api/config.json $(CONFIG)",
+    "mounteda-secret-filescratch",
+  ];
   expect([exitCode, stdout], stderr).toEqual([3, lines.join("\n")]);
-  expect(stderr).toContain("Permission denied");
+  expect(stderr).toContain("Read-only file system");
+  expect(stderr, "so that /tmp stays this machine's own").toContain("/tmp/cache is now $DEVENV_ROOT/tmp/cache");
   // Removing that folder from inside must not reach this machine's files.
   const inside = await bench.devenv([
     "run",

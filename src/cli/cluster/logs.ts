@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { stripVTControlCharacters, styleText } from "node:util";
+import { messageOf } from "../../api/fault.ts";
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { RELAY_LABEL } from "../../api/relay.ts";
 import { waitFor } from "../../async/wait.ts";
@@ -9,7 +10,7 @@ import type { Selection } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { type ContainerStatus, type Pod, PODS } from "../../kube/resources.ts";
 import { statusesOf } from "../../kube/workloads.ts";
-import { hasColours, printable } from "../output.ts";
+import { hasColours, printable, say } from "../output.ts";
 
 type Query = Record<string, string | number | boolean | undefined>;
 
@@ -47,6 +48,7 @@ export const withoutRelays = (selection: Selection): Selection => ({
 
 interface Reading {
   isOpen: boolean;
+  failures: number;
   /** The time of the last line shown. */
   last?: string;
   /** Limits what is shown from before the logs were asked for. */
@@ -73,15 +75,26 @@ export async function followLogs(
       timestamps: true,
       ...(last ? { sinceTime: last } : reading.earlier),
     };
+    let isNew = !last;
     for await (const line of logLines(kube, pod, query)) {
-      const [time = "", text = ""] = line.split(/ (.*)/);
-      // `sinceTime` is rounded down to a second, and the kubelet's own remarks have no time.
-      if (!/^\d{4}-/.test(time) || (last && time <= last)) continue;
-      reading.last = time;
+      // What follows a carriage return has no time of its own.
+      const [, time, text = line] = /^(\d{4}-\S+Z) (.*)/.exec(line) ?? [];
+      // `sinceTime` is rounded down to a second.
+      if (time) isNew = !last || time > last;
+      if (!isNew) continue;
+      reading.last = time ?? reading.last;
       await show(pod, name, text);
     }
+    reading.failures = 0;
     // A container that has ended has no more to say.
     reading.isOpen = state?.terminated !== undefined;
+  }
+
+  function fail({ name }: ContainerStatus, reading: Reading, error: unknown): void {
+    reading.isOpen = false;
+    // One that is starting or ending fails once or twice.
+    if (++reading.failures === 3)
+      say(printable(`Cannot read the log of ${name}, and trying again: ${messageOf(error)}`));
   }
 
   function readAll(): false {
@@ -90,9 +103,9 @@ export async function followLogs(
       for (const container of statusesOf(pod)) {
         const { containerID } = container;
         if (!containerID) continue;
-        const reading = readings.get(containerID) ?? { isOpen: false, earlier: isFirst ? earlier : {} };
+        const reading = readings.get(containerID) ?? { isOpen: false, failures: 0, earlier: isFirst ? earlier : {} };
         current.set(containerID, reading);
-        if (!reading.isOpen) read(pod, container, reading).catch(() => (reading.isOpen = false));
+        if (!reading.isOpen) read(pod, container, reading).catch((error: unknown) => fail(container, reading, error));
       }
     }
     [readings, isFirst] = [current, false];

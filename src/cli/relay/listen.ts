@@ -1,6 +1,6 @@
 /** Ports on this machine's loopback whose connections lead into the cluster. */
 import { once } from "node:events";
-import { type AddressInfo, createServer, type Socket } from "node:net";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { reset, SOCKET_OPTIONS, splice } from "../../async/splice.ts";
 
@@ -44,3 +44,19 @@ export async function listen({ host = LOOPBACK, port = 0, dial, onError }: Liste
     },
   };
 }
+
+/** A connection to whatever listens on that port of either loopback address. */
+export async function connectLocally(port: number): Promise<Socket | undefined> {
+  for (const host of [LOOPBACK, "::1"]) {
+    const socket = connect({ host, port, ...SOCKET_OPTIONS });
+    const isConnected = await once(socket, "connect").catch(() => undefined);
+    // A port that nothing listens on may be given to our own end, which then connects to itself.
+    if (isConnected && socket.localPort !== port) return socket;
+    socket.destroy();
+  }
+  return undefined;
+}
+
+/** Whether another program has a port that we could take all the same. macOS allows that beside one on all addresses. */
+export const isShadowed = async (port: number): Promise<boolean> =>
+  process.platform !== "linux" && (await connectLocally(port))?.destroy() !== undefined;

@@ -2,10 +2,10 @@
  * The `run` commands of this user on this machine. Each has a private folder named after its process, with its
  * workload's files and a record. Other commands read the records, to leave each process the ports that it listens on.
  */
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Fault } from "../../api/fault.ts";
+import { Fault, messageOf } from "../../api/fault.ts";
 
 /** A workload's port, and the one on which the process takes its connections. */
 export interface PortMapping {
@@ -28,8 +28,12 @@ const base = (): string => join(process.env.XDG_RUNTIME_DIR || tmpdir(), `crossp
 
 /** In a shared /tmp, someone else could have made it. */
 function isPrivate(folder: string): boolean {
-  const found = lstatSync(folder, { throwIfNoEntry: false });
-  return found?.isDirectory() === true && found.uid === process.getuid?.() && (found.mode & 0o077) === 0;
+  try {
+    const found = lstatSync(folder);
+    return found.isDirectory() && found.uid === process.getuid?.() && (found.mode & 0o077) === 0;
+  } catch {
+    return false;
+  }
 }
 
 /** Whether this user has a process of that number. */
@@ -43,16 +47,8 @@ export function isAlive(pid: number): boolean {
 
 const pids = (): string[] => (isPrivate(base()) ? readdirSync(base()).filter((name) => /^\d+$/.test(name)) : []);
 
-export function removeFolder(folder: string): void {
-  // Some of its folders are read-only. No link is followed: they lead to this machine's own files.
-  const unlock = (path: string): void => {
-    chmodSync(path, 0o700);
-    for (const entry of readdirSync(path, { withFileTypes: true }))
-      if (entry.isDirectory()) unlock(join(path, entry.name));
-  };
-  if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) unlock(folder);
-  rmSync(folder, { recursive: true, force: true });
-}
+/** It follows no link. They lead to this machine's own files. */
+export const removeFolder = (folder: string): void => rmSync(folder, { recursive: true, force: true });
 
 /** Removes what killed commands have left, which may hold Secrets. */
 export function removeDeadRuns(): void {
@@ -60,8 +56,7 @@ export function removeDeadRuns(): void {
     try {
       removeFolder(join(base(), pid));
     } catch (error) {
-      // Another command is at it too.
-      if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+      console.error(`Cannot remove ${join(base(), pid)}, which may hold Secrets: ${messageOf(error)}`);
     }
   }
 }

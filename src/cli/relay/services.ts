@@ -28,7 +28,7 @@ export function endpointOf(service: Service, slices: readonly EndpointSlice[], p
   for (const { metadata, addressType, endpoints, ports } of slices) {
     if (metadata.labels?.["kubernetes.io/service-name"] !== service.metadata.name || addressType !== "IPv4") continue;
     const target = declared ? ports?.find(({ name }) => (name ?? "") === (declared.name ?? ""))?.port : port;
-    const found = endpoints?.find(({ conditions }) => conditions?.serving !== false && !conditions?.terminating);
+    const found = endpoints?.find(({ conditions }) => conditions?.ready !== false && !conditions?.terminating);
     const [address] = found?.addresses ?? [];
     if (address && target !== undefined) return { address, port: target, pod: found?.targetRef?.name };
   }

@@ -30,10 +30,8 @@ export function registerRunCommands(program: Command): void {
     .action(async (_workload: unknown, _command: unknown, options: RunOptions) => {
       const { name, command } = splitAtDashes(run);
       if (name !== undefined && options.function) run.error("error: name a workload or a --function, not both");
-      if ((name ?? options.function) === undefined) {
-        if (command.length === 0) run.error("error: name a workload, or give a command after --");
-        if (options.port) run.error("error: --port needs a workload, whose port it is");
-      }
+      if ((name ?? options.function ?? command[0]) === undefined)
+        run.error("error: name a workload, or give a command after --");
       await (await import("./run.ts")).run(name, command, options);
     });
 

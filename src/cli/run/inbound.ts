@@ -1,14 +1,13 @@
 /** Brings a workload's callers to the process. */
 import { once } from "node:events";
-import { connect, createServer, type Socket } from "node:net";
+import { createServer, type Socket } from "node:net";
 import { Fault } from "../../api/fault.ts";
 import { LISTEN } from "../../api/relay.ts";
-import { SOCKET_OPTIONS } from "../../async/splice.ts";
 import { waitFor } from "../../async/wait.ts";
 import type { Kube } from "../../kube/client.ts";
 import { PODS } from "../../kube/resources.ts";
 import { say } from "../output.ts";
-import { LOOPBACK } from "../relay/listen.ts";
+import { connectLocally, isShadowed, LOOPBACK } from "../relay/listen.ts";
 import type { Relay } from "../relay/relay.ts";
 import { claimedPorts, localRuns, type PortMapping } from "../relay/runs.ts";
 
@@ -24,6 +23,7 @@ export const withMappings = (ports: readonly number[], given: readonly PortMappi
 
 /** The code of the error that listening on a port gives, if any. */
 async function whyNotFree(port: number): Promise<string | undefined> {
+  if (await isShadowed(port)) return "EADDRINUSE";
   // Only on Linux does another address of loopback get in the way. macOS would ask about its firewall.
   const server = createServer().listen(port, process.platform === "linux" ? undefined : LOOPBACK);
   try {
@@ -54,17 +54,8 @@ export async function requireFree(ports: readonly PortMapping[], mayBeListening:
   }
 }
 
-async function tryConnect(host: string, port: number): Promise<Socket | undefined> {
-  const socket = connect({ host, port, ...SOCKET_OPTIONS });
-  const isConnected = await once(socket, "connect").catch(() => undefined);
-  // A port that nothing listens on may be given to our own end, which then connects to itself.
-  return isConnected && socket.localPort !== port ? socket : void socket.destroy();
-}
-
 async function dialProcess(port: number): Promise<Socket> {
-  const attempt = async (): Promise<Socket | undefined> =>
-    (await tryConnect(LOOPBACK, port)) ?? tryConnect("::1", port);
-  const socket = await waitFor(attempt, { intervalMs: 50, timeoutMs: LISTEN_WAIT_MS });
+  const socket = await waitFor(() => connectLocally(port), { intervalMs: 50, timeoutMs: LISTEN_WAIT_MS });
   if (socket) return socket;
   say(`A caller was turned away, because nothing listens on ${LOOPBACK}:${port}.`);
   throw new Error("nothing listens");

@@ -3,7 +3,7 @@ import { randomInt } from "node:crypto";
 import { messageOf } from "../../api/fault.ts";
 import { coalesce } from "../../async/coalesce.ts";
 import { printable, say } from "../output.ts";
-import { listen, type Listener, LOOPBACK } from "../relay/listen.ts";
+import { isShadowed, listen, type Listener, LOOPBACK } from "../relay/listen.ts";
 import { claimedPorts, localRuns, type RunRecord } from "../relay/runs.ts";
 import type { Services } from "../relay/services.ts";
 import { namesOf, type Targets } from "./addresses.ts";
@@ -90,7 +90,7 @@ export class Outbound {
     const isHere =
       own !== undefined && ports.every((port) => own.ports.some((each) => each.port === port && each.local === port));
     const isBlocked = isHere || ports.length === 0 || claimedPorts(runs).some((port) => ports.includes(port));
-    if (!isBlocked && placed.listeners.length === 0) {
+    if (!isBlocked && placed.listeners.length === 0 && !(await Promise.all(ports.map(isShadowed))).includes(true)) {
       const opened = await Promise.allSettled(ports.map((port) => this.#listen(name, port, placed.host, port)));
       placed.listeners = opened.flatMap((result) => ("value" in result ? result.value : []));
     }

@@ -45,15 +45,20 @@ const placeOf = (path: string): string => join(resolved(dirname(path)), basename
 
 const foldersAbove = (path: string): string[] => (path === "/" ? [] : [...foldersAbove(dirname(path)), dirname(path)]);
 
-/** A mount may neither hide the user's own folders nor lie in one: a new file beside it would be lost with the root. */
+const isSticky = (folder: string): boolean => existsSync(folder) && (statSync(folder).mode & STICKY) !== 0;
+
+/** A mount may not hide the user's own folders, nor lie in one or in the likes of /tmp, which would then be read-only. */
 function canPlace({ path }: Mount): boolean {
   const own = [process.cwd(), homedir()].map(resolved).filter((folder) => folder !== "/");
   const place = placeOf(path);
-  return !isWithin(HOSTS, place) && !own.some((folder) => isWithin(place, folder) || isWithin(folder, place));
+  const isInTheWay = own.some((folder) => isWithin(place, folder) || isWithin(folder, place));
+  return !isInTheWay && !isWithin(HOSTS, place) && !foldersAbove(place).some(isSticky);
 }
 
 const fstabField = (path: string): string =>
   path.replace(/[ \t\n\\]/g, (letter) => `\\${letter.charCodeAt(0).toString(8).padStart(3, "0")}`);
+
+const bind = (source: string, target: string): string => `${fstabField(source)} ${fstabField(target)} none rbind\n`;
 
 /** Adds what this machine has in a folder to its copy under `root`. Gives the lines of fstab that it needs. */
 function surround(root: string, folder: string): string[] {
@@ -70,11 +75,9 @@ function surround(root: string, folder: string): string[] {
     const [path, target] = [join(folder, entry.name), join(copy, entry.name)];
     if (entry.isDirectory()) {
       mkdirSync(target);
-      lines.push(`${fstabField(path)} ${fstabField(target)} none rbind\n`);
+      lines.push(bind(path, target));
     } else symlinkSync(entry.isSymbolicLink() ? readlinkSync(path) : OLD_ROOT + path, target);
   }
-  // A new file here would be lost, so making one is refused, except in the likes of /tmp.
-  if ((statSync(folder).mode & STICKY) === 0) chmodSync(copy, 0o555);
   return lines;
 }
 
@@ -86,11 +89,17 @@ export interface PrivateRoot {
   setHosts(lines: string): void;
 }
 
-/** Undefined where the system does not allow it, as on macOS or under Ubuntu's AppArmor rules. */
-export async function makePrivateRoot(folder: string, mounts: readonly Mount[]): Promise<PrivateRoot | undefined> {
+/**
+ * `files` has the mounts already. Undefined where the system does not allow it, as on macOS or under Ubuntu's AppArmor rules.
+ */
+export async function makePrivateRoot(
+  folder: string,
+  files: string,
+  mounts: readonly Mount[],
+): Promise<PrivateRoot | undefined> {
   if (process.platform !== "linux") return undefined;
   const root = join(folder, "root");
-  const placed = mounts.filter((mount) => canPlace(mount) && !(mount.isScratch && existsSync(mount.path)));
+  const placed = mounts.filter(canPlace);
   const ownHosts = existsSync(HOSTS) ? readFileSync(HOSTS) : Buffer.of();
   const all = [...placed, { path: HOSTS, files: [{ path: HOSTS, content: ownHosts, mode: 0o644 }] }];
   mkdirSync(root + OLD_ROOT, { recursive: true });
@@ -99,7 +108,14 @@ export async function makePrivateRoot(folder: string, mounts: readonly Mount[]):
   const passages = [...new Set(places.flatMap(foldersAbove))].filter(
     (each) => !places.some((place) => isWithin(each, place)),
   );
-  writeFileSync(join(folder, "fstab"), passages.flatMap((passage) => surround(root, passage)).join(""));
+  // The root is read-only, since a file written to it would be lost. An emptyDir is mounted over it.
+  const scratch = placed
+    .filter(({ isScratch }) => isScratch)
+    .map(({ path }) => bind(join(files, path), join(root, placeOf(path))));
+  writeFileSync(
+    join(folder, "fstab"),
+    [...passages.flatMap((passage) => surround(root, passage)), ...scratch].join(""),
+  );
 
   const script = join(packageRoot(), "package/run/enter.sh");
   const enter = [script, folder, String(process.getuid?.()), String(process.getgid?.())];

@@ -142,6 +142,9 @@ async function forNoWorkload(session: Session): Promise<Surroundings> {
   const relay = session.startRelay({ ...anonymous(cluster), image: relayImageOf(all) });
   const services = new Services(kube, namespace, () => relay);
   const [targets] = await Promise.all([findTargets(kube, services, relay), relay.link()]);
+  const ports = withMappings([], options.port);
+  writeRecord(folder, { server: kube.server, namespace, ports });
+  await requireFree(ports, false);
   const needs = { folder, services, targets, server: kube.server, mayBePrivate: !options.rewrite };
   return prepareSurroundings({ ...needs, variables: new Map(), mounts: [] });
 }

@@ -15,6 +15,8 @@ import { exposedPorts, listeningPorts } from "./ports.ts";
 import { makePrivateRoot, type PrivateRoot, writeMounts } from "./root.ts";
 
 const PODS_AT_ONCE = 8;
+/** This machine has these too, and other programs need what is in them. */
+const TEMPORARY = /^(\/var)?\/(tmp|run)$|^\/dev\/shm$/;
 
 /** The ports that each Service declares. A headless one also leads to all that its pod listens on, or its image exposes. */
 export async function findTargets(kube: Connection, services: Services, relay: Relay): Promise<Targets> {
@@ -84,11 +86,19 @@ async function reachServices(needs: Needs, root: PrivateRoot | undefined): Promi
 
   const rewritten = [];
   for (const address of addresses.filter(({ service }) => nameless.has(service))) {
-    const { service, port, portVariable } = address;
+    const { variable, service, port, portVariable } = address;
     const ownPort = service === own?.name ? own.ports.find((each) => each.port === port)?.local : undefined;
-    // A program that is given only a host may have no variable for the port.
-    const keepsPort = portVariable && !variables.has(portVariable) && (await outbound.place(service, LOOPBACK));
-    rewritten.push({ ...address, local: ownPort ?? (keepsPort ? port : await outbound.portFor(service, port)) });
+    // A program that is given only a host may read no variable for the port. PostgreSQL's clients do.
+    const hasOnlyHost = portVariable !== undefined && !variables.has(portVariable);
+    const keepsPort = hasOnlyHost && (await outbound.place(service, LOOPBACK));
+    const local = ownPort ?? (keepsPort ? port : await outbound.portFor(service, port));
+    if (!hasOnlyHost || local === port || portVariable === "PGPORT") rewritten.push({ ...address, local });
+    else
+      say(
+        printable(
+          `${variable} is left as it is, and leads nowhere: port ${port} cannot be had here. Set ${portVariable} in the workload.`,
+        ),
+      );
   }
   const { changed, lines } = rewrite(variables, rewritten);
   const links = new Map<string, string>();
@@ -108,15 +118,16 @@ async function reachServices(needs: Needs, root: PrivateRoot | undefined): Promi
 }
 
 export async function prepareSurroundings(needs: Needs): Promise<Surroundings> {
-  const { folder, mounts, mayBePrivate } = needs;
+  const { folder, mayBePrivate } = needs;
+  const mounts = needs.mounts.filter(({ path, isScratch }) => !(isScratch && TEMPORARY.test(path)));
   const files = join(folder, "files");
   writeMounts(files, mounts);
-  const root = mayBePrivate ? await makePrivateRoot(folder, mounts) : undefined;
+  const root = mayBePrivate ? await makePrivateRoot(folder, files, mounts) : undefined;
   if (mayBePrivate && !root)
     say("This system gives a process no names of its own, so addresses in its variables are rewritten.");
   const variables = await reachServices(needs, root);
 
-  const elsewhere = mounts.filter((mount) => !mount.isScratch && !root?.placed.includes(mount)).map(({ path }) => path);
+  const elsewhere = mounts.filter((mount) => !root?.placed.includes(mount)).map(({ path }) => path);
   const paths = rewritePaths(variables, elsewhere, files);
   for (const path of elsewhere) say(printable(`${path} is now $DEVENV_ROOT${path}`));
   for (const [name, path] of paths) say(printable(`${name}: the path is now ${path}`));

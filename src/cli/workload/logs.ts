@@ -27,9 +27,10 @@ export const logs = (names: string[], options: LogsOptions): Promise<void> =>
     const { follow, previous, since } = options;
     const query = { previous, sinceSeconds: since && Math.ceil(since / 1000) };
     const show = logPrinter(shown);
+    // Also before following, since a watch would wait out a refusal.
+    const pods = await kube.list(PODS, withoutRelays(selection));
     if (follow) return followLogs(kube, selection, query, show);
 
-    const pods = await kube.list(PODS, withoutRelays(selection));
     const containers = sortedBy(
       pods,
       ({ metadata }) => `${metadata.labels?.[WORKLOAD_LABEL]} ${metadata.creationTimestamp}`,

@@ -98,11 +98,14 @@ export async function workbench(namespace: string) {
           volumes: [
             { name: "config", configMap: { name: "api" } },
             { name: "token", secret: { secretName: "api" } },
+            { name: "scratch", emptyDir: {} },
           ],
           volumeMounts: [
             { name: "config", mountPath: "/etc/api" },
             { name: "config", mountPath: "/config.json", subPath: "config.json" },
             { name: "token", mountPath: "/var/run/secrets/api" },
+            { name: "scratch", mountPath: "/srv" },
+            { name: "scratch", mountPath: "/tmp/cache" },
           ],
         },
         { name: "web", image, command: ["node", "/app/web.mjs"], ports: [{ port: 8080, localPort: WEB_PORT }] },

@@ -1,5 +1,6 @@
 // What the tests do from the laptop's network: client.ts ACTION PORT [NUMBER]
 import { once } from "node:events";
+import { get } from "node:http";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -58,10 +59,9 @@ const actions: Record<string, () => Promise<unknown>> = {
   /** The seconds for that many requests, each on a new connection. */
   async requests() {
     const request = async () => {
-      const answer = await text(
-        await open("GET / HTTP/1.0\r\n\r\n").then((socket) => socket.on("end", () => socket.end())),
-      );
-      if (!answer.endsWith("pod")) throw new Error(`The answer was ${answer}`);
+      const [response] = await once(get(`http://127.0.0.1:${port}/`, { agent: false }), "response");
+      const answer = await text(response);
+      if (answer !== "pod") throw new Error(`The answer was ${answer}`);
     };
     await request();
     const started = performance.now();

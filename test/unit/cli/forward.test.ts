@@ -74,10 +74,10 @@ it("finds the target port of a ready pod, and takes any port of a headless Servi
     }) as unknown as EndpointSlice;
   const unfit = [
     slice("other", endpoint("stranger", {})),
-    slice("web", endpoint("old", { terminating: true }), endpoint("young", { serving: false })),
+    slice("web", endpoint("old", { terminating: true }), endpoint("young", { ready: false })),
   ];
   expect(endpointOf(service, unfit, 80)).toBeUndefined();
-  const slices = [...unfit, slice("web", endpoint("new", { serving: true }))];
+  const slices = [...unfit, slice("web", endpoint("new", { ready: true, serving: false }))];
   expect([80, 5432].map((port) => endpointOf(service, slices, port))).toEqual(
     [8080, 5432].map((port) => ({ address: "ip-of-new", pod: "new", port })),
   );

@@ -95,7 +95,6 @@ describe("a run's folder", () => {
     mkdirSync(join(dead, "root"), { recursive: true });
     writeRecord(dead, record(4000));
     symlinkSync(dirname(scratch.write("mine/file", "kept")), join(dead, "root/link"));
-    chmodSync(join(dead, "root"), 0o555);
     expect(claimedPorts()).toEqual([3000]);
     removeDeadRuns();
     expect([existsSync(own), existsSync(dead), readFileSync(join(scratch.home, "mine/file"), "utf8")]).toEqual([
