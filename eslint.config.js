@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
-const edges = ["function", "provider", "cli", "gateway", "relay", "agent"];
+const edges = ["function", "provider", "cli", "gateway", "relay", "copier", "agent"];
 const middle = ["compose", "host", "mesh"];
 
 /** Imports point one way: edges, then the middle, then `kube` and `api`. */

@@ -658,6 +658,9 @@ spec:
                           type: string
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      portableData:
+                        description: Its volumes may follow it to a node of another architecture.
+                        type: boolean
                       restartPolicy:
                         description: "`OnFailure` or `Never` makes a Job, which runs once per change of its spec."
                         type: string

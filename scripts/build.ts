@@ -41,7 +41,7 @@ const targets = new Map<string, () => Promise<unknown>>([
   ["cli", bundleCli],
   ["scripts", copyHostScripts],
   ["stop-pods", () => bundle("agent/stop-pods", { entryNames: "stop-pods" })],
-  ...["function", "provider", "gateway", "relay", "agent"].map(
+  ...["function", "provider", "gateway", "relay", "copier", "agent"].map(
     (name) => [name, () => bundle(name, { entryNames: name })] as const,
   ),
 ]);

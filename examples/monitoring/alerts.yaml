@@ -17,7 +17,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $value }} of {{ $labels.gvk }} not Ready"
-            description: Find them with `kubectl get nodejoins,engineplacements,podplacements`.
+            description: Find them with `kubectl get nodejoins,engineplacements,podplacements,volumemoves`.
         - alert: DevEnvNotSynced
           expr: >-
             max by (gvk) (crossplane_managed_resource_exists{gvk=~"nodejoin.crossplane.io/.*"}

@@ -30,6 +30,7 @@ COPY --chmod=755 package/agent/entrypoint.sh /usr/local/bin/devenv-entrypoint
 COPY --chmod=755 package/agent/devenv-ctl.sh /usr/local/bin/devenv-ctl
 COPY package/agent/request.cnf /opt/devenv/request.cnf
 COPY dist/stop-pods.js /opt/devenv/stop-pods.mjs
+COPY dist/copier.js /opt/devenv/copier.mjs
 COPY dist/agent.js /opt/devenv/agent.mjs
 ENV NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt
 ENTRYPOINT ["tini", "--", "devenv-entrypoint"]

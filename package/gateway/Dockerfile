@@ -10,8 +10,9 @@ RUN --mount=source=package/unpack.sh,target=/unpack.sh --mount=from=base,source=
 FROM base
 COPY --from=packages /out/ /
 COPY dist/gateway.js /opt/devenv/gateway.mjs
-# Every home node has this image, so a relay starts with no pull.
+# Every home node has this image, so a relay or a copier starts with no pull.
 COPY --chmod=444 dist/relay.js /opt/devenv/relay.mjs
+COPY dist/copier.js /opt/devenv/copier.mjs
 # Left alone, V8 and malloc size themselves for the machine, whose memory we are here to free.
 ENV MALLOC_ARENA_MAX=2
 ENTRYPOINT ["tini", "--", "node", "--optimize-for-size", "/opt/devenv/gateway.mjs"]

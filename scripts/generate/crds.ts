@@ -6,6 +6,7 @@ import { podPlacementSpecSchema, podPlacementStatusSchema } from "../../src/api/
 import { POLICY_GROUP, POLICY_KIND, policySchema } from "../../src/api/policy.ts";
 import { providerConfigSpecSchema, providerConfigStatusSchema } from "../../src/api/provider-config.ts";
 import { exactlyOneOf } from "../../src/api/scalars.ts";
+import { volumeMoveSpecSchema, volumeMoveStatusSchema } from "../../src/api/volume-move.ts";
 import { fieldOf, openApiSchema, type JsonSchema } from "./schema.ts";
 
 interface Column {
@@ -109,6 +110,17 @@ export const providerKinds: CustomKind[] = [
       podPlacementStatusSchema,
     ),
     columns: managedColumns(column("NAMESPACE", ".spec.forProvider.namespace")),
+  },
+  {
+    ...managed,
+    kind: "VolumeMove",
+    plural: "volumemoves",
+    schema: withStatus(
+      "Brings a claim's local volume to one of some nodes.",
+      volumeMoveSpecSchema,
+      volumeMoveStatusSchema,
+    ),
+    columns: managedColumns(column("STEP", ".status.atProvider.step"), column("TO", ".status.atProvider.to")),
   },
   {
     ...configuration,

@@ -57,6 +57,7 @@ export type JoinStep = (typeof JOIN_STEPS)[number];
 export const nodeJoinObservationSchema = z.object({
   step: z.enum(JOIN_STEPS).optional().describe("How far the join has come."),
   host: z.string().optional().describe("The host's name or address."),
+  nextHost: z.string().optional().describe("The host that it will go to, once it has handed over its volumes."),
   address: z.string().optional().describe("The node's tunnel address, which is its InternalIP."),
   architecture: z.string().optional().describe("The host's architecture."),
   hostKey: z.string().optional().describe("The fingerprint of the host's SSH key."),

@@ -11,3 +11,10 @@ export function toNumber(quantity: Quantity): number {
   // A written exponent is read without rounding, so that 100m is exactly 0.1.
   return binary ? Number(digits) * 1024 ** power : Number(power === 0 ? digits : `${digits}e${3 * power}`);
 }
+
+/** For people, to about two digits. */
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
+  const amount = bytes / 1024 ** power;
+  return `${amount.toFixed(power > 0 && amount < 10 ? 1 : 0)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}

@@ -156,6 +156,7 @@ export const workloadSchema = withRules(
       .max(64)
       .optional()
       .describe("Workloads that must have started before its first start, and need not be ready."),
+    portableData: flag("Its volumes may follow it to a node of another architecture."),
     restartPolicy: z
       .enum(["Always", "OnFailure", "Never"])
       .optional()

@@ -28,11 +28,6 @@ export interface LoadOptions extends ChangeOptions {
   readonly pauseImage?: string;
 }
 
-export interface ResetOptions extends ChangeOptions {
-  readonly env?: string;
-  readonly yes?: boolean;
-}
-
 export interface WipeOptions extends SshOptions {
   readonly node?: string;
   readonly deleteData?: boolean;
@@ -100,18 +95,6 @@ export function registerSmallCommands(program: Command): void {
     .addOption(timeoutOption("15m"))
     .action(async (images: string[], options: LoadOptions) => {
       await (await import("./load/load.ts")).load(images, options);
-    });
-
-  const data = program.command("data").description("work with the stored data of workloads");
-  withClusterOptions(data.command("reset"))
-    .description("delete a workload's stored data, and start it empty")
-    .argument("<workload>", "the workload's name")
-    .option("--env <name>", "the environment (default: the one that has the workload)")
-    .option("-y, --yes", "do not ask first")
-    .addOption(dryRunOption())
-    .addOption(timeoutOption("5m"))
-    .action(async (workload: string, options: ResetOptions) => {
-      await (await import("./data/reset.ts")).reset(workload, options);
     });
 
   const command = program

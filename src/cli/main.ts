@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { registerSmallCommands } from "./commands.ts";
+import { registerDataCommands } from "./data/commands.ts";
 import { registerInstallCommands } from "./install/commands.ts";
 import { registerNodeCommands } from "./node/commands.ts";
 import { registerOfflineCommands } from "./offline/commands.ts";
@@ -17,6 +18,7 @@ const program = new Command("kubectl devenv")
 registerProjectCommands(program);
 registerRunCommands(program);
 registerWorkloadCommands(program);
+registerDataCommands(program);
 registerNodeCommands(program);
 registerSmallCommands(program);
 registerOfflineCommands(program);

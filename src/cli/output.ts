@@ -53,3 +53,11 @@ export const printable = (text: string): string => text.replace(/\p{Cc}+/gu, " "
 /** Prints a line of the result: on standard output, or on standard error if `-o` needs that. */
 export const report = (line: string, output?: string): void =>
   output ? say(printable(line)) : void process.stdout.write(`${printable(line)}\n`);
+
+/** The lines of a table. The columns in `right` are aligned to the right. */
+export function columns(rows: readonly (readonly string[])[], right: readonly number[] = []): string[] {
+  const widths = (rows[0] ?? []).map((_, at) => Math.max(...rows.map((row) => row[at]?.length ?? 0)));
+  const padded = (cell: string, at: number): string =>
+    cell[right.includes(at) ? "padStart" : "padEnd"](widths[at] ?? 0);
+  return rows.map((row) => printable(row.map(padded).join("  ")).trimEnd());
+}

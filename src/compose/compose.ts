@@ -15,6 +15,8 @@ import { reclaim } from "./reclaim.ts";
 import { failed, quoted, report, waiting, type Health, type Report } from "./report.ts";
 import { resolveLenders, resolveScopes } from "./scopes.ts";
 import { holdRefused, suspensionOf } from "./suspension.ts";
+import { composeMoves } from "./volumes/moves.ts";
+import { findStored } from "./volumes/stored.ts";
 import { composeWorkloads } from "./workloads/workloads.ts";
 
 export interface ComposeInput extends World {
@@ -83,13 +85,15 @@ function composeItems(
   const marked = <Item extends ItemStatus>(list: ItemRef["list"], items: Item[]): Item[] =>
     refusals.length === 0 ? items : items.map((item) => ({ ...item, ...refusalOf(list, item.name) }));
 
-  const nodes = composeNodes(plan, spec, policy);
+  const stored = findStored(plan, environment.workloads);
+  const { nodes, relocations } = composeNodes(plan, spec, policy, new Set(stored.map(({ node }) => node)));
   const lenders = resolveLenders(plan, spec);
   const scopes = resolveScopes(plan, nodes, lenders, environment.mayUseEngine);
+  const { moving, leaving } = composeMoves(plan, stored, { scopes, nodes, relocations }, policy);
   const placement = composePlacement(plan, environment, scopes);
   const installed = composePackages(plan, packages);
   return {
-    nodes: marked("nodes", nodes),
+    nodes: marked("nodes", [...nodes, ...leaving]),
     lenders: lenders.map(({ status }) => status),
     engine: composeEngine(plan, spec, policy),
     placement,
@@ -97,7 +101,7 @@ function composeItems(
     manifests: composeManifests(plan, spec.manifests ?? [], { packages: installed, placement }, (name) =>
       refusalOf("manifests", name),
     ),
-    workloads: marked("workloads", composeWorkloads(plan, environment, scopes, suspended)),
+    workloads: marked("workloads", composeWorkloads(plan, environment, { scopes, moving, suspended })),
     scopes: scopes.statuses(),
   };
 }

@@ -6,14 +6,15 @@ import { nodeName } from "../api/names.ts";
 import type { JoinStep, NodeJoinObservation, NodeJoinParameters } from "../api/node-join.ts";
 import type { Policy } from "../api/policy.ts";
 import { isReady, type EngineStatus, type NodeStatus } from "../api/status.ts";
-import { conditionIf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
+import { HOLDS_VOLUMES_ANNOTATION } from "../api/volume-move.ts";
+import { conditionIf, keyFor, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { progressing, READY, type Health } from "./report.ts";
 
-const NODE_JOIN = { apiVersion: PROVIDER_API_VERSION, kind: "NodeJoin" };
+export const NODE_JOIN = { apiVersion: PROVIDER_API_VERSION, kind: "NodeJoin" };
 const ENGINE_PLACEMENT = { apiVersion: PROVIDER_API_VERSION, kind: "EnginePlacement" };
 
-type Managed<Observation> = KubeObject<unknown, { atProvider?: Observation }>;
+export type Managed<Observation> = KubeObject<unknown, { atProvider?: Observation }>;
 
 /** The health of one of the provider's resources. Its reason and message reach the Claim unchanged. */
 export function managedHealth(resource: KubeObject | undefined, underWay: string): Health {
@@ -81,24 +82,63 @@ function describeStep(step: JoinStep | undefined): string {
   return step ? `Joining, at step ${step}` : "Waiting for provider-nodejoin to start";
 }
 
-export function composeNodes(plan: Plan, spec: EnvironmentSpec, policy: Policy): NodeStatus[] {
-  return sortedBy(spec.nodes, ({ name }) => name).map((node) => {
+/**
+ * A node whose spec names another machine. Both cannot be joined under one name, so the new one first joins as a stand-in
+ * and takes the volumes. The node then changes its host, and takes them back.
+ */
+export interface Relocation {
+  readonly node: string;
+  readonly standIn: string;
+  /** The node is still on its earlier host. */
+  readonly isWaiting: boolean;
+}
+
+/** No node of a spec can have this name, since it has a dot. */
+const standInFor = (node: string): string => `next.${node}`;
+
+/** `holding` are the nodes that have volumes of the workloads. */
+export function composeNodes(
+  plan: Plan,
+  spec: EnvironmentSpec,
+  policy: Policy,
+  holding: ReadonlySet<string>,
+): { nodes: NodeStatus[]; relocations: Relocation[] } {
+  const observedOf = (name: string): Managed<NodeJoinObservation> | undefined => plan.observed(NODE_JOIN, name);
+
+  function composeNode(node: NodeSpec, isKept = false): NodeStatus {
     const name = nodeName(node.name, plan.id);
-    const observed = plan.observed<Managed<NodeJoinObservation>>(NODE_JOIN, name);
+    const observed = observedOf(name);
     const { step, host, address, architecture, path, hostKey, jumpHostKey } = observed?.status?.atProvider ?? {};
     const health = managedHealth(observed, describeStep(step));
+    const annotations = holding.has(name) ? { [HOLDS_VOLUMES_ANNOTATION]: "true" } : undefined;
     const join = {
       ...NODE_JOIN,
-      metadata: plan.clusterMetadata(name),
+      metadata: { ...plan.clusterMetadata(name), annotations },
       spec: managedSpec(parametersOf(node, spec, plan), policy),
     };
+    if (isKept) plan.keep(keyFor(NODE_JOIN, name));
     return {
       name: node.name,
-      ...(plan.emit([join], isReady(health)) ?? health),
+      ...((isKept ? undefined : plan.emit([join], isReady(health))) ?? health),
       ...{ nodeName: name, scopes: sortedSet(node.scopes), step, host, address, architecture, path },
       ...{ hostKey, jumpHostKey },
     };
+  }
+
+  const relocations: Relocation[] = [];
+  const nodes = sortedBy(spec.nodes, ({ name }) => name).flatMap((node) => {
+    const [name, standIn] = [nodeName(node.name, plan.id), nodeName(standInFor(node.name), plan.id)];
+    const { nextHost } = observedOf(name)?.status?.atProvider ?? {};
+    const hasVolumes = holding.has(standIn) && observedOf(standIn) !== undefined;
+    if (!hasVolumes && !(nextHost && holding.has(name))) return composeNode(node);
+    relocations.push({ node: name, standIn, isWaiting: nextHost !== undefined });
+    const scopes = node.scopes.filter((scope) => scope !== ENGINE_SCOPE);
+    // The two will share a host, and so cannot share a port. Its volumes must outlast it if they have not left.
+    const own = { tunnel: node.tunnel && { ...node.tunnel, port: undefined }, reclaimPolicy: "Retain" as const };
+    const interim = { ...node, ...own, name: standInFor(node.name), host: nextHost, hostFrom: undefined, scopes };
+    return [composeNode(node), composeNode(interim, hasVolumes)];
   });
+  return { nodes, relocations };
 }
 
 /** Long enough for the scheduler's back-off to end, and for a volume to be provisioned. */

@@ -9,7 +9,7 @@ import {
 } from "../api/environment.ts";
 import type { LabelSelector } from "../api/environment.ts";
 import { ENVIRONMENT_LABEL, HOME_NODES_TERM, scopeLabel } from "../api/labels.ts";
-import { environmentId } from "../api/names.ts";
+import { environmentId, nodeName } from "../api/names.ts";
 import { isReady, type EnvironmentStatus, type ItemStatus, type NodeStatus, type ScopeStatus } from "../api/status.ts";
 import type { Toleration } from "../api/workload.ts";
 import type { CompositeSpec } from "./admit.ts";
@@ -21,7 +21,7 @@ export interface Lender {
   readonly id: string;
   readonly status: ItemStatus;
   /** Its nodes, if it lends them to us. */
-  readonly nodes?: readonly Pick<NodeStatus, "scopes" | "state">[];
+  readonly nodes?: readonly Pick<NodeStatus, "nodeName" | "scopes" | "state">[];
 }
 
 type Environment = KubeObject<CompositeSpec & Pick<EnvironmentSpec, "shareWith" | "nodes">, EnvironmentStatus>;
@@ -65,7 +65,11 @@ function resolveLender(plan: Plan, name: string, namespace: string): Lender {
   return {
     id,
     status: { name: id, ...READY },
-    nodes: nodes.map((node) => ({ scopes: node.scopes, state: states.get(node.name) ?? "Waiting" })),
+    nodes: nodes.map((node) => ({
+      nodeName: nodeName(node.name, id),
+      scopes: node.scopes,
+      state: states.get(node.name) ?? "Waiting",
+    })),
   };
 }
 
@@ -78,6 +82,8 @@ export interface Scope {
   readonly status: ScopeStatus;
   /** Tests that its nodes must pass, beside `status.nodeSelector`. */
   readonly nodeAffinity?: LabelSelector["matchExpressions"];
+  /** Its nodes, unless it is at home or they are an unavailable lender's. */
+  readonly members?: string[];
   /** Why its pods cannot run now. */
   readonly blocked?: Health;
   /** Pods must leave nodes that are no longer lent, without waiting for replacements. */
@@ -142,7 +148,7 @@ export function resolveScopes(
   mayUseEngine: boolean,
 ): Scopes {
   const nodes = [{ id: plan.id, nodes: ownNodes }, ...lenders].flatMap(({ id, nodes = [] }) =>
-    nodes.map((node) => ({ id, scopes: node.scopes ?? [], ready: isReady(node) })),
+    nodes.map((node) => ({ id, name: node.nodeName ?? "", scopes: node.scopes ?? [], ready: isReady(node) })),
   );
   const unavailable = lenders.filter((lender) => lender.nodes === undefined);
 
@@ -151,7 +157,10 @@ export function resolveScopes(
     const members = nodes.filter(({ scopes }) => scopes.includes(name));
     if (members.length === 0) return unavailable.length > 0 ? awaitingLender(plan, name, unavailable) : atHome(name);
     const blocked = members.some(({ ready }) => ready) ? undefined : waiting(`a node of scope ${name}`);
-    return { ...onNodes(name, sortedSet(members.map(({ id }) => id))), blocked };
+    const usable = members.filter(({ scopes }) => mayUseEngine || !scopes.includes(ENGINE_SCOPE));
+    // A lender that is away may have the node that holds a volume.
+    const known = unavailable.length === 0 ? sortedSet(usable.map((node) => node.name)) : undefined;
+    return { ...onNodes(name, sortedSet(members.map(({ id }) => id))), blocked, members: known };
   }
 
   const resolved = new Map<string, Scope>();

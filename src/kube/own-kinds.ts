@@ -9,5 +9,6 @@ export const OWN_KINDS = {
   nodeJoins: resource<never>(PROVIDER_API_VERSION, "NodeJoin", "nodejoins"),
   placements: resource<never>(PROVIDER_API_VERSION, "EnginePlacement", "engineplacements"),
   podPlacements: resource<never>(PROVIDER_API_VERSION, "PodPlacement", "podplacements"),
+  volumeMoves: resource<never>(PROVIDER_API_VERSION, "VolumeMove", "volumemoves"),
   providerConfigs: resource<never>(PROVIDER_API_VERSION, "ProviderConfig", "providerconfigs"),
 };

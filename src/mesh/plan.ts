@@ -53,6 +53,7 @@ export interface PathReport {
   readonly overSsh?: boolean;
 }
 
+export const GATEWAY = "devenv-gateway";
 export const GATEWAY_NAMESPACE = "kube-system";
 export const PEERS_SECRET = "devenv-peers";
 export const PEERS_KEY = "peers.json";

@@ -7,6 +7,7 @@ import { AwakeClock } from "./awake-clock.ts";
 import { enginePlacementController } from "./engine/controller.ts";
 import { Health } from "./health.ts";
 import { registry } from "./metrics.ts";
+import { volumeMoveController } from "./moves/controller.ts";
 import { nodeJoinController } from "./node-join/controller.ts";
 import { providerCommand, type ProviderOptions } from "./options.ts";
 import { podPlacementController } from "./placement/controller.ts";
@@ -53,6 +54,7 @@ try {
   const controllers = [
     nodeJoinController(context),
     enginePlacementController(context, timing),
+    volumeMoveController(context),
     podPlacementController(context, await servePlacement(context)),
   ];
   await runProvider(context, controllers, options, stop.signal);

@@ -23,7 +23,7 @@ tests:
           - exp_labels: {severity: warning, gvk: "nodejoin.crossplane.io/v1alpha1, Kind=NodeJoin"}
             exp_annotations:
               summary: 1 of nodejoin.crossplane.io/v1alpha1, Kind=NodeJoin not Ready
-              description: Find them with `kubectl get nodejoins,engineplacements,podplacements`.
+              description: Find them with `kubectl get nodejoins,engineplacements,podplacements,volumemoves`.
 
   - name: another provider's resources neither raise an alert nor stand in for ours
     input_series:

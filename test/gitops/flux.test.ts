@@ -225,7 +225,9 @@ it("keeps a pruned environment's data", async () => {
   await kubectl("wait", "--for=delete", `xdevenvironment/${STAGING}`, "--timeout=300s");
   expect(await list("pvc", "-n", STAGING)).toMatchObject([{ status: { phase: "Bound" } }]);
   expect(await get("namespace", STAGING)).toMatchObject({ status: { phase: "Active" } });
+  const volume = await kubectl("get", "pvc/db-data", "-n", STAGING, "--output=jsonpath={.spec.volumeName}");
   await kubectl("delete", "namespace", STAGING);
+  await eventually("deleting the data", () => lab.exec([...devenv, "data", "delete", volume, "--yes"]));
 });
 
 it("hands the host back on a revert", async () => {

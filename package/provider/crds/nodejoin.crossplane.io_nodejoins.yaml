@@ -359,6 +359,9 @@ spec:
                     host:
                       description: The host's name or address.
                       type: string
+                    nextHost:
+                      description: The host that it will go to, once it has handed over its volumes.
+                      type: string
                     address:
                       description: The node's tunnel address, which is its InternalIP.
                       type: string

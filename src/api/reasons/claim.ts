@@ -160,6 +160,25 @@ export const claimReasons = {
     remedy:
       "[Bind that volume again](data.md#after-the-namespace-was-deleted), or start empty with `kubectl devenv data reset`.",
   },
+  VolumeUnreachable: {
+    meaning: "A volume has to [move](data.md#data-follows-its-workload), and the node that has it does not answer.",
+    remedy:
+      "Bring that node back. If it is gone for good, take the workload out of the Claim, so that the node can leave.",
+  },
+  NoRoom: {
+    meaning: "The node that a volume has to move to lacks its size and 512 MiB more. The workload goes on where it is.",
+    remedy: "Free space there, perhaps with `kubectl devenv data delete`, or undo the edit.",
+  },
+  ArchitectureDiffers: {
+    meaning:
+      "A volume would move to another architecture, where a database may misread it. The workload goes on where it is.",
+    remedy:
+      "Set `portableData: true` on the workload if its files suit both. Otherwise undo the edit, and dump and restore.",
+  },
+  MoveFailed: {
+    meaning: "The copy broke off or differed. The volume is whole where it was, and its workload starts there again.",
+    remedy: "Fix what the message names. The move is tried again after a pause that grows to 30 minutes.",
+  },
   VolumeUnchanged: {
     meaning:
       "A volume cannot take the size or StorageClass that the spec now gives. It stays as it is; all else is applied.",
@@ -170,7 +189,7 @@ export const claimReasons = {
     remedy: "Check the name and `-n`. `kubectl devenv status` lists the workloads.",
   },
   NoStoredData: {
-    meaning: "`data reset` was given a workload that writes to no lasting volume.",
+    meaning: "A `data` command was given a workload that writes to no lasting volume.",
     remedy: "Name one that does. To start a workload anew, use `kubectl devenv restart`.",
   },
 } satisfies ReasonTable;

@@ -144,6 +144,21 @@ export const commandReasons = {
       "`forward` cannot listen on a `localPort`, or the process of `run` could not listen on its workload's port: something else has it, or it is reserved for root.",
     remedy: "Stop the other program, choose another `localPort`, or give `run` another with `--port PORT:LOCAL`.",
   },
+  ArchiveInvalid: {
+    meaning:
+      "`data import` was given a file that is cut short, reaches outside its folder or is of another workload. Nothing was changed.",
+    remedy:
+      "Give a whole, uncompressed file from `data export`, and a workload with the same volumes, user and database.",
+  },
+  TransferFailed: {
+    meaning:
+      "The pod of `data export` or `data import` was refused, or broke off. The message says what state the data is in.",
+    remedy: "Fix what it names, and run the command again. An import needs room for the old files and the new.",
+  },
+  DataNotDeleted: {
+    meaning: "`data delete` was given data that is unknown, in use, or on a host that has left.",
+    remedy: "See `kubectl devenv data list`. On a host that has left, use `wipe --delete-data`, and then `--forget`.",
+  },
   WorkloadNotRunning: {
     meaning: "The workload has no pod to enter or restart: it has not started, is suspended, or is swapped by `run`.",
     remedy: "See `kubectl devenv status`.",

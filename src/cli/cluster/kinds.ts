@@ -54,6 +54,7 @@ export const PROVIDERS = resource<Package>(`${PKG}/v1`, "Provider", "providers")
 export const PROVIDER_CONFIGS: Resource = OWN_KINDS.providerConfigs;
 export const PLACEMENTS: Resource = OWN_KINDS.placements;
 export const POD_PLACEMENTS: Resource = OWN_KINDS.podPlacements;
+export const VOLUME_MOVES: Resource = OWN_KINDS.volumeMoves;
 export const XRD_NAME = `xdevenvironments.${GROUP}`;
 
 export const PACKAGE_KINDS = [CONFIGURATIONS, FUNCTIONS, PROVIDERS];

@@ -34,6 +34,8 @@ export interface ExecOptions {
   readonly container?: string;
   /** Writes the command's standard input. */
   readonly feed?: (stdin: Writable) => Promise<void>;
+  /** Gets its standard output instead, and is left open. */
+  readonly output?: Writable;
   readonly signal: AbortSignal;
 }
 
@@ -42,7 +44,7 @@ export async function execInPod(
   config: KubeConfig,
   pod: Key,
   command: readonly string[],
-  { container, feed, signal }: ExecOptions,
+  { container, feed, output, signal }: ExecOptions,
 ): Promise<string> {
   const query = new URLSearchParams({ stdin: String(!!feed), stdout: "true", stderr: "true" });
   if (container) query.set("container", container);
@@ -51,7 +53,9 @@ export async function execInPod(
   let finish: (outcome: Outcome) => void;
   const finished = new Promise<Outcome>((resolve) => (finish = resolve));
   const link = await openChannels(config, pod, `exec?${query.toString()}`);
+  output?.on("drain", () => link.resume());
   link.on("message", (message: Buffer) => {
+    if (message[0] === EXEC.stdout && output) return void (output.write(message.subarray(1)) || link.pause());
     const text = message.subarray(1).toString();
     if (message[0] === EXEC.stdout) stdout = (stdout + text).slice(-KEPT_CHARACTERS);
     if (message[0] === EXEC.stderr) stderr = (stderr + text).slice(-KEPT_CHARACTERS);

@@ -1,9 +1,6 @@
 /** Pure: what commands say of stored volumes. */
 import type { VolumeClaim } from "../../kube/resources.ts";
-
-/** The node that has its folder. */
-export const selectedNode = ({ metadata }: VolumeClaim): string | undefined =>
-  metadata.annotations?.["volume.kubernetes.io/selected-node"];
+import { selectedNode } from "../../kube/volumes.ts";
 
 export function describeVolume(claim: VolumeClaim): string {
   const [node, size] = [selectedNode(claim), claim.spec?.resources?.requests?.storage];

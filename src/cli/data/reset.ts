@@ -9,7 +9,7 @@ import { nameOf } from "../cluster/kinds.ts";
 import { withProject } from "../cluster/project-folder.ts";
 import { describeVolume } from "../cluster/volumes.ts";
 import { environmentOf } from "../cluster/workloads.ts";
-import type { ResetOptions } from "../commands.ts";
+import type { ResetOptions } from "./commands.ts";
 import { report, waitUntilNone } from "../output.ts";
 import { type Prompter, withPrompter } from "../prompt.ts";
 

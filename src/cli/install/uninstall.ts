@@ -29,6 +29,7 @@ import {
   PACKAGE_KINDS,
   PLACEMENTS,
   POD_PLACEMENTS,
+  VOLUME_MOVES,
   PROVIDER_CONFIGS,
   PROVIDERS,
   SUPPORT_KINDS,
@@ -40,7 +41,8 @@ import { say } from "../output.ts";
 import { HELM } from "../tools/pins.ts";
 import { findTool, runTool } from "../tools/tools.ts";
 import { isOurs, OURS_SELECTOR, Writer } from "../installation/apply.ts";
-import { cleanupPod, GATEWAY, GATEWAY_CLEANUP } from "../installation/bundle.ts";
+import { GATEWAY } from "../../mesh/plan.ts";
+import { cleanupPod, GATEWAY_CLEANUP } from "../installation/bundle.ts";
 import { REGISTRY, REGISTRY_NODE_ANNOTATION } from "../installation/registry.ts";
 import { findCrossplane, helmTarget, RELEASE } from "../installation/crossplane.ts";
 import { requireAdmin } from "../installation/preflight.ts";
@@ -113,7 +115,7 @@ async function removeCrossplane(
 
 const NO_NODE = { "devenv.crossplane.io/uninstalling": "true" };
 
-const USER_KINDS = [CLAIMS, COMPOSITES, NODE_JOINS, PLACEMENTS, POD_PLACEMENTS];
+const USER_KINDS = [CLAIMS, COMPOSITES, NODE_JOINS, PLACEMENTS, POD_PLACEMENTS, VOLUME_MOVES];
 
 const ours = <T extends KubeObject>(kube: Kube, kind: Resource<T>): Promise<T[]> =>
   listIfServed(kube, kind, { labelSelector: OURS_SELECTOR });

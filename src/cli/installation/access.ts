@@ -47,8 +47,11 @@ const PROVIDER_RULES = [
   // The controller manager approves a request for a kubelet's certificate from whoever has this right.
   rule("certificates.k8s.io", ["certificatesigningrequests/nodeclient"], ["create"]),
   // Keeping retained volumes when their namespace goes.
-  rule("", ["persistentvolumeclaims"], READ),
+  rule("", ["persistentvolumeclaims"], [...READ, "patch"]),
   rule("", ["persistentvolumes"], [...READ, "patch"]),
+  // Moving volumes.
+  rule("", ["pods"], ["create"]),
+  rule("", ["persistentvolumes"], ["create", "delete"]),
   // Learning the cluster's network.
   rule("", ["services"], READ),
   rule("apps", ["daemonsets"], ["get", "list"]),

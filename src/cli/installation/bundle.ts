@@ -3,7 +3,7 @@ import type { Policy } from "../../api/policy.ts";
 import type { ProviderSettings } from "../../api/provider-config.ts";
 import type { Resource } from "../../kube/client.ts";
 import { DAEMON_SETS, PODS } from "../../kube/resources.ts";
-import { GATEWAY_READY_FILE, GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
+import { GATEWAY, GATEWAY_READY_FILE, GATEWAYS_CONFIG_MAP, PEERS_SECRET } from "../../mesh/plan.ts";
 import {
   CONFIGURATIONS,
   FUNCTIONS,
@@ -29,7 +29,6 @@ import {
 import { REGISTRY_FOLDER, type RegistryNames } from "./registry.ts";
 import { type Artifact, objectName, reference, type Tags } from "./release.ts";
 
-export const GATEWAY = "devenv-gateway";
 export const GATEWAY_CLEANUP = `${GATEWAY}-cleanup`;
 const STATE_FOLDER = "/var/lib/crossplane-devenv";
 

@@ -18,7 +18,7 @@ import {
   XRDS,
 } from "../cluster/kinds.ts";
 import { APP_LABEL, podsWith, podTrouble, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
-import { GATEWAY } from "./bundle.ts";
+import { GATEWAY } from "../../mesh/plan.ts";
 import { findCrossplane } from "./crossplane.ts";
 
 /** It has at least one pod, and all of them are current and available. */

@@ -87,8 +87,8 @@ export interface Release {
 export const IMAGE_SOURCES: Record<Image, string[]> = {
   function: ["package/function/Dockerfile", "dist/function.js"],
   provider: ["package/provider/Dockerfile", "dist/provider.js", "dist/scripts"],
-  gateway: ["package/gateway", "package/unpack.sh", "dist/gateway.js", "dist/relay.js"],
-  agent: ["package/agent", "package/unpack.sh", "dist/agent.js", "dist/stop-pods.js"],
+  gateway: ["package/gateway", "package/unpack.sh", "dist/gateway.js", "dist/relay.js", "dist/copier.js"],
+  agent: ["package/agent", "package/unpack.sh", "dist/agent.js", "dist/stop-pods.js", "dist/copier.js"],
 };
 
 async function filesUnder(

@@ -199,10 +199,19 @@ export interface Left {
   readonly keyIsLeft?: boolean;
 }
 
+/** What keeps a node that has left the spec: the move of a volume, or its fault. */
+function handOver({ status }: Environment, join?: NodeJoin): string | undefined {
+  const own = status?.nodes?.find(({ nodeName, scopes }) => nodeName === join?.metadata.name && !scopes);
+  const blocked = status?.workloads?.find(({ reason = "" }) =>
+    /^(NoRoom|MoveFailed|ArchitectureDiffers|VolumeUnreachable|DataMissing)$/.test(reason),
+  );
+  return own && (blocked?.message ?? own.message);
+}
+
 export async function followLeave(followed: Followed & { join: NodeJoin }): Promise<Left> {
-  await follow(followed, "leave", ({ join, show }) => {
+  await follow(followed, "leave", ({ join, environment, show }) => {
     if (join?.metadata.uid !== followed.join.metadata.uid) return true;
-    show(join?.metadata.deletionTimestamp ? STEPS.Leaving : "Waiting for Crossplane");
+    show(join?.metadata.deletionTimestamp ? STEPS.Leaving : (handOver(environment, join) ?? "Waiting for Crossplane"));
     return undefined;
   });
   const events = await eventsAbout(followed.kube, followed.join);

@@ -1,6 +1,7 @@
 /** `node add` and `node remove`, on a Claim in the cluster. With -f they hand over to in-file.ts. */
 import { isDeepStrictEqual } from "node:util";
 import { Fault } from "../../api/fault.ts";
+import { HOLDS_VOLUMES_ANNOTATION } from "../../api/volume-move.ts";
 import { hasCode, type Kube } from "../../kube/client.ts";
 import {
   choose,
@@ -219,6 +220,8 @@ export async function removeFromCluster(target: Target, node: string, options: E
 
   const { reclaimPolicy = "Retain", host = "its host" } = join?.spec?.forProvider ?? entry ?? {};
   const keeps = reclaimPolicy === "Retain";
+  if (join?.metadata.annotations?.[HOLDS_VOLUMES_ANNOTATION])
+    say("If it answers, it first hands over its workloads' volumes.");
   say(keeps ? `Any stored data stays on ${host}.` : `Stored data is deleted from ${host} (reclaimPolicy: Delete).`);
   const edit: Edit = ({ nodes = [] }) => nodes.filter((other) => other.name !== node);
   const written = options.dryRun ? preview(environment, edit) : await writeNodes(kube, environment, edit);

@@ -188,11 +188,8 @@ function ofNode(before: NodeJoin, after: NodeJoin | undefined, objects: readonly
   );
   if (names.length === 0) return undefined;
   const data = `Data of ${names.join(", ")} that is on this node`;
-  if (after)
-    return `${data} stays on ${host}. On another machine, its workload is held until the host is back or you run data reset.`;
-  return reclaimPolicy === "Delete"
-    ? `${data} is deleted.`
-    : `${data} stays on ${host}, and cannot be used without the node.`;
+  const rest = !after && reclaimPolicy === "Delete" ? "What does not move is deleted" : `A copy stays on ${host}`;
+  return `${data} moves ${after ? "with it" : "to another node of its scope, or home"}, if the node answers. ${rest}.`;
 }
 
 /** What a change means for stored data, which its fields alone do not show. `objects` are those of the old spec. */
@@ -205,5 +202,5 @@ function dataWarning(
   if (before.kind === VOLUME_CLAIM.kind) return after && ofClaim(before as VolumeClaim, after as VolumeClaim);
   const [from, to] = [storingPod(before), storingPod(after)];
   if (!from || !to || isDeepStrictEqual(from.nodeSelector, to.nodeSelector)) return undefined;
-  return "Its data does not move: it waits if the node that has its volume is not among the new ones.";
+  return "It stops while its local volumes are copied, unless their node is among the new ones. Host paths stay.";
 }

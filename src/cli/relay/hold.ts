@@ -17,6 +17,7 @@ function userName(): string {
   }
 }
 
+export const RENEW_MS = 5000;
 export const HOLDER = `${userName()}@${hostname()}`;
 const IDENTITY = `${HOLDER}, process ${process.pid}`;
 

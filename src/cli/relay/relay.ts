@@ -12,10 +12,9 @@ import { hasEnded, type Lease, LEASES, type Pod, PODS } from "../../kube/resourc
 import type { Environment } from "../cluster/environments.ts";
 import { podTrouble } from "../cluster/pods.ts";
 import { dialPod } from "../cluster/streams.ts";
-import { HOLDER, renewLease, takeLease } from "./hold.ts";
+import { HOLDER, RENEW_MS, renewLease, takeLease } from "./hold.ts";
 import { relayPod, type RelaySpec } from "./pod.ts";
 
-const RENEW_MS = 5000;
 const POLL_MS = 100;
 const RETRY_MS = 1000;
 /** After a refusal, which only a person can put right. */

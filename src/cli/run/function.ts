@@ -6,7 +6,7 @@ import type { Kube } from "../../kube/client.ts";
 import { conditionOf, controllerOf, DAEMON_SETS, type Deployment, DEPLOYMENTS } from "../../kube/resources.ts";
 import { FUNCTION_REVISIONS, type FunctionRevision, PACKAGE_LABEL } from "../../kube/resources.ts";
 import { SYSTEM_NAMESPACE } from "../cluster/pods.ts";
-import { GATEWAY } from "../installation/bundle.ts";
+import { GATEWAY } from "../../mesh/plan.ts";
 
 export const FUNCTION_PORT = 9443;
 const PAUSE_TIMEOUT_MS = 30_000;

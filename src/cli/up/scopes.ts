@@ -5,7 +5,7 @@ import { WORKLOAD_LABEL } from "../../api/names.ts";
 import type { NodeStatus } from "../../api/status.ts";
 import { sortedSet } from "../../compose/objects.ts";
 import { isHome, type Node, type VolumeClaim } from "../../kube/resources.ts";
-import { selectedNode } from "../cluster/volumes.ts";
+import { isLocalPath, selectedNode } from "../../kube/volumes.ts";
 import { DATA_SCOPE } from "../import/compose.ts";
 import type { Spec, Workload } from "../import/draft.ts";
 
@@ -13,20 +13,21 @@ const DEFAULT_SCOPE = "workloads";
 
 export const scopeOf = ({ scope = DEFAULT_SCOPE }: Workload): string => scope;
 
-/** The scopes that have stored data on one of the `home` nodes. Their pods could not follow them to a host. */
+/** The scopes that have stored data on one of the `home` nodes which could not follow them to a host. */
 export function scopesWithDataAtHome(
   { workloads = [], placement = [] }: Spec,
   claims: readonly VolumeClaim[],
   home: readonly string[],
 ): string[] {
-  const scopesUsing = ({ metadata }: VolumeClaim): string[] => {
+  const scopesUsing = (claim: VolumeClaim): string[] => {
+    const { metadata } = claim;
     const users = workloads.filter(
       ({ name, volumes = [] }) =>
         metadata.labels?.[WORKLOAD_LABEL] === name ||
         volumes.some(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName === metadata.name),
     );
     const isOthers = users.length === 0 && metadata.labels?.[WORKLOAD_LABEL] === undefined;
-    return isOthers ? placement.map(({ scope }) => scope) : users.map(scopeOf);
+    return isOthers ? placement.map(({ scope }) => scope) : isLocalPath(claim) ? [] : users.map(scopeOf);
   };
   const atHome = claims.filter((claim) => home.includes(selectedNode(claim) ?? ""));
   return sortedSet(atHome.flatMap(scopesUsing)).filter((scope) => scope !== LOCAL_SCOPE);

@@ -6,7 +6,7 @@ import { RELAY_LABEL } from "../../api/relay.ts";
 import { groupedBy, sortedBy } from "../../compose/objects.ts";
 import { isHome, type Node, type Pod } from "../../kube/resources.ts";
 import { keyText } from "../../kube/store.ts";
-import { printable } from "../output.ts";
+import { columns } from "../output.ts";
 
 interface Usage {
   readonly cpu?: { usageNanoCores?: number };
@@ -55,13 +55,7 @@ export function usageTable(readings: readonly Reading[], pods: readonly Pod[], n
       ];
     },
   );
-  const table = [["NAME", "CPU", "MEMORY"], ...rows];
-  const [first = 0, second = 0, third = 0] = [0, 1, 2].map((at) =>
-    Math.max(...table.map((row) => row[at]?.length ?? 0)),
-  );
-  const lines = table.map(([name = "", cpu = "", memory = "", remark = ""]) =>
-    printable(`${name.padEnd(first)}  ${cpu.padStart(second)}  ${memory.padStart(third)}  ${remark}`).trimEnd(),
-  );
+  const lines = columns([["NAME", "CPU", "MEMORY"], ...rows], [1, 2]);
 
   const home = readings.flatMap(({ node, stats }) => (isHome(node) && typeof stats !== "string" ? stats : []));
   const whole = home.map(({ node }) => node);

@@ -9,6 +9,7 @@ import type { Plan } from "../plan.ts";
 import { failed, progressing, quoted, READY, type Health } from "../report.ts";
 import type { Scope } from "../scopes.ts";
 import type { Marks } from "../volumes/marks.ts";
+import type { Moving } from "../volumes/moves.ts";
 import type { Exclusion } from "../volumes/writers.ts";
 import { selectorOf } from "./companions.ts";
 import type { ConfigState } from "./config.ts";
@@ -30,6 +31,8 @@ export interface Run {
   readonly scope: Scope;
   readonly config: ConfigState;
   readonly suspended: boolean;
+  /** Set while one of its volumes is on a node where it may no longer run. */
+  readonly moving?: Moving;
   /** Who has a process in its place. */
   readonly runBy?: string;
   /** A HorizontalPodAutoscaler sets its replicas. */
@@ -117,7 +120,7 @@ function deploymentOf(plan: Plan, run: Run): Runner {
   const recreate =
     scope.revoked === true || run.exclusion !== undefined || workload.volumes?.some(({ storage }) => storage);
   const spec = {
-    replicas: suspended ? 0 : workload.replicas,
+    replicas: suspended || run.moving?.isStopped ? 0 : workload.replicas,
     selector: { matchLabels: selectorOf(plan, workload.name) },
     strategy: recreate ? { type: "Recreate" } : ROLLING,
     template: templateOf(plan, run, checksum),
@@ -169,7 +172,12 @@ function jobOf(plan: Plan, run: Run): Runner {
       return {
         ...JOB,
         metadata: metadataOf(plan, name, workload, placement, start),
-        spec: { suspend: suspended || !start, completions: replicas, parallelism: replicas, template },
+        spec: {
+          suspend: suspended || !start || run.moving !== undefined,
+          completions: replicas,
+          parallelism: replicas,
+          template,
+        },
       };
     },
   };

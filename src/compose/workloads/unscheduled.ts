@@ -64,6 +64,7 @@ export function whyUnscheduled(plan: Plan, pod: Pod, makesClaim: (name: string) 
   const absent = /persistentvolumeclaim "([^"]+)" (not found|is being deleted)/.exec(verdict)?.[1];
   // The verdict outlasts its cause until the scheduler tries again.
   if (absent && (makesClaim(absent) || plan.existing(VOLUME_CLAIM, absent))) return waiting(`its volume ${absent}`);
+  if (verdict.includes("non-existent persistentvolume")) return waiting("its volume to be bound again");
   const pressure = verdict.includes("untolerated taint") ? pressureOn(plan, pod) : undefined;
   if (pressure) return pressure;
   const volume = localVolumeOf(plan, pod);

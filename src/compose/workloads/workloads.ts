@@ -8,6 +8,7 @@ import { READY, waiting, type Health } from "../report.ts";
 import type { Scopes } from "../scopes.ts";
 import { withPossibleChanges } from "../volumes/claims.ts";
 import { marksOf } from "../volumes/marks.ts";
+import type { Moving } from "../volumes/moves.ts";
 import { exclusionOf, writersByFolder, writtenVolumes } from "../volumes/writers.ts";
 import { companionsOf, loginNote } from "./companions.ts";
 import { configReader } from "./config.ts";
@@ -54,6 +55,10 @@ function updateBlocker({ suspended, scope, workload }: Run, runner: Runner, jobs
   return runner.isOutdated && !mustStop && jobs.length > 0 ? waiting(`${jobs.join(", ")}, to be updated`) : undefined;
 }
 
+/** A workload's pods stay as they are, and where they are, until its volumes have moved. */
+const moveBlocker = ({ moving, scope }: Run): Health | undefined =>
+  moving && (moving.health.reason ? moving.health : (scope.blocked ?? moving.health));
+
 function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: Health | undefined): Health {
   if (health.state === "Complete") return health;
   if (run.suspended) return { state: "Suspended" };
@@ -69,8 +74,7 @@ function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: He
 export function composeWorkloads(
   plan: Plan,
   { workloads, spec: { manifests = [] }, policy }: Environment,
-  scopes: Scopes,
-  suspended: boolean,
+  { scopes, moving, suspended }: { scopes: Scopes; moving: ReadonlyMap<string, Moving>; suspended: boolean },
 ): WorkloadStatus[] {
   const readConfig = configReader(plan, manifests, workloads);
   const written = new Map(workloads.map((workload) => [workload.name, writtenVolumes(workload, manifests)]));
@@ -88,6 +92,7 @@ export function composeWorkloads(
       workload,
       pod,
       suspended,
+      moving: moving.get(workload.name),
       runBy: isJob(workload) ? undefined : swaps.get(workload.name),
       autoscaled: manifests.some((manifest) => autoscales(manifest, workload.name)),
       scope: scopes.get(workload.scope),
@@ -104,7 +109,8 @@ export function composeWorkloads(
     const { name, scope, ports, credentials } = run.workload;
     const { started } = runner;
     const blockerOf = (): Health | undefined =>
-      started ? updateBlocker(run, runner, jobsBefore(name)) : firstStartBlocker(plan, run, runners);
+      moveBlocker(run) ??
+      (started ? updateBlocker(run, runner, jobsBefore(name)) : firstStartBlocker(plan, run, runners));
     const blocker = plan.world.assumeReady ? undefined : blockerOf();
     const health = healthOf(plan, run, runner, blocker);
     const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));

@@ -89,7 +89,10 @@ export class Execution implements External {
     const tools = this.clusterTools();
     await syncNode(tools, keepsPodsOut);
     this.drainFault = drainFault(this.pass.externalName, await evict(tools.kube, this.findings?.undrained ?? []));
-    if (plan(this.now()).phase === "Moving") {
+    const { phase } = plan(this.now());
+    // The host that was surveyed is not the node's.
+    if (phase === "HandingOver") return;
+    if (phase === "Moving") {
       // reclaimPolicy applies only when the NodeJoin is deleted, so a move keeps the old host's data.
       await this.leave("Retain");
       this.findings = undefined;

@@ -2,6 +2,7 @@
 import { Fault } from "../../api/fault.ts";
 import { scopeLabel } from "../../api/labels.ts";
 import type { JoinStep, NodeJoinObservation } from "../../api/node-join.ts";
+import { HOLDS_VOLUMES_ANNOTATION } from "../../api/volume-move.ts";
 import { sameMachine } from "../../host/login.ts";
 import { isHome } from "../../kube/resources.ts";
 import { joinHostPort } from "../../mesh/ranges.ts";
@@ -18,7 +19,8 @@ import { downloadFault } from "./steps/register-node.ts";
 import { STEPS } from "./steps/steps.ts";
 
 /** docs/architecture.md draws the transitions. */
-export type Phase = "Refused" | "Joining" | "Joined" | "Upgrading" | "RolledBack" | "Moving" | "Leaving" | "Left";
+export type Phase =
+  "Refused" | "Joining" | "Joined" | "Upgrading" | "RolledBack" | "HandingOver" | "Moving" | "Leaving" | "Left";
 
 export interface Plan {
   readonly phase: Phase;
@@ -69,6 +71,13 @@ function isMoving({ record, login, host: { facts } }: Reached): boolean {
   return !!record.leaving || (!sameMachine(login, record.login) && !sameAgent);
 }
 
+/** Whether its volumes must leave first. A node that is down is not waited for, unless it went down while handing over. */
+function mustHandOver(situation: Situation): boolean {
+  const { resource, record } = situation;
+  const hasVolumes = resource.metadata.annotations?.[HOLDS_VOLUMES_ANNOTATION] === "true" && !record?.leaving;
+  return hasVolumes && (takesPods(situation) || resource.status?.atProvider?.nextHost !== undefined);
+}
+
 function phaseOf(situation: Situation): Phase {
   const { record, login, keysReleased, recordBelongsTo } = situation;
   if (isDeleted(situation) && recordBelongsTo !== "a newer release") {
@@ -76,7 +85,7 @@ function phaseOf(situation: Situation): Phase {
     return record?.place || (!keysReleased && [login, record?.login].some(hasEnvironmentKey)) ? "Leaving" : "Left";
   }
   if (refusalOf(situation)) return "Refused";
-  if (isReached(situation) && isMoving(situation)) return "Moving";
+  if (isReached(situation) && isMoving(situation)) return mustHandOver(situation) ? "HandingOver" : "Moving";
   if (record?.upgrade) return record.upgrade.failure ? "RolledBack" : "Upgrading";
   return record?.software ? "Joined" : "Joining";
 }
@@ -100,7 +109,7 @@ function recordFor(situation: Situation, phase: Phase): NodeRecord | undefined {
   const { record, login } = situation;
   const recovered = recoveredRecord(situation);
   if (recovered) return withLogin({ ...situation, record: recovered, login: recovered.login });
-  if (["Refused", "Moving", "Leaving", "Left"].includes(phase)) return undefined;
+  if (["Refused", "HandingOver", "Moving", "Leaving", "Left"].includes(phase)) return undefined;
   if (!isReached(situation)) {
     // The first host key seen is pinned, even though the login then failed.
     const pins = !record?.place && (login?.pinnedKey ?? login?.jump?.pinnedKey);
@@ -137,6 +146,7 @@ export function statusOf(situation: Situation, step?: JoinStep): NodeJoinObserva
     ...(step && { step }),
     ...(host && { architecture: host.facts.architecture }),
     ...(direct && { directPeers: direct.length > 0 ? [...direct] : undefined }),
+    ...(isReached(situation) && !isMoving(situation) && { nextHost: undefined }),
     ...(isReached(situation) && { upgradeWaitsFor: upgradeBlocker(situation) }),
     host: record?.login.host ?? parameters.host,
     hostKey: record?.login.pinnedKey,
@@ -171,6 +181,10 @@ export function plan(situation: Situation): Plan {
   if (phase === "Refused") return { phase, observation: idle, fault: refusalOf(situation) };
   if (hostFault && !record?.place) {
     return { phase, observation: idle, status: statusOf(situation, "Connect"), fault: hostFault };
+  }
+  if (phase === "HandingOver") {
+    const observation = { exists: true, upToDate: true, available: takesPods(situation) };
+    return { phase, observation, status: { nextHost: situation.login?.host } };
   }
 
   const next = nextOf(situation, phase);

@@ -2,11 +2,13 @@ import { Command } from "commander";
 import { expect, it } from "vitest";
 import { registerSmallCommands } from "../../../src/cli/commands.ts";
 import { complete } from "../../../src/cli/completion.ts";
+import { registerDataCommands } from "../../../src/cli/data/commands.ts";
 import { registerRunCommands } from "../../../src/cli/run/commands.ts";
 import { registerWorkloadCommands } from "../../../src/cli/workload/commands.ts";
 
 const program = new Command();
-for (const register of [registerSmallCommands, registerRunCommands, registerWorkloadCommands]) register(program);
+for (const register of [registerSmallCommands, registerDataCommands, registerRunCommands, registerWorkloadCommands])
+  register(program);
 
 it.each([
   ["r", ["run", "restart", ":4"]],

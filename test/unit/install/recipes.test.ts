@@ -17,6 +17,7 @@ beforeEach(() => {
     "provider.js",
     "gateway.js",
     "relay.js",
+    "copier.js",
     "agent.js",
     "stop-pods.js",
     "scripts/facts.sh",

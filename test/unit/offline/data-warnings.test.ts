@@ -19,9 +19,12 @@ const shop = ({ host = "192.0.2.11", size = "10Gi", scope = "data", nodes = true
 it.each([
   [{ size: "5Gi" }, "A volume cannot shrink: it stays at 10Gi"],
   [{ size: "20Gi" }, "It stays at 10Gi unless its StorageClass expands volumes"],
-  [{ host: "192.0.2.12" }, "Data of db that is on this node stays on 192.0.2.11. On another machine"],
-  [{ nodes: false }, "Data of db that is on this node stays on 192.0.2.11, and cannot be used"],
-  [{ scope: "workloads" }, "Its data does not move"],
+  [
+    { host: "192.0.2.12" },
+    "Data of db that is on this node moves with it, if the node answers. A copy stays on 192.0.2.11",
+  ],
+  [{ nodes: false }, "Data of db that is on this node moves to another node of its scope, or home"],
+  [{ scope: "workloads" }, "It stops while its local volumes are copied"],
 ])("diff says what %j means for stored data", (change, warning) => {
   expect(formatChanges(diff(shop({}), shop(change)))).toContain(`    ! ${warning}`);
 });

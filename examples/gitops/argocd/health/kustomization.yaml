@@ -12,6 +12,7 @@ configMapGenerator:
       - resource.customizations.health.nodejoin.crossplane.io_NodeJoin=managed.lua
       - resource.customizations.health.nodejoin.crossplane.io_EnginePlacement=managed.lua
       - resource.customizations.health.nodejoin.crossplane.io_PodPlacement=managed.lua
+      - resource.customizations.health.nodejoin.crossplane.io_VolumeMove=managed.lua
       - resource.customizations.health.pkg.crossplane.io_Provider=package.lua
       - resource.customizations.health.pkg.crossplane.io_Function=package.lua
       - resource.customizations.health.pkg.crossplane.io_Configuration=package.lua

@@ -1,4 +1,4 @@
--- NodeJoin, EnginePlacement and PodPlacement.
+-- NodeJoin, EnginePlacement, PodPlacement and VolumeMove.
 local status = obj.status or {}
 local current = {}
 for _, condition in ipairs(status.conditions or {}) do

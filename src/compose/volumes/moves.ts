@@ -1,0 +1,97 @@
+/** Data follows its workload: a VolumeMove for each volume on a node where its workloads may no longer run. */
+import { PROVIDER_API_VERSION } from "../../api/managed.ts";
+import { withDigest } from "../../api/names.ts";
+import type { Policy } from "../../api/policy.ts";
+import { formatBytes } from "../../api/quantity.ts";
+import type { NodeStatus } from "../../api/status.ts";
+import { STOPPED_STEPS, type VolumeMoveObservation, type VolumeMoveParameters } from "../../api/volume-move.ts";
+import { type Managed, managedHealth, managedSpec, NODE_JOIN, type Relocation } from "../nodes.ts";
+import { conditionIf, keyFor, NODE } from "../objects.ts";
+import type { Plan } from "../plan.ts";
+import { progressing, type Health } from "../report.ts";
+import type { Scope, Scopes } from "../scopes.ts";
+import type { StoredVolume } from "./stored.ts";
+
+const VOLUME_MOVE = { apiVersion: PROVIDER_API_VERSION, kind: "VolumeMove" };
+
+/** What a move means for a workload. Until it is done, the workload's pods stay as they were. */
+export interface Moving {
+  readonly isStopped: boolean;
+  readonly health: Health;
+}
+
+function describe(claim: string, { step, from, to, copiedBytes = 0, totalBytes = 0 }: VolumeMoveObservation): string {
+  if (step === undefined || step === "Waiting") return `Waiting for a node that can take its volume ${claim}`;
+  const percent = Math.floor((100 * copiedBytes) / (totalBytes || 1));
+  const doing =
+    step === "Copying" ? `${formatBytes(copiedBytes)} of ${formatBytes(totalBytes)} (${percent}%)` : step.toLowerCase();
+  return `Moving its volume ${claim} from ${from} to ${to}: ${doing}`;
+}
+
+type Destination = Pick<VolumeMoveParameters, "nodes" | "deleteSource">;
+
+/** Undefined if the volume is where it belongs, or its scope's nodes are not known. */
+function destinationOf(
+  plan: Plan,
+  node: string,
+  scope: Scope,
+  relocations: readonly Relocation[],
+): Destination | undefined {
+  const { members, status } = scope;
+  const relocation = relocations.find((each) => each.node === node || each.standIn === node);
+  if (relocation && members?.includes(relocation.node)) {
+    if (node === relocation.node) return relocation.isWaiting ? { nodes: [relocation.standIn] } : undefined;
+    // The copy on the stand-in would be a second one on that host, and on a node that is about to go.
+    return relocation.isWaiting ? undefined : { nodes: [relocation.node], deleteSource: true };
+  }
+  if (status.location === "Nodes") return members && !members.includes(node) ? { nodes: members } : undefined;
+  return (plan.observed(NODE_JOIN, node) ?? plan.find({ ...NODE_JOIN, name: node })[0]) && {};
+}
+
+export interface Moves {
+  /** By workload. */
+  readonly moving: ReadonlyMap<string, Moving>;
+  /** The nodes that have left the spec, and stay until their volumes have left them. */
+  readonly leaving: NodeStatus[];
+}
+
+export function composeMoves(
+  plan: Plan,
+  stored: readonly StoredVolume[],
+  { scopes, nodes, relocations }: { scopes: Scopes; nodes: readonly NodeStatus[]; relocations: readonly Relocation[] },
+  policy: Policy,
+): Moves {
+  const moving = new Map<string, Moving>();
+  const leaving = new Map<string, NodeStatus>();
+  for (const { claimName, node, users } of stored) {
+    const scope = scopes.get(users[0].scope);
+    const destination = destinationOf(plan, node, scope, relocations);
+    if (!destination) continue;
+    const name = withDigest(`${claimName}.${plan.id}`, [plan.namespace, claimName]);
+    const observed = plan.observed<Managed<VolumeMoveObservation>>(VOLUME_MOVE, name);
+    const join = plan.observed(NODE_JOIN, node);
+    const isLeaving = join !== undefined && !nodes.some(({ nodeName }) => nodeName === node);
+    // A leave never hangs on a dead host. But a move that has begun waits for its source to come back.
+    if (isLeaving && (join.metadata.deletionTimestamp || !(observed ?? conditionIf(join, "Ready", "True")))) continue;
+    if (!join && plan.find({ ...NODE, name: node }).length === 0) continue;
+
+    const forProvider: VolumeMoveParameters = {
+      ...{ namespace: plan.namespace, claimName, environment: plan.id, ...destination },
+      nodeSelector: users[0].nodeSelector,
+      tolerations: [...(users[0].tolerations ?? []), ...(scope.status.tolerations ?? [])],
+      portable: users.some(({ portableData }) => portableData) || undefined,
+    };
+    const object = { ...VOLUME_MOVE, metadata: plan.clusterMetadata(name), spec: managedSpec(forProvider, policy) };
+    const seen = observed?.status?.atProvider ?? {};
+    const isStopped = STOPPED_STEPS.some((step) => step === seen.step);
+    const reported = managedHealth(observed, "");
+    const health = plan.emit([object], false) ?? (reported.reason ? reported : progressing(describe(claimName, seen)));
+    for (const { name: workload } of users)
+      if (!moving.get(workload)?.isStopped) moving.set(workload, { isStopped, health });
+    if (!isLeaving) continue;
+    plan.keep(keyFor(NODE_JOIN, node));
+    const handingOver = progressing(`Handing over the volume ${claimName} before it leaves`);
+    leaving.set(node, { name: node.replace(`.${plan.id}`, ""), nodeName: node, ...handingOver });
+  }
+  return { moving, leaving: [...leaving.values()] };
+}

@@ -1,0 +1,32 @@
+/** The local volumes that an environment's workloads mount, and the node that has each. */
+import { storageName } from "../../api/names.ts";
+import type { VolumeClaim } from "../../kube/resources.ts";
+import { isLocalPath, selectedNode } from "../../kube/volumes.ts";
+import { groupedBy, VOLUME_CLAIM } from "../objects.ts";
+import type { Plan } from "../plan.ts";
+import type { Workload } from "../workloads/preset.ts";
+
+export interface StoredVolume {
+  readonly claimName: string;
+  readonly node: string;
+  /** They all have one scope. */
+  readonly users: readonly [Workload, ...Workload[]];
+}
+
+/** A volume whose workloads are in different scopes is left out, since it cannot follow them all. */
+export function findStored(plan: Plan, workloads: readonly Workload[]): StoredVolume[] {
+  const mounts = workloads.flatMap((workload) =>
+    (workload.volumes ?? []).flatMap((volume) => {
+      const claimName = volume.storage ? storageName(workload.name, volume) : volume.persistentVolumeClaim?.claimName;
+      return claimName === undefined ? [] : { claimName, workload };
+    }),
+  );
+  return [...groupedBy(mounts, ({ claimName }) => claimName)].flatMap(([claimName, group]) => {
+    const claim = plan.existing<VolumeClaim>(VOLUME_CLAIM, claimName);
+    const node = claim && isLocalPath(claim) && !claim.metadata.deletionTimestamp ? selectedNode(claim) : undefined;
+    const [first, ...others] = group.map(({ workload }) => workload);
+    return node && first && others.every(({ scope }) => scope === first.scope)
+      ? { claimName, node, users: [first, ...others] }
+      : [];
+  });
+}
