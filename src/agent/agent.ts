@@ -1,6 +1,6 @@
 import { getServers } from "node:dns";
 import { existsSync, readFileSync, renameSync, watch, writeFileSync } from "node:fs";
-import { readFile, rm, writeFile } from "node:fs/promises";
+import { readFile, rename, rm, writeFile } from "node:fs/promises";
 import { isIPv4 } from "node:net";
 import { basename } from "node:path";
 import { configDigest, HOST_FORMAT, type AgentConfig, type AgentReport } from "../api/agent.ts";
@@ -22,6 +22,7 @@ import {
   CONTAINER_LOGS_DIR,
   CREDENTIAL_FILE,
   IMAGES_FILE,
+  KEPT_FILE,
   KEY_FILE,
   POD_RANGE_FILE,
   REPORT_FILE,
@@ -70,6 +71,14 @@ async function restartIfPodsAreStale(previous: Config | undefined, { node, mesh 
     await restartBecause("the API server has moved");
 }
 
+/** A full disk leaves the earlier record, and does not take the node down. */
+async function storeKept({ kept }: Config): Promise<void> {
+  const text = JSON.stringify(kept);
+  if (!kept || text === (await readFile(KEPT_FILE, "utf8").catch(() => undefined))) return;
+  await writeFile(`${KEPT_FILE}.new`, text, { mode: 0o600, flush: true });
+  await rename(`${KEPT_FILE}.new`, KEPT_FILE);
+}
+
 /** Keeps this container a node, from the configuration stored on its volume. It needs no provider after a reboot. */
 export async function runAgent(): Promise<void> {
   const [publicKey] = await Promise.all([ensureKey(KEY_FILE), isolateOuterTraffic()]);
@@ -87,6 +96,7 @@ export async function runAgent(): Promise<void> {
       publicKey,
       configDigest: digest,
       ...runtimeReport,
+      reachesCluster: config && reachesApi(config),
       tunnelProblem: tunnel.problem,
       repaired: tunnel.repaired,
       direct: (config?.mesh.peers ?? []).filter((peer) => peer.optional && paths[peer.name]?.mtu).map((p) => p.name),
@@ -127,6 +137,7 @@ export async function runAgent(): Promise<void> {
       await writeFile("/etc/hosts", hostsFile(await readFile("/etc/hosts", "utf8"), next.node));
       // The tunnel comes before the kubelet, because kindnet exits unless every node's address is on-link.
       await tunnel.follow(next.mesh);
+      await storeKept(next).catch(logFailure);
       config = next;
       digest = configDigest(text);
     } catch (error) {

@@ -7,6 +7,9 @@ export const KEY_FILE = `${STATE_DIR}/wireguard.key`;
 export const POD_RANGE_FILE = `${STATE_DIR}/pod-range`;
 export const BINARY_DIR = `${STATE_DIR}/bin`;
 
+/** On the volume that outlasts the node. The scripts in src/host/scripts know its name too. */
+export const KEPT_FILE = "/devenv-data/.kept.json";
+
 export const REPORT_FILE = `${RUN_DIR}/report.json`;
 /** Tells the node to register. It holds a token for k3s, a certificate for a kubelet, or nothing if that has one. */
 export const CREDENTIAL_FILE = `${RUN_DIR}/credential`;

@@ -15,6 +15,8 @@ const reportSchema = z.object({
   certified: z.boolean(),
   /** The kubelet answers its health check. */
   running: z.boolean(),
+  /** Packets cross to the API server's node. Another cluster reads this, and leaves the node alone. */
+  reachesCluster: z.boolean().optional(),
   tunnelProblem: problem.optional(),
   downloadProblem: problem.optional(),
   runtimeProblem: problem.optional(),

@@ -1,5 +1,6 @@
 /** What the provider and the agent exchange. These files are stored on hosts: a change of shape needs a new format. */
 import { createHash } from "node:crypto";
+import type { KeptRecord } from "./kept.ts";
 import type { ProxySettings } from "./proxy.ts";
 
 export const HOST_FORMAT = 1;
@@ -51,6 +52,8 @@ export interface AgentConfig<Mesh> {
   readonly format: typeof HOST_FORMAT;
   readonly node: NodeConfig;
   readonly mesh: Mesh;
+  /** The agent stores it beside the data, for the next cluster to find. */
+  readonly kept?: KeptRecord;
 }
 
 // Only the type, so that the agent's bundle does not include zod.

@@ -41,6 +41,12 @@ export const nodeSettingsFields = {
   reclaimPolicy: reclaimPolicySchema
     .default("Retain")
     .describe("Whether stored data stays on the host when the node leaves."),
+  adoptData: z
+    .boolean()
+    .optional()
+    .describe(
+      "Whether to take this node's data from another cluster that does not answer. Unset, only from one that is gone.",
+    ),
   tunnel: z
     .strictObject({
       endpoint: hostSchema.optional().describe("The name or address to send WireGuard to. The SSH host by default."),

@@ -84,6 +84,8 @@ export interface Scope {
   readonly nodeAffinity?: LabelSelector["matchExpressions"];
   /** Its nodes, unless it is at home or they are an unavailable lender's. */
   readonly members?: string[];
+  /** Those of its own nodes whose hosts may yet turn out to have data from an earlier cluster. */
+  readonly unsurveyed?: string[];
   /** Why its pods cannot run now. */
   readonly blocked?: Health;
   /** Pods must leave nodes that are no longer lent, without waiting for replacements. */
@@ -135,6 +137,10 @@ function awaitingLender(plan: Plan, name: string, unavailable: readonly Lender[]
   };
 }
 
+/** A host that cannot be joined is not waited for, unless it is known to have data. */
+const isUnsurveyed = ({ state, reason, step = "Connect" }: NodeStatus): boolean =>
+  reason === "DataLeftBehind" || (state === "Progressing" && ["Connect", "Inspect", "InstallDocker"].includes(step));
+
 export interface Scopes {
   readonly get: (name: string) => Scope;
   /** Every scope that a node declares, or that has been asked for. */
@@ -160,7 +166,10 @@ export function resolveScopes(
     const usable = members.filter(({ scopes }) => mayUseEngine || !scopes.includes(ENGINE_SCOPE));
     // A lender that is away may have the node that holds a volume.
     const known = unavailable.length === 0 ? sortedSet(usable.map((node) => node.name)) : undefined;
-    return { ...onNodes(name, sortedSet(members.map(({ id }) => id))), blocked, members: known };
+    // With one node, no pod can start anywhere else meanwhile.
+    const own = members.length > 1 ? ownNodes.filter(({ scopes }) => scopes?.includes(name)) : [];
+    const unsurveyed = own.filter(isUnsurveyed).map((node) => node.name);
+    return { ...onNodes(name, sortedSet(members.map(({ id }) => id))), blocked, members: known, unsurveyed };
   }
 
   const resolved = new Map<string, Scope>();

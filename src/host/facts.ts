@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { parseReport, type AgentReport } from "../api/agent-report.ts";
+import { readJson } from "../api/json.ts";
+import { type KeptRecord, keptRecordSchema } from "../api/kept.ts";
 
 const containerSchema = z.object({
   Id: z.string(),
@@ -16,6 +18,23 @@ const containerSchema = z.object({
   NetworkSettings: z.object({ Networks: z.record(z.string(), z.unknown()).nullish() }),
 });
 export type ContainerFacts = z.infer<typeof containerSchema>;
+
+/** A node of another cluster, as its data volume shows it. */
+export interface FormerNode {
+  readonly node: string;
+  readonly clusterId: string;
+  readonly hasAgent: boolean;
+  readonly reachesCluster: boolean;
+  readonly record: KeptRecord;
+}
+
+function readFormerNode(line: string): FormerNode[] {
+  const [, node, clusterId = "", state, text] = /^devenv-(\S+)-(\w{8})-data (\S+) (.*)/.exec(line) ?? [];
+  const record = readJson(keptRecordSchema, text);
+  return node && record
+    ? [{ node, clusterId, hasAgent: state !== "left", reachesCluster: state === "joined", record }]
+    : [];
+}
 
 /** The facts that preflight checks. They are gathered only while no agent is running, or on request. */
 export interface Survey {
@@ -37,6 +56,7 @@ export interface Survey {
   readonly bridgeRanges: readonly string[];
   /** The UDP ports in use, except by this node's own container. */
   readonly udpPorts: readonly number[];
+  readonly formerNodes: readonly FormerNode[];
 }
 
 export interface HostFacts {
@@ -99,6 +119,7 @@ export function parseFacts(output: string): HostFacts {
           rootless: one("docker-security")?.includes("rootless") ?? false,
           bridgeRanges: all("bridge").filter((range) => !range.includes(":")),
           udpPorts: ports.filter((port) => !ownPorts.includes(port)),
+          formerNodes: all("former").flatMap(readFormerNode),
         }
       : undefined,
   };

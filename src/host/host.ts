@@ -82,6 +82,11 @@ export class Host {
     return (await this.run("load-image", args, "load the agent image on", options)).trim();
   }
 
+  /** Moves folders from one data volume to this node's. */
+  async adoptData(from: string, to: string, paths: readonly string[]): Promise<void> {
+    await this.run("adopt-data", [this.names.label, from, to, ...paths], "take over the earlier data on");
+  }
+
   async replaceAgent(spec: ContainerSpec): Promise<void> {
     const { label, stateVolume, dataVolume, container } = spec.names;
     const args = [label, stateVolume, dataVolume, container, ...createArguments(spec)];
@@ -119,9 +124,9 @@ export class Host {
   }
 
   /** Removes the container and volumes, starting Docker if need be. Returns the volumes kept because they hold data. */
-  async removeAgent(reclaimPolicy: "Retain" | "Delete"): Promise<string[]> {
+  async removeAgent(reclaimPolicy: "Retain" | "Delete", { label } = this.names): Promise<string[]> {
     const remove = (): Promise<string> =>
-      this.run("remove-agent", [this.names.label, reclaimPolicy], "remove the agent from", {
+      this.run("remove-agent", [label, reclaimPolicy], "remove the agent from", {
         timeoutMs: STOP_MS + 3 * MINUTE_MS,
       });
     const kept = await remove().catch(async (error: unknown) => {

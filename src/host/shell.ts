@@ -11,6 +11,7 @@ export type ScriptName =
   | "inspect"
   | "install-docker"
   | "load-image"
+  | "adopt-data"
   | "start-agent"
   | "repair-agent"
   | "stop-agent"

@@ -11,7 +11,7 @@ import { ProviderConfigs } from "./managed/provider-configs.ts";
 import type { ProviderOptions } from "./options.ts";
 import { reportRefusals } from "./refusals.ts";
 import { expireRelays } from "./relays.ts";
-import { protectVolumes } from "./volumes.ts";
+import { keepVolumes } from "./volumes/keeper.ts";
 
 const ABORT_GRACE_MS = 10_000;
 
@@ -43,7 +43,7 @@ export async function runProvider(
     fillCredentials(context, recorder, signal);
     reportRefusals(context, recorder, signal);
     reportKeptResources(context, recorder);
-    protectVolumes(context, signal);
+    keepVolumes(context, signal);
     expireRelays(context, signal);
 
     await Promise.race([Promise.all(loops.map((loop) => loop.start())), stopping]);

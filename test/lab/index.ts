@@ -7,7 +7,7 @@ import { addHomeNode, rebootControlPlaneAt, rebootWithNewAddress, removeHomeNode
 import { publicImages } from "./images/catalogue.ts";
 import { packLayer, push, type ImageConfig } from "./images/oci.ts";
 import { provideKind } from "./kind/kind.ts";
-import { requireLab, startLab, type LabOptions } from "./lifecycle.ts";
+import { recreateCluster, requireLab, startLab, type LabOptions } from "./lifecycle.ts";
 import { capture } from "./machine/capture.ts";
 import { addHost, host, hosts, moveHost, powerOff, powerOn, reboot } from "./machine/hosts.ts";
 import { removeHost, resetHost, sshKeyFile } from "./machine/hosts.ts";
@@ -86,6 +86,7 @@ export async function attach() {
     pushImage,
     provideKind,
     restartApiServer,
+    recreateCluster,
   };
 }
 export type Lab = Awaited<ReturnType<typeof attach>>;

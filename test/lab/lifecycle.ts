@@ -10,7 +10,7 @@ import { cgroupsOf, claimCgroups, destroyCgroups } from "./machine/cgroups.ts";
 import { addHost, generateKey, mostHosts, sshKeyFile } from "./machine/hosts.ts";
 import { internetParts, startInternet } from "./machine/internet.ts";
 import { addToLaptop, laptop, laptopDockerReady, startLaptop, stopLaptopDocker } from "./machine/laptop.ts";
-import { isRunning } from "./machine/machine.ts";
+import { isRunning, machines, removeMachine } from "./machine/machine.ts";
 import { cacheFolder, inLab } from "./paths.ts";
 import { interruption, LabError, run, step, together } from "./process.ts";
 import { removeAbandonedEntries } from "./setup/cache.ts";
@@ -106,6 +106,13 @@ export async function startLab({ hosts = 1, bare = 0, homeNodes = 1, keep = fals
     throw error;
   }
   if (keep) callOffGuard();
+}
+
+/** As `kind delete cluster` and `kind create cluster`: the hosts are not told, and the laptop keeps its files. */
+export async function recreateCluster() {
+  for (const { name, role } of await machines()) if (role === "home") await removeMachine(name);
+  await createCluster(homeNodeNames(1));
+  await installAddons(1);
 }
 
 function callOffGuard() {

@@ -273,6 +273,9 @@ spec:
                       enum:
                         - Retain
                         - Delete
+                    adoptData:
+                      description: Whether to take this node's data from another cluster that does not answer. Unset, only from one that is gone.
+                      type: boolean
                     tunnel:
                       description: How the tunnel reaches the host.
                       type: object

@@ -156,9 +156,9 @@ export const claimReasons = {
   },
   DataLeftBehind: {
     meaning:
-      "The namespace was deleted and made again, and a volume of the earlier one still holds this workload's data. The workload does not start.",
+      "Earlier data was found that cannot be taken unasked: it is another cluster's, which may still exist, or its login was not kept. The node does not join, or the workload does not start.",
     remedy:
-      "[Bind that volume again](data.md#after-the-namespace-was-deleted), or start empty with `kubectl devenv data reset`.",
+      "On a node, set [`adoptData`](data.md#a-new-cluster-or-namespace). For a workload, [bind the volume again](data.md#a-new-cluster-or-namespace), or start empty with `kubectl devenv data reset`.",
   },
   VolumeUnreachable: {
     meaning: "A volume has to [move](data.md#data-follows-its-workload), and the node that has it does not answer.",

@@ -12,6 +12,7 @@ import { findCrossplane, installCrossplane } from "../installation/crossplane.ts
 import { DEFAULT_CROSSPLANE_NAMESPACE, DEFAULT_REGISTRY_IMAGE } from "../installation/defaults.ts";
 import { fillRegistry, releaseFor } from "../installation/fill.ts";
 import { bundlePending, crdPending, crossplanePending } from "../installation/health.ts";
+import { lineageOf } from "../installation/lineage.ts";
 import {
   checkedHomeNodes,
   effectivePolicy,
@@ -76,7 +77,12 @@ async function makePlan(
   const needsCrossplane = !crossplane || !!unfinished;
   const namespace = crossplane?.namespace ?? options.namespace ?? DEFAULT_CROSSPLANE_NAMESPACE;
 
-  const remembered = withFlags(options.reset ? {} : await recall(kube), { ...options, ...(policy && { policy }) });
+  const earlier = await recall(kube);
+  const lineage = earlier.lineage ?? (await lineageOf(kube.context));
+  const remembered = withFlags(
+    { ...(options.reset ? {} : earlier), lineage },
+    { ...options, ...(policy && { policy }) },
+  );
   const effective = effectivePolicy(remembered.policy);
   if (effective.access.view) await requireNoSecretsInClaims(kube);
   const release = await releaseFor(home, remembered);

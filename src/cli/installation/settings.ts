@@ -1,12 +1,13 @@
 /** What the flags of `install` set, and the ones that later runs remember. */
 import * as z from "zod";
+import { INSTALL_CONFIG_MAP } from "../../api/kept.ts";
 import type { ProviderSettings } from "../../api/provider-config.ts";
 import type { Kube } from "../../kube/client.ts";
 import { CONFIG_MAPS } from "../../kube/resources.ts";
 import { manifest, type Manifest } from "../cluster/kinds.ts";
 import { SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 
-const KEY = { name: "devenv-install", namespace: SYSTEM_NAMESPACE };
+const KEY = { name: INSTALL_CONFIG_MAP, namespace: SYSTEM_NAMESPACE };
 
 const rememberedSchema = z
   .object({
@@ -17,6 +18,7 @@ const rememberedSchema = z
     containerdSource: z.string(),
     toolSource: z.string(),
     agentPlatform: z.array(z.string()),
+    lineage: z.string(),
     policy: z.record(z.string(), z.unknown()),
   })
   .partial();
@@ -31,11 +33,12 @@ export function withFlags(earlier: Remembered, flags: Pick<Remembered, "agentPla
 }
 
 export async function recall(kube: Kube): Promise<Remembered> {
-  return rememberedSchema.parse(JSON.parse((await kube.get(CONFIG_MAPS, KEY))?.data?.flags ?? "{}"));
+  const { flags = "{}", lineage } = (await kube.get(CONFIG_MAPS, KEY))?.data ?? {};
+  return rememberedSchema.parse({ ...(JSON.parse(flags) as object), ...(lineage && { lineage }) });
 }
 
-export const rememberedObject = (remembered: Remembered): Manifest =>
-  manifest(CONFIG_MAPS, KEY, { data: { flags: JSON.stringify(remembered, undefined, 2) } });
+export const rememberedObject = ({ lineage, ...flags }: Remembered): Manifest =>
+  manifest(CONFIG_MAPS, KEY, { data: { flags: JSON.stringify(flags, undefined, 2), ...(lineage && { lineage }) } });
 
 /** The flags that end up in the default ProviderConfig. */
 export interface HostOptions {

@@ -1,4 +1,5 @@
 // Fits a preset's server to its stored data: it keeps the image that wrote the data, and prepares it before a start.
+import { ADOPTED_ANNOTATION as ADOPTED, IMAGE_ANNOTATION as IMAGE } from "../../api/kept.ts";
 import { credentialsName, PREPARE_DATA } from "../../api/names.ts";
 import type { Deployment } from "../../kube/resources.ts";
 import { isUpdated } from "../../kube/workloads.ts";
@@ -9,7 +10,8 @@ import { isJob, type Workload } from "../workloads/preset.ts";
 import { hasLastingVolume } from "./server.ts";
 
 const PRESET = "devenv.crossplane.io/preset";
-const IMAGE = "devenv.crossplane.io/image";
+/** Set once the image of an adopted volume has been taken over. */
+const NOTED = "devenv.crossplane.io/adoption-noted";
 
 export interface Fitted {
   readonly workload: Workload;
@@ -42,8 +44,14 @@ function withImage(plan: Plan, workload: Workload): Fitted {
   const existing = places.flatMap(([type, name]) => plan.existing(type, name) ?? []);
   const noted = existing.map(({ metadata }) => metadata.annotations).find((notes) => notes?.[PRESET] === spec.preset);
   // Data that remembers no image was written by the preset's floating tag, which may be newer than the pinned one.
-  const before = noted?.[IMAGE] ?? (existing.length > 0 ? preset.image : preset.pinnedImage);
-  const notes = { [PRESET]: spec.preset, [IMAGE]: spec.image && hasServed(plan, workload) ? spec.image : before };
+  const adopted = existing.map(({ metadata }) => metadata.annotations).find((notes) => notes?.[ADOPTED]);
+  const inherited = adopted?.[NOTED] === undefined ? adopted?.[ADOPTED] : undefined;
+  const before = inherited ?? noted?.[IMAGE] ?? (existing.length > 0 ? preset.image : preset.pinnedImage);
+  const notes = {
+    [PRESET]: spec.preset,
+    [IMAGE]: spec.image && hasServed(plan, workload) ? spec.image : before,
+    ...(adopted && { [NOTED]: "true" }),
+  };
   const keys = places.map(([type, name]) => keyFor(type, name));
   return {
     workload: using(before),

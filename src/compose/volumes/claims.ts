@@ -1,4 +1,5 @@
 /** What becomes of a PersistentVolumeClaim, and which changes it can take. */
+import { RECORDED_ANNOTATION } from "../../api/kept.ts";
 import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL } from "../../api/labels.ts";
 import { storageName } from "../../api/names.ts";
 import { toNumber } from "../../api/quantity.ts";
@@ -22,21 +23,30 @@ export function outlastsEnvironment(plan: Plan, { storage, persistentVolumeClaim
   return !ours || isLasting(ours);
 }
 
-/** Names a volume that the provider kept when an earlier namespace of this name was deleted. */
-export function formerVolume(plan: Plan, volumes: readonly WrittenVolume[]): string | undefined {
+export const isUnbound = (plan: Plan, claimName: string): boolean =>
+  !plan.existing<VolumeClaim>(VOLUME_CLAIM, claimName)?.spec?.volumeName;
+
+/** A volume that was kept when an earlier namespace or cluster was deleted. The provider gives back one that it has recorded. */
+export function formerVolume(
+  plan: Plan,
+  volumes: readonly WrittenVolume[],
+): { description: string; isRecorded: boolean } | undefined {
   const uid = plan.findNamespace()?.metadata.uid;
   const kept = plan.find<PersistentVolume>({ ...PERSISTENT_VOLUME, labels: { [ENVIRONMENT_LABEL]: plan.id } });
   const former = sortedBy(kept, ({ metadata }) => metadata.creationTimestamp ?? "").findLast(
     ({ metadata, spec }) =>
       metadata.labels?.[NAMESPACE_UID_LABEL] !== uid &&
       spec.persistentVolumeReclaimPolicy === "Retain" &&
-      volumes.some(({ claimName }) => claimName !== undefined && claimName === spec.claimRef?.name),
+      volumes.some(
+        ({ claimName }) => claimName !== undefined && claimName === spec.claimRef?.name && isUnbound(plan, claimName),
+      ),
   );
   if (!former) return undefined;
   // Crossplane does not watch it.
   plan.polling = true;
   const [node] = nodesOfVolume(former);
-  return `the PersistentVolume ${former.metadata.name}${node ? ` on the node ${node}` : ""}`;
+  const description = `the PersistentVolume ${former.metadata.name}${node ? ` on the node ${node}` : ""}`;
+  return { description, isRecorded: former.metadata.annotations?.[RECORDED_ANNOTATION] !== undefined };
 }
 
 export const sizeOf = (claim: VolumeClaim): string | number | undefined => claim.spec?.resources?.requests?.storage;

@@ -2,17 +2,18 @@
  * Keeps a workload from starting on an empty folder in place of its data. An init container marks each volume at its
  * first use. A ConfigMap records that it has, and from then on the init container fails wherever the mark is missing.
  */
+import { ADOPTED_ANNOTATION } from "../../api/kept.ts";
 import { RESET_ANNOTATION } from "../../api/labels.ts";
 import { digest, marksName, VOLUME_CHECK, WORKLOAD_LABEL } from "../../api/names.ts";
 import { type Deployment, hasEnded, type Pod, type VolumeClaim } from "../../kube/resources.ts";
 import { CONFIG_MAP, DEPLOYMENT, isRecord, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
-import { failed, type Health } from "../report.ts";
+import { failed, type Health, progressing, waiting } from "../report.ts";
 import { podsOf } from "../workloads/diagnose.ts";
 import type { PodContainer } from "../workloads/pod.ts";
 import type { Workload } from "../workloads/preset.ts";
 import { CHECK_VOLUMES } from "./check-volumes.generated.ts";
-import { formerVolume, outlastsEnvironment } from "./claims.ts";
+import { formerVolume, isUnbound, outlastsEnvironment } from "./claims.ts";
 import type { WrittenVolume } from "./writers.ts";
 
 /**
@@ -24,8 +25,8 @@ type Expected = "pending" | "new" | "filled" | "marked";
 export interface Marks {
   readonly record: KubeObject;
   readonly check: PodContainer;
-  /** Why the workload must not make its first start. */
-  held(): Health | undefined;
+  /** Why the workload must not make its first start. `unsurveyed` are nodes whose hosts have not been looked at yet. */
+  held(unsurveyed: readonly string[]): Health | undefined;
   /** Set when the check has failed. */
   missing(): Health | undefined;
 }
@@ -94,6 +95,7 @@ export function marksOf(
     const was = (expected: Expected): boolean => before[volume.name] === `${expected}:${token}`;
     if (was("marked") || was(strictest) || podThatFound(`${volume.name} marked:${token}`)) return strictest;
     if (was("filled") || podThatFound(`${volume.name} filled:${token}`)) return "filled";
+    if (claim?.metadata.annotations?.[ADOPTED_ANNOTATION] !== undefined && reset === undefined) return "filled";
     if (volume.storage && claim?.spec?.volumeName && before[volume.name] === undefined && reset === undefined) {
       return expectedOfUnrecorded(plan, workload, claim.metadata.name);
     }
@@ -116,10 +118,15 @@ export function marksOf(
   return {
     record: plan.withReclaimPolicy({ ...CONFIG_MAP, metadata, data }, lasts ? "Retain" : "Delete"),
     check: checkOf(workload, volumes, image),
-    held() {
+    held(unsurveyed) {
       const former = reset === undefined ? formerVolume(plan, volumes) : undefined;
-      if (former === undefined) return undefined;
-      const problem = `The namespace ${plan.namespace} was made again, and the earlier data is still in ${former}`;
+      const isNew = volumes.some(({ claimName }) => claimName !== undefined && isUnbound(plan, claimName));
+      if (!former)
+        return isNew && unsurveyed.length > 0
+          ? waiting(`${unsurveyed.join(", ")}, which may have its earlier data`)
+          : undefined;
+      if (former.isRecorded) return progressing(`Taking back its earlier data, in ${former.description}`);
+      const problem = `The namespace ${plan.namespace} was made again, and the earlier data is still in ${former.description}`;
       return failed({ reason: "DataLeftBehind", problem, remedy: `bind that volume again, or ${startEmpty}` });
     },
     missing() {

@@ -22,7 +22,7 @@ import { findSwaps, withSwap } from "./swaps.ts";
 function firstStartBlocker(plan: Plan, run: Run, runners: ReadonlyMap<string, Runner>): Health | undefined {
   const { workload, config, suspended, marks } = run;
   if (suspended) return waiting("the environment to resume");
-  const held = marks?.held();
+  const held = marks?.held(run.scope.unsurveyed ?? []);
   if (held) return held;
   const isUnready = (name: string): boolean => !isReady(runners.get(name)?.health ?? waiting(name));
   const awaited = sortedSet([

@@ -16,6 +16,18 @@ published_ports() {
     '{{range $port, $all := .HostConfig.PortBindings}}{{range $all}}published {{.HostPort}} {{$port}} {{$.Id}}{{println}}{{end}}{{end}}' 2>/dev/null
 }
 
+# Other clusters' data volumes, each with the state of its agent and the record that the agent keeps there.
+former_nodes() {
+  docker volume ls --filter "label=${1%%=*}" --format '{{.Name}} {{.Mountpoint}}' | while read -r volume folder; do
+    case $volume in *"-${1##*-}-data") continue ;; esac
+    [ -s "$folder/.kept.json" ] || continue
+    agent=$(docker ps --all --quiet --latest --filter "volume=$volume") || continue
+    state=${agent:+cut-off}
+    [ -z "$agent" ] || ! docker exec "$agent" devenv-ctl report | grep -q '"reachesCluster":true' || state=joined
+    fact former "$volume ${state:-left} $(cat "$folder/.kept.json")"
+  done 2>/dev/null
+}
+
 fact system "$(uname -s)"
 fact machine "$(uname -m)"
 fact cpus "$(grep -c '^cpu[0-9]' /proc/stat)"
@@ -42,7 +54,9 @@ else
   published_ports | whole_lines &
   info=$(docker info --format '{{json .SecurityOptions}}{{println}}{{.DockerRootDir}}' 2>/dev/null)
   storage=$(echo "$info" | sed -n 2p)
+  former=$(former_nodes "$1")
   wait
+  printf '%s\n' "$former"
   fact docker-security "$(echo "$info" | sed -n 1p)"
 fi
 

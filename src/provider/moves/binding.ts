@@ -13,7 +13,7 @@ import type { VolumeMoveParameters } from "../../api/volume-move.ts";
 import { waitFor } from "../../async/wait.ts";
 import { type Draft, ignoreNotFound, type Kube } from "../../kube/client.ts";
 import { nodesOfVolume, type PersistentVolume, VOLUME_CLAIMS, VOLUMES } from "../../kube/resources.ts";
-import { folderOf, SELECTED_NODE, selectedNode } from "../../kube/volumes.ts";
+import { folderOf, onNode, SELECTED_NODE, selectedNode } from "../../kube/volumes.ts";
 
 /** On both copies until the move is settled. */
 const MOVE_LABEL = "devenv.crossplane.io/move";
@@ -39,9 +39,8 @@ function relocated({ metadata, spec }: Volume, { node, folder: path }: Place): V
   const { name, labels, finalizers } = metadata;
   const noted = "local.path.provisioner/selected-node";
   const annotations = { ...metadata.annotations, ...(metadata.annotations?.[noted] && { [noted]: node }) };
-  const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In" as const, values: [node] }];
   const source = spec.local ? { local: { ...spec.local, path } } : { hostPath: { ...spec.hostPath, path } };
-  const nodeAffinity = { required: { nodeSelectorTerms: [{ matchExpressions }] } };
+  const nodeAffinity = onNode(node);
   return { metadata: { name, labels, annotations, finalizers }, spec: { ...spec, ...source, nodeAffinity } };
 }
 

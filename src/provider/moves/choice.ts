@@ -2,12 +2,11 @@
 import { posix } from "node:path";
 import type { Measure } from "../../api/copier.ts";
 import { Fault } from "../../api/fault.ts";
+import { onDataVolume } from "../../api/kept.ts";
 import { formatBytes } from "../../api/quantity.ts";
 import type { VolumeMoveParameters } from "../../api/volume-move.ts";
 import { hasLabels, isHome, isReady, type Node, type NodeTaint, type Toleration } from "../../kube/resources.ts";
 
-/** The provisioner's usual folders. Only these outlast a joined node's container: see package/agent/entrypoint.sh. */
-const LASTING_FOLDERS = ["/var/local-path-provisioner", "/var/lib/rancher/k3s/storage", "/opt/local-path-provisioner"];
 /** A node that is left with less evicts its pods. */
 const SPARE_BYTES = 2 ** 29;
 
@@ -59,7 +58,7 @@ export function routeFault({ parameters, source, target, folder }: Route): Fault
         "set portableData: true on its workload if its files suit both, or else undo the edit and dump the database",
     });
   }
-  if (isHome(target) || LASTING_FOLDERS.includes(posix.dirname(folder))) return undefined;
+  if (isHome(target) || onDataVolume(folder)) return undefined;
   const problem = `The volume ${claimName} is in ${posix.dirname(folder)}, which a joined node does not keep`;
   return new Fault({ reason: "MoveFailed", problem, remedy: "undo the edit, and use `kubectl devenv data export`" });
 }

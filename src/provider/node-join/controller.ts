@@ -1,6 +1,7 @@
 import type { NodeJoinObservation, NodeJoinParameters } from "../../api/node-join.ts";
 import { SshShell } from "../../host/shell.ts";
 import type { Controller, ProviderContext } from "../managed/controller.ts";
+import { KeptVolumes } from "../volumes/records.ts";
 import { Connections, type OpenShell } from "./access/connections.ts";
 import { EnvironmentKeys } from "./access/environment-keys.ts";
 import { Cluster } from "./cluster/cluster.ts";
@@ -30,9 +31,13 @@ export function nodeJoinController(
     async start(requeue, signal) {
       const cluster = new Cluster(kube, clock);
       const network = new Network(kube, cluster, records, log);
-      await Promise.all([cluster.start(), records.start()]);
+      const kept = new KeptVolumes(kube, namespace);
+      await Promise.all([cluster.start(), records.start(), kept.synced]);
       await network.start(signal);
-      fleet = { kube, clock, cluster, network, records, connections, keys, images };
+      fleet = { kube, clock, cluster, network, records, connections, keys, images, kept };
+      kept.onChange((_, nodes) =>
+        nodes.flatMap((node) => records.get(node)?.owner ?? []).forEach((owner) => requeue(owner)),
+      );
       requeueOnChange(fleet.cluster, network, records, requeue);
     },
     connect: (pass) => Promise.resolve(new Execution(fleet, pass)),

@@ -5,6 +5,8 @@ import type { Host } from "../../host/host.ts";
 import type { Kube } from "../../kube/client.ts";
 import type { Clock } from "../awake-clock.ts";
 import type { External, Observation } from "../managed/controller.ts";
+import { recreateVolume } from "../volumes/adoption.ts";
+import type { KeptVolumes } from "../volumes/records.ts";
 import type { Connections } from "./access/connections.ts";
 import type { EnvironmentKeys } from "./access/environment-keys.ts";
 import { FormerHost } from "./access/former-host.ts";
@@ -31,6 +33,7 @@ export interface Fleet extends Sources {
   readonly connections: Connections;
   readonly keys: EnvironmentKeys;
   readonly images: AgentImages;
+  readonly kept: KeptVolumes;
 }
 
 /** One pass of the managed-resource loop over one NodeJoin. */
@@ -172,6 +175,7 @@ export class Execution implements External {
         const before = this.findings?.host;
         this.findings = { ...this.findings, host: before && { ...before, facts } };
       },
+      recreateVolume: (folder) => recreateVolume(this.fleet.kube, this.fleet.kept, folder),
       openImage: (architecture) => this.fleet.images.open(pass.settings, architecture, pass.signal),
     };
   }

@@ -1,6 +1,7 @@
 /** Pure: everything that is known of one node at one moment, and what follows from it. */
 import { AGENT_PORT, HOST_FORMAT, isK3s, type AgentConfig } from "../../api/agent.ts";
 import { Fault } from "../../api/fault.ts";
+import type { KeptVolume } from "../../api/kept.ts";
 import { withLocalRegistry } from "../../api/local-registry.ts";
 import type { NodeJoinParameters } from "../../api/node-join.ts";
 import type { ProviderSettings } from "../../api/provider-config.ts";
@@ -62,6 +63,8 @@ export interface Situation extends Findings {
   readonly nodes: readonly Node[];
   readonly proxyPod?: Pod;
   readonly hasToken: boolean;
+  /** The retained volumes that are on this node. */
+  readonly kept: readonly KeptVolume[];
   readonly cluster: ClusterFacts;
 
   readonly topology: Topology;
@@ -134,9 +137,11 @@ export function agentConfig(situation: Reached, version: string): string {
   const registryMirrors = withLocalRegistry(settings.registryMirrors, localRegistry, gateways);
   const binarySource = (isK3s(version) ? k3sSource : nodeBinarySource).replace(/\/+$/, "");
   const reserved = reservedOf(parameters, host.facts);
+  const volumes = situation.kept.filter(({ environment, folder }) => folder && environment === parameters.environment);
   return JSON.stringify({
     format: HOST_FORMAT,
     node: { name, version, binarySource, pauseImage, registryMirrors, proxy: proxyOf(situation), api, dns, reserved },
     mesh: agentPlan(member, AGENT_PORT, topology),
+    kept: { format: 1, lineage: cluster.lineage, volumes },
   } satisfies AgentConfig<MeshPlan>);
 }

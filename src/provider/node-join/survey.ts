@@ -7,6 +7,7 @@ import type { Login } from "../../host/login.ts";
 import type { Kube } from "../../kube/client.ts";
 import { isHome } from "../../kube/resources.ts";
 import { capturedFault, clusterRanges } from "../../mesh/topology.ts";
+import type { KeptVolumes } from "../volumes/records.ts";
 import type { Connections } from "./access/connections.ts";
 import type { EnvironmentKeys } from "./access/environment-keys.ts";
 import { readLogin } from "./access/login.ts";
@@ -31,6 +32,7 @@ export interface Sources {
   readonly connections: Pick<Connections, "inspect">;
   readonly keys: Pick<EnvironmentKeys, "areReleased">;
   readonly images: Pick<AgentImages, "find">;
+  readonly kept: Pick<KeptVolumes, "on">;
 }
 
 export type Subject = Pick<JoinPass, "resource" | "externalName" | "settings" | "signal">;
@@ -57,6 +59,7 @@ export function situationOf(sources: Sources, subject: Subject, findings: Findin
     ...(isOurs ? { node } : { foreignNode: node }),
     nodes: cluster.nodes(),
     proxyPod: cluster.proxyOn(name),
+    kept: sources.kept.on(name),
     hasToken: cluster.hasToken(name),
     cluster: cluster.facts(),
     ...{ topology, publishedRanges: network.publishedRanges(), member, gateways },

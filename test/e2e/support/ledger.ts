@@ -1,7 +1,8 @@
 // A database that moves, and a client at home that records every row that it acknowledges.
 import { expect } from "vitest";
+import { ENVIRONMENT_LABEL } from "../../../src/api/labels.ts";
 import type { VolumeMoveObservation } from "../../../src/api/volume-move.ts";
-import { type Secret, secretText } from "../../../src/kube/resources.ts";
+import { type Secret, secretText, type StatusCondition } from "../../../src/kube/resources.ts";
 import { eventually } from "../../lab/index.ts";
 import { applyClaim, claimBecomes, get, isReady, kubectl, lab, list } from "./cluster.ts";
 import { DEADLINE_MS, isServing, onlyPodBecomes, workloadOf } from "./workloads.ts";
@@ -9,6 +10,8 @@ import { DEADLINE_MS, isServing, onlyPodBecomes, workloadOf } from "./workloads.
 const INSERT_ROWS = `while sleep 0.3; do timeout 5 psql "$URL" -qAtc "$0" 2>/dev/null; done`;
 const INSERT =
   "create table if not exists rows (id uuid default gen_random_uuid()); insert into rows default values returning id";
+
+type Move = { status?: { atProvider?: VolumeMoveObservation; conditions?: StatusCondition[] } };
 
 export function ledger(namespace: string) {
   const inNamespace = (...args: string[]) => kubectl("-n", namespace, ...args);
@@ -25,6 +28,7 @@ export function ledger(namespace: string) {
   return {
     sql,
     storedUrl,
+    acknowledged,
     apply: (nodes: object[], db: object = {}) =>
       applyClaim(namespace, "shop", {
         ssh: { secretName: "lab-ssh" },
@@ -33,7 +37,7 @@ export function ledger(namespace: string) {
       }),
     /** It is outside the Claim, and keeps the first login, so nothing restarts it. */
     async startClient() {
-      url = await eventually("the login", async () => (await storedUrl()) ?? false);
+      url ??= await eventually("the login", async () => (await storedUrl()) ?? false);
       const env = Object.entries({ URL: url, PGCONNECT_TIMEOUT: "2" }).map(([name, value]) => ({ name, value }));
       const containers = [{ name: "client", image: "postgres:17", command: ["sh", "-c", INSERT_ROWS, INSERT], env }];
       await lab.apply({
@@ -43,8 +47,7 @@ export function ledger(namespace: string) {
         spec: { containers, terminationGracePeriodSeconds: 0 },
       });
     },
-    move: async () =>
-      (await list<{ status?: { atProvider?: VolumeMoveObservation } }>("volumemoves"))[0]?.status?.atProvider,
+    move: async () => (await list<Move>("volumemoves", `--selector=${ENVIRONMENT_LABEL}=shop.${namespace}`))[0]?.status,
     says: (reason: RegExp) =>
       claimBecomes(
         namespace,
@@ -58,10 +61,10 @@ export function ledger(namespace: string) {
       await claimBecomes(namespace, "shop", "is Ready", isReady, DEADLINE_MS);
     },
     /** Waits for one more row, and gives how many there are. */
-    async hasEveryRow() {
+    async hasEveryRow(earlier: string[] = []) {
       const before = (await eventually("the client running", acknowledged)).length;
       await eventually("a further row", async () => (await acknowledged()).length > before, DEADLINE_MS);
-      const wanted = await acknowledged();
+      const wanted = [...earlier, ...(await acknowledged())];
       const stored = new Set((await sql("select id from rows")).split("\n"));
       expect([wanted.filter((id) => !stored.has(id)), await storedUrl()]).toEqual([[], url]);
       return wanted.length;

@@ -3,7 +3,8 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL } from "../../../src/api/labels.ts";
 import { RECLAIM_LABEL } from "../../../src/api/names.ts";
 import { NAMESPACES, VOLUME_CLAIMS, VOLUMES } from "../../../src/kube/resources.ts";
-import { protectionPatch, protectVolumes } from "../../../src/provider/volumes.ts";
+import { keepVolumes } from "../../../src/provider/volumes/keeper.ts";
+import { protectionPatch } from "../../../src/provider/volumes/protection.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 
 const key = { name: "db-data", namespace: "alice" };
@@ -19,7 +20,7 @@ async function protectedVolume(policy = "Delete") {
   });
   const stop = new AbortController();
   onTestFinished(() => stop.abort());
-  protectVolumes({ kube, log: pino({ enabled: false }) }, stop.signal);
+  keepVolumes({ kube, namespace: "crossplane-system", log: pino({ enabled: false }) }, stop.signal);
   const volume = () => kube.peek(VOLUMES, { name: "pv" })!;
   const state = () => [volume().spec.persistentVolumeReclaimPolicy, volume().metadata.labels?.[NAMESPACE_UID_LABEL]];
   await vi.waitFor(() => expect(state()).toEqual(["Retain", namespace.metadata.uid]));

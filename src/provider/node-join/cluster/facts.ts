@@ -3,6 +3,7 @@ import { isIP } from "node:net";
 import type { NodeConfig } from "../../../api/agent.ts";
 import { configFields } from "../../../api/config-yaml.ts";
 import { fullImageName } from "../../../api/image-names.ts";
+import { INSTALL_CONFIG_MAP } from "../../../api/kept.ts";
 import { readLocalRegistry, type LocalRegistry } from "../../../api/local-registry.ts";
 import type { ConfigMap, DaemonSet, EndpointSlice, Node, Service } from "../../../kube/resources.ts";
 import { keyText } from "../../../kube/store.ts";
@@ -27,6 +28,8 @@ export interface ClusterFacts {
   readonly localRegistry?: LocalRegistry;
   /** kube-proxy is set to write a kernel setting that a container cannot. */
   readonly proxySetsConntrack: boolean;
+  /** See KeptRecord. */
+  readonly lineage?: string;
 }
 
 interface Documents {
@@ -75,6 +78,7 @@ export function readClusterFacts(sources: Sources): ClusterFacts {
     serviceRange: kubeadm?.networking?.serviceSubnet,
     localRegistry: readLocalRegistry(registryHosting),
     proxySetsConntrack: proxy !== null && proxy.conntrack?.maxPerCore !== 0,
+    lineage: configMapValue(INSTALL_CONFIG_MAP, "lineage"),
   };
 }
 

@@ -10,6 +10,7 @@ import { removeNode } from "../cluster/drain.ts";
 import { limitFault } from "../limits.ts";
 import { proxyOf, type Reached, type Situation } from "../situation.ts";
 import type { Step } from "./step.ts";
+import { takeOver } from "./take-over.ts";
 
 const tunnelRangeOf = ({ record, settings }: Situation): NamedRange => ({
   name: "the tunnel range",
@@ -86,7 +87,8 @@ export const inspect: Step = {
     if (port && port !== situation.record?.place?.port) return "the tunnel's port was to change";
     return specFault(situation) && "a mount or a limit could not work";
   },
-  async apply({ now, host, learn, kube, event }) {
+  async apply(tools) {
+    const { now, host, learn, kube, event } = tools;
     const mistake = specFault(now());
     if (mistake) throw mistake;
     if (!now().host.facts.survey) learn(await host.inspect("survey"));
@@ -97,7 +99,9 @@ export const inspect: Step = {
     if (network instanceof Fault) throw network;
     const clash = network && addressFault(situation);
     if (clash) throw clash;
-    checkHost(situation, network);
+    // First, because an agent that goes frees its port.
+    await takeOver(tools);
+    checkHost(now(), network);
     for (const { reason, message } of cautions(situation.login.host, situation.host.facts)) {
       event("Warning", reason, message);
     }
@@ -109,11 +113,14 @@ export const inspect: Step = {
 export const installDocker: Step = {
   name: "InstallDocker",
   pending: ({ host: { facts } }) => (facts.docker === "running" ? undefined : `Docker was ${facts.docker}`),
-  async apply({ now, host, learn }) {
+  async apply(tools) {
+    const { now, host, learn } = tools;
     const { docker, survey } = now().host.facts;
     await host.installDocker(docker === "missing" ? packageManagerOf(survey?.os ?? []) : undefined, proxyOf(now()));
     learn(await host.inspect());
     // Docker's own settings could not be seen before.
-    if (!now().host.facts.container) checkHost(now());
+    if (now().host.facts.container) return;
+    await takeOver(tools);
+    checkHost(now());
   },
 };

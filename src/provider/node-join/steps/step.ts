@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import type { KeptFolder } from "../../../api/kept.ts";
 import type { JoinStep, NodeJoinParameters } from "../../../api/node-join.ts";
 import type { HostFacts } from "../../../host/facts.ts";
 import type { Host } from "../../../host/host.ts";
@@ -29,6 +30,7 @@ export interface ApplyTools extends ClusterTools<Reached> {
   readonly host: Host;
   /** Replaces the facts about the host, after a step has changed it. */
   readonly learn: (facts: HostFacts) => void;
+  readonly recreateVolume: (kept: KeptFolder) => Promise<void>;
   /** The installed agent image, as an archive or as a reference to pull. */
   readonly openImage: (architecture: string) => Promise<Readable | string>;
 }
