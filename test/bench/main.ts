@@ -20,14 +20,15 @@ const WITH_LAB: Record<string, () => Promise<Figures>> = {
   tunnel: async () => (await inLab()).tunnelBench(),
   edit: async () => (await inLab()).projectBench(),
   swap: async () => (await inLab()).workbenchBench(),
+  move: async () => (await inLab()).moveBench(),
   distance: async () => (await inLab()).distanceBench(),
   rest: async () => (await inLab()).restBench(),
   join10: async () => (await inLab()).join10Bench(),
   previews: async () => (await inLab()).previewsBench(),
 };
-const USUAL = ["function", "render", "join", "tunnel", "edit", "swap", "join10"];
+const USUAL = ["function", "render", "join", "tunnel", "edit", "swap", "move", "join10"];
 /** The figures that another benchmark measures too. */
-const PART_OF: Record<string, string> = { up: "edit", relay: "swap" };
+const PART_OF: Record<string, string> = { up: "edit", relay: "swap", move10x: "move" };
 
 function readArguments() {
   const known = Object.keys({ ...WITHOUT_LAB, ...WITH_LAB });

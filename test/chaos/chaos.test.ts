@@ -4,14 +4,10 @@ import { showProviderLogOnFailure, stopAtFirstFailure, useNamespaceAndHosts } fr
 import { restartContainersAtOnce } from "./blows.ts";
 import type { Recovery } from "./journey.ts";
 import { planFrom, type Episode } from "./plan.ts";
+import { setting } from "./settings.ts";
 import { undoUpgrades } from "./upgrades.ts";
 import { converged, createWorld, NAMESPACE, POLL_SECONDS, sites } from "./world.ts";
 
-function setting(name: string, fallback: number) {
-  const text = process.env[name] || `${fallback}`;
-  if (!/^[1-9]\d{0,3}$/.test(text)) throw new Error(`${name} is "${text}". Give a whole number from 1 to 9999.`);
-  return Number(text);
-}
 const [wanted, seed] = [setting("CHAOS_FAULTS", 100), setting("CHAOS_SEED", 1)];
 
 function table(recoveries: Recovery[]) {

@@ -178,30 +178,26 @@ describe("no two writers overlap and no row is lost", () => {
 });
 
 describe("an empty folder does not pass for the data", () => {
-  test("after a change of host, until the host is brought back", async () => {
-    await applyShop({ host: OTHER_HOST, clients: false });
+  test("after a change from a host that is off, until the host is brought back", async () => {
+    await applyShop({ clients: false });
+    await lab.powerOff(HOST);
+    await kubectl("wait", `node/${NODE}`, "--for=condition=Ready=Unknown", "--timeout=180s");
+    await applyShop({ host: OTHER_HOST });
     await timed("Held after a change of host", () => expectHeld("DataMissing", DATABASES));
     expect(await databasesOn(OTHER_HOST)).toEqual([]);
+    await lab.powerOn(HOST);
     await applyShop({ host: HOST });
     await each(expectEveryRow);
   });
 
-  test("after the namespace is made again, until the volume is bound again or reset", async () => {
+  test("after the namespace is made again, when each claim gets its volume back", async () => {
     const before = await databasesOn(HOST);
     await deleteClaim(NAMESPACE, "shop");
     await kubectl("delete", "namespace", NAMESPACE, "--timeout=300s");
     await createNamespace(NAMESPACE);
     await applyShop();
-    await expectHeld("DataLeftBehind", ["stored", "claimed"]);
-    await expectEveryRow("mounted");
+    await each(expectEveryRow);
     expect(await databasesOn(HOST)).toEqual(before);
-
-    const { metadata } = (await volumes()).find(({ spec }) => spec.claimRef?.name === "stored-data")!;
-    await kubectl("patch", "pv", metadata.name, "--patch", '{"spec": {"claimRef": {"uid": null}}}');
-    await lab.exec([...devenv, "data", "reset", "claimed", "-n", NAMESPACE, "--yes"]);
-    await expectEveryRow("stored");
-    await podServes(NAMESPACE, "claimed");
-    expect(await sql("claimed", "select count(*) from pg_tables where tablename = 'rows'")).toBe("0");
     await shopBecomes("is Ready", isReady);
   });
 

@@ -4,7 +4,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { WORKLOAD_LABEL } from "../../src/api/names.ts";
 import type { KubeObject } from "../../src/kube/client.ts";
-import { eventually } from "../lab/index.ts";
+import { COPY_OF_LABEL } from "../../src/api/volume-move.ts";
+import { devenv } from "./support/install.ts";
+import { controlPlane, eventually } from "../lab/index.ts";
 import { applyClaim, claimBecomes, conditionOf, deleteClaim, isReady } from "./support/cluster.ts";
 import { get, kubectl, lab, list, stopAtFirstFailure, useNamespaceAndHosts, type Claim } from "./support/cluster.ts";
 import { hostState } from "./support/host-state.ts";
@@ -139,11 +141,17 @@ describe("a database's rows and login", () => {
     await eventually("the node has left", async () => !(await get("nodejoins", NODE)));
     expect(await get("node", NODE)).toBeUndefined();
     expect((await hostState(HOST)).containers).toEqual(untouchedHost.containers);
-    // It must not start afresh at home, with an empty volume.
-    await onlyPodBecomes(NAMESPACE, "db", "waits", isUnschedulable);
-    await shopBecomes("says why", (claim) => workloadOf(claim, "db")?.reason === "PodUnschedulable");
+    await onlyPodBecomes(NAMESPACE, "db", "is at home", ({ spec }) => spec.nodeName === controlPlane.name);
+    await shopBecomes("is Ready", isReady);
     await applyShop();
+    await onlyPodBecomes(NAMESPACE, "db", "is on the node again", ({ spec }) => spec.nodeName === NODE);
     await expectRowsAndLogin();
+    await shopBecomes("is Ready", isReady);
+    const copies = (await list("persistentvolumes", `--selector=${COPY_OF_LABEL}=shop.${NAMESPACE}`)).map(
+      ({ metadata }) => metadata.name,
+    );
+    expect(copies).toHaveLength(2);
+    await lab.exec([...devenv, "data", "delete", ...copies, "--yes"]);
   });
 });
 

@@ -25,13 +25,15 @@ export const retained = (name: string, value = "first") => ({
   data: { value },
 });
 
-export const applyShop = (...manifests: object[]) =>
+export const applyShop = (...manifests: object[]) => applyShopWith("data", manifests);
+
+export const applyShopWith = (scope: string, manifests: object[]) =>
   applyClaim(NAMESPACE, CLAIM, {
     ssh: { secretName: "lab-ssh" },
     nodes: NODES,
     manifests,
     workloads: [
-      { name: "db", preset: "postgres", scope: "data" },
+      { name: "db", preset: "postgres", scope },
       idle("app", client),
       {
         name: "migrate",

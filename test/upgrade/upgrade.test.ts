@@ -8,12 +8,13 @@ import { type Secret, secretText } from "../../src/kube/resources.ts";
 import { claimBecomes, claimIsReady, createNamespace, deleteClaim, get, isReady } from "../e2e/support/cluster.ts";
 import { kubectl, lab, showProviderLogOnFailure, type Claim } from "../e2e/support/cluster.ts";
 import { checkout, installInto } from "../e2e/support/install.ts";
-import { DEADLINE_MS, podServes } from "../e2e/support/workloads.ts";
+import { DEADLINE_MS, isServing, onlyPodBecomes, podServes } from "../e2e/support/workloads.ts";
 import { eventually } from "../lab/index.ts";
 import { inLab } from "../lab/paths.ts";
 import { objects } from "../release/inventory.ts";
 import { installRelease, RELEASE } from "./release.ts";
-import { acknowledgedTicks, applyShop, CLAIM, NAMESPACE, NODES, psql, query, retained, writer } from "./shop.ts";
+import { acknowledgedTicks, applyShop, applyShopWith, CLAIM, NAMESPACE, NODES, psql, query } from "./shop.ts";
+import { retained, writer } from "./shop.ts";
 
 const INSTALL_MS = 30 * 60_000;
 const recordFile = inLab("upgrade.json");
@@ -162,14 +163,16 @@ describe("after the upgrade", () => {
     await shopBecomes("lists what it retains", ({ status }) => status?.retained?.includes("configmap/dropped"));
   });
 
-  test("every row is there, with those acknowledged during the upgrade", async () => {
+  async function expectEveryRow() {
     expect(await query(before.url, "select item from orders order by item")).toBe("kettle\nteapot");
     const { length } = await acknowledgedTicks();
     await eventually("the writer going on", async () => (await acknowledgedTicks()).length > length);
     const acknowledged = await acknowledgedTicks();
     const stored = new Set((await query(before.url, "select id from ticks")).split("\n"));
     expect(acknowledged.filter((id) => !stored.has(id))).toEqual([]);
-  });
+  }
+
+  test("every row is there, with those acknowledged during the upgrade", expectEveryRow);
 
   test("the release's volume is marked, so an empty folder would not pass for it", () =>
     eventually("the mark", async () =>
@@ -193,6 +196,15 @@ describe("after the upgrade", () => {
   test("postgres asks for its password on 127.0.0.1", async () => {
     await expect(onLoopback("wrong")).rejects.toThrow("password authentication failed");
     expect(await onLoopback(new URL(before.url).password)).toBe("1");
+  });
+
+  test("the release's volume follows its workload to the other host, with every row and its login", async () => {
+    showProviderLogOnFailure();
+    await applyShopWith("workloads", [retained("listed", "second")]);
+    await onlyPodBecomes(NAMESPACE, "db", "has moved", (pod) => isServing(pod) && pod.spec.nodeName === nodeNames[1]);
+    await expectEveryRow();
+    expect((await storedLogin()).data).toEqual(before.login);
+    await claimIsReady(NAMESPACE, CLAIM);
   });
 
   test("editors and viewers have lost their rights on Claims", async () => {

@@ -5,6 +5,7 @@ import { removeHosts } from "./hosts.ts";
 
 export { distanceBench } from "./distance.ts";
 export { join10Bench, joinBench } from "./joins.ts";
+export { moveBench } from "./move.ts";
 export { previewsBench } from "./previews.ts";
 export { projectBench } from "./project.ts";
 export { restBench } from "./rest.ts";

@@ -2,16 +2,16 @@
 import { expect } from "vitest";
 import { ENVIRONMENT_LABEL } from "../../../src/api/labels.ts";
 import type { VolumeMoveObservation } from "../../../src/api/volume-move.ts";
-import { type Secret, secretText, type StatusCondition } from "../../../src/kube/resources.ts";
+import { type Secret, secretText } from "../../../src/kube/resources.ts";
 import { eventually } from "../../lab/index.ts";
-import { applyClaim, claimBecomes, get, isReady, kubectl, lab, list } from "./cluster.ts";
+import { applyClaim, type Claim, claimBecomes, get, isReady, kubectl, lab, list } from "./cluster.ts";
 import { DEADLINE_MS, isServing, onlyPodBecomes, workloadOf } from "./workloads.ts";
 
 const INSERT_ROWS = `while sleep 0.3; do timeout 5 psql "$URL" -qAtc "$0" 2>/dev/null; done`;
 const INSERT =
   "create table if not exists rows (id uuid default gen_random_uuid()); insert into rows default values returning id";
 
-type Move = { status?: { atProvider?: VolumeMoveObservation; conditions?: StatusCondition[] } };
+type Move = { status?: { atProvider?: VolumeMoveObservation } };
 
 export function ledger(namespace: string) {
   const inNamespace = (...args: string[]) => kubectl("-n", namespace, ...args);
@@ -47,7 +47,11 @@ export function ledger(namespace: string) {
         spec: { containers, terminationGracePeriodSeconds: 0 },
       });
     },
-    move: async () => (await list<Move>("volumemoves", `--selector=${ENVIRONMENT_LABEL}=shop.${namespace}`))[0]?.status,
+    move: async () =>
+      (await list<Move>("volumemoves", `--selector=${ENVIRONMENT_LABEL}=shop.${namespace}`)).map(
+        ({ status = {} }) => status,
+      )[0],
+    reason: async () => workloadOf((await get<Claim>("devenvironment", "shop", "-n", namespace))!, "db")?.reason,
     says: (reason: RegExp) =>
       claimBecomes(
         namespace,

@@ -1,8 +1,14 @@
 import { pino } from "pino";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL } from "../../../src/api/labels.ts";
-import { RECLAIM_LABEL } from "../../../src/api/names.ts";
-import { NAMESPACES, VOLUME_CLAIMS, VOLUMES } from "../../../src/kube/resources.ts";
+import {
+  CREDENTIALS_LABEL,
+  ENVIRONMENT_LABEL,
+  NAMESPACE_UID_LABEL,
+  RESET_ANNOTATION,
+} from "../../../src/api/labels.ts";
+import { RECLAIM_LABEL, WORKLOAD_LABEL } from "../../../src/api/names.ts";
+import { CONFIG_MAPS, DEPLOYMENTS, NAMESPACES, secretData, SECRETS, secretText } from "../../../src/kube/resources.ts";
+import { VOLUME_CLAIMS, VOLUMES } from "../../../src/kube/resources.ts";
 import { keepVolumes } from "../../../src/provider/volumes/keeper.ts";
 import { protectionPatch } from "../../../src/provider/volumes/protection.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
@@ -47,4 +53,38 @@ it("a volume stays retained while its namespace goes, is gone, and is made again
   const changed = (metadata: object) => ({ ...namespace, metadata: { ...namespace.metadata, ...metadata } });
   const states = [changed({ deletionTimestamp: "2026-01-01T00:00:00Z" }), undefined, changed({ uid: "another" })];
   expect(states.map((state) => protectionPatch(volume(), undefined, state))).toEqual([undefined, undefined, undefined]);
+});
+
+it.each([
+  ["gets the volume and its login", undefined, true],
+  ["that was reset gets neither", { [RESET_ANNOTATION]: "1" }, false],
+])("a claim in the next namespace %s", async (_what, annotations, isTaken) => {
+  const { kube, volume } = await protectedVolume();
+  const at = (name: string, labels = {}) => ({ namespace: "alice", name, labels });
+  const login = at("db-credentials", { [CREDENTIALS_LABEL]: "true" });
+  const volumes = [{ name: "data", persistentVolumeClaim: { claimName: key.name } }];
+  const template = { spec: { containers: [], volumes } };
+  kube.put(DEPLOYMENTS, { metadata: at("db", { [WORKLOAD_LABEL]: "db" }), spec: { selector: {}, template } });
+  kube.put(SECRETS, { metadata: login, data: secretData({ password: "first" }) });
+  const record = () =>
+    secretText(kube.peek(SECRETS, { namespace: "crossplane-system", name: "devenv-kept-pv" }), "volume");
+  await vi.waitFor(() => expect(record()).toContain("first"));
+
+  const { labels } = kube.peek(VOLUME_CLAIMS, key)!.metadata;
+  await Promise.all([kube.delete(NAMESPACES, { name: "alice" }), kube.delete(VOLUME_CLAIMS, key)]);
+  kube.put(NAMESPACES, { metadata: { name: "alice" } });
+  kube.put(CONFIG_MAPS, { metadata: { ...at("db-volume-marks"), annotations } });
+  kube.put(SECRETS, { metadata: login, data: secretData({ password: "second" }) });
+  let hasLooked = false;
+  kube.intercept = ({ kind }) => (hasLooked ||= kind === "ConfigMap");
+  const { uid } = kube.put(VOLUME_CLAIMS, { metadata: { ...key, labels } }).metadata;
+  await vi.waitFor(() =>
+    expect([hasLooked, volume().spec.claimRef?.uid === uid, secretText(kube.peek(SECRETS, login), "password")]).toEqual(
+      [true, isTaken, isTaken ? "first" : "second"],
+    ),
+  );
+  expect(record()).toContain("first");
+
+  await kube.delete(VOLUMES, { name: "pv" });
+  await vi.waitFor(() => expect(record()).toBeUndefined());
 });

@@ -28,6 +28,15 @@ interface AgentState {
   version?: string;
 }
 
+interface Volume {
+  label: string;
+  state?: AgentState;
+  holdsData?: boolean;
+  /** On another cluster's data volume: its agent's state, its folders, and the record beside them. */
+  former?: { agent: "joined" | "cut-off" | "left"; folders: string[]; record?: object };
+  adopted?: string[];
+}
+
 export class FakeAgent {
   /** When its kubelet last started. A kubelet registers only then. */
   kubeletStart = 0;
@@ -124,7 +133,7 @@ export class FakeHost {
   readonly images = new Set<string>();
   /** By the label that marks a node's things. */
   readonly agents = new Map<string, FakeAgent>();
-  readonly volumes = new Map<string, { label: string; state?: AgentState; holdsData?: boolean }>();
+  readonly volumes = new Map<string, Volume>();
   /** Every script that has run, and every image that a container has been made from. */
   readonly scripts: string[] = [];
   readonly started: string[] = [];
@@ -185,6 +194,8 @@ export class FakeHost {
       case "load-image":
         if (!second && !input.includes(first)) refuse("the archive holds another image");
         return (this.images.add(first), `id-${first}`);
+      case "adopt-data":
+        return this.adoptData(args);
       case "start-agent":
         return this.startAgent(args);
       case "repair-agent":
@@ -219,8 +230,22 @@ export class FakeHost {
       lines.push("kernel 6.12.0", "os debian", `clock ${Date.now() / 1000}`, `free-kib ${this.freeKib}`);
       lines.push("cgroups memory", "module wireguard", "module nf_tables");
       lines.push(...[...this.agents.values()].map(({ port, facts }) => `published ${port} 51820/udp ${facts.Id}`));
+      for (const [name, { former }] of this.docker === "running" ? this.volumes : []) {
+        if (former?.record) lines.push(`former ${name} ${former.agent} ${JSON.stringify(former.record)}`);
+        if (former && former.agent !== "left") lines.push(`published 51820 51820/udp ${name}`);
+      }
     }
     return lines.join("\n");
+  }
+
+  private adoptData([label = "", from = "", to = "", ...paths]: readonly string[]) {
+    const source = this.volumes.get(from) ?? refuse("no such volume");
+    if (source.former!.agent !== "left") throw new Error("A folder was taken from under its writer");
+    const { folders } = source.former!;
+    this.volumes.set(to, { label, holdsData: true, adopted: folders.filter((each) => paths.includes(each)) });
+    source.former = { agent: "left", folders: folders.filter((each) => !paths.includes(each)) };
+    source.holdsData = source.former.folders.length > 0;
+    return undefined;
   }
 
   private startAgent([label = "", stateVolume = "", dataVolume = "", name, ...create]: readonly string[]) {
@@ -281,6 +306,7 @@ export class FakeHost {
   private removeAgent(label: string, policy: string) {
     this.agents.delete(label);
     const own = [...this.volumes].filter(([, volume]) => volume.label === label);
+    for (const [, { former }] of own) if (former) former.agent = "left";
     for (const [name, { holdsData }] of own) if (!holdsData || policy === "Delete") this.volumes.delete(name);
     return own.flatMap(([name]) => (this.volumes.has(name) ? name : [])).join("\n");
   }
