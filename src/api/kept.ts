@@ -1,6 +1,8 @@
 /** What is recorded of a retained volume, so that a later claim of its name gets it back. A host stores its node's part. */
 import { posix } from "node:path";
 import * as z from "zod";
+import type { ObjectMeta } from "../kube/client.ts";
+import { NAMESPACE_UID_LABEL } from "./labels.ts";
 import { dnsLabel, objectName, quantity } from "./scalars.ts";
 
 /** On a PersistentVolume whose record has been stored. */
@@ -9,6 +11,13 @@ export const RECORDED_ANNOTATION = "devenv.crossplane.io/recorded";
 export const ADOPTED_ANNOTATION = "devenv.crossplane.io/adopted";
 /** On the objects of a preset: the image that wrote its data. */
 export const IMAGE_ANNOTATION = "devenv.crossplane.io/image";
+/** Stands for the UIDs of the namespace and the claim that a volume had in another cluster. */
+export const EARLIER_CLUSTER = "earlier-cluster";
+
+/** Sorts the volumes that one claim has had, the latest last. One that was found on a host is older than any made here. */
+export const ageRank = ({ labels, creationTimestamp = "" }: ObjectMeta): string =>
+  `${Number(labels?.[NAMESPACE_UID_LABEL] !== EARLIER_CLUSTER)} ${creationTimestamp}`;
+
 /** In kube-system. It has the cluster's lineage. */
 export const INSTALL_CONFIG_MAP = "devenv-install";
 

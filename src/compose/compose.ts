@@ -89,7 +89,7 @@ function composeItems(
   const { nodes, relocations } = composeNodes(plan, spec, policy, new Set(stored.map(({ node }) => node)));
   const lenders = resolveLenders(plan, spec);
   const scopes = resolveScopes(plan, nodes, lenders, environment.mayUseEngine);
-  const { moving, leaving } = composeMoves(plan, stored, { scopes, nodes, relocations }, policy);
+  const { moving, leaving } = composeMoves(plan, stored, { scopes, nodes, lenders, relocations }, policy);
   const placement = composePlacement(plan, environment, scopes);
   const installed = composePackages(plan, packages);
   return {

@@ -82,7 +82,7 @@ export interface Scope {
   readonly status: ScopeStatus;
   /** Tests that its nodes must pass, beside `status.nodeSelector`. */
   readonly nodeAffinity?: LabelSelector["matchExpressions"];
-  /** Its nodes, unless it is at home or they are an unavailable lender's. */
+  /** Its nodes, but for those of lenders that are unavailable. */
   readonly members?: string[];
   /** Those of its own nodes whose hosts may yet turn out to have data from an earlier cluster. */
   readonly unsurveyed?: string[];
@@ -164,8 +164,7 @@ export function resolveScopes(
     if (members.length === 0) return unavailable.length > 0 ? awaitingLender(plan, name, unavailable) : atHome(name);
     const blocked = members.some(({ ready }) => ready) ? undefined : waiting(`a node of scope ${name}`);
     const usable = members.filter(({ scopes }) => mayUseEngine || !scopes.includes(ENGINE_SCOPE));
-    // A lender that is away may have the node that holds a volume.
-    const known = unavailable.length === 0 ? sortedSet(usable.map((node) => node.name)) : undefined;
+    const known = sortedSet(usable.map((node) => node.name));
     // With one node, no pod can start anywhere else meanwhile.
     const own = members.length > 1 ? ownNodes.filter(({ scopes }) => scopes?.includes(name)) : [];
     const unsurveyed = own.filter(isUnsurveyed).map((node) => node.name);

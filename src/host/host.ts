@@ -2,6 +2,7 @@ import type { Readable } from "node:stream";
 import { parseReport, type AgentReport } from "../api/agent-report.ts";
 import { configDigest, HOST_FORMAT } from "../api/agent.ts";
 import { Fault } from "../api/fault.ts";
+import type { KeptRecord } from "../api/kept.ts";
 import type { ProxySettings } from "../api/proxy.ts";
 import {
   createArguments,
@@ -124,9 +125,12 @@ export class Host {
   }
 
   /** Removes the container and volumes, starting Docker if need be. Returns the volumes kept because they hold data. */
-  async removeAgent(reclaimPolicy: "Retain" | "Delete", { label } = this.names): Promise<string[]> {
+  async removeAgent(
+    reclaimPolicy: "Retain" | "Delete",
+    { label = this.names.label, record }: { label?: string; record?: KeptRecord } = {},
+  ): Promise<string[]> {
     const remove = (): Promise<string> =>
-      this.run("remove-agent", [label, reclaimPolicy], "remove the agent from", {
+      this.run("remove-agent", [label, reclaimPolicy, JSON.stringify(record) ?? ""], "remove the agent from", {
         timeoutMs: STOP_MS + 3 * MINUTE_MS,
       });
     const kept = await remove().catch(async (error: unknown) => {

@@ -65,11 +65,7 @@ export function keptData({ claims, volumes, users, nodes, joins }: Sources): Kep
   for (const user of users) {
     const { kind, metadata } = user;
     const pod =
-      kind === PODS.kind
-        ? hasEnded(user as Pod)
-          ? undefined
-          : (user as Pod).spec
-        : (user as Deployment).spec?.template.spec;
+      kind === PODS.kind ? (hasEnded(user) ? undefined : (user as Pod).spec) : (user as Deployment).spec?.template.spec;
     const name = metadata.labels?.[WORKLOAD_LABEL] ?? `${kind.toLowerCase()}/${metadata.name}`;
     for (const { persistentVolumeClaim: claim } of pod?.volumes ?? []) {
       const key = claim && keyText({ namespace: metadata.namespace, name: claim.claimName });

@@ -1,5 +1,5 @@
 /** What becomes of a PersistentVolumeClaim, and which changes it can take. */
-import { RECORDED_ANNOTATION } from "../../api/kept.ts";
+import { ageRank, RECORDED_ANNOTATION } from "../../api/kept.ts";
 import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL } from "../../api/labels.ts";
 import { storageName } from "../../api/names.ts";
 import { toNumber } from "../../api/quantity.ts";
@@ -7,8 +7,7 @@ import type { Volume, WorkloadSpec } from "../../api/workload.ts";
 import { nodesOfVolume, type PersistentVolume, type VolumeClaim } from "../../kube/resources.ts";
 import { PERSISTENT_VOLUME, qualifiedKind, sortedBy, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import { isLasting, type Plan } from "../plan.ts";
-import { failed, type Health } from "../report.ts";
-import type { WrittenVolume } from "./writers.ts";
+import { failed, type Health, progressing } from "../report.ts";
 
 const STORAGE_CLASS = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
 
@@ -29,11 +28,11 @@ export const isUnbound = (plan: Plan, claimName: string): boolean =>
 /** A volume that was kept when an earlier namespace or cluster was deleted. The provider gives back one that it has recorded. */
 export function formerVolume(
   plan: Plan,
-  volumes: readonly WrittenVolume[],
+  volumes: readonly { readonly claimName?: string }[],
 ): { description: string; isRecorded: boolean } | undefined {
   const uid = plan.findNamespace()?.metadata.uid;
   const kept = plan.find<PersistentVolume>({ ...PERSISTENT_VOLUME, labels: { [ENVIRONMENT_LABEL]: plan.id } });
-  const former = sortedBy(kept, ({ metadata }) => metadata.creationTimestamp ?? "").findLast(
+  const former = sortedBy(kept, ({ metadata }) => ageRank(metadata)).findLast(
     ({ metadata, spec }) =>
       metadata.labels?.[NAMESPACE_UID_LABEL] !== uid &&
       spec.persistentVolumeReclaimPolicy === "Retain" &&
@@ -47,6 +46,17 @@ export function formerVolume(
   const [node] = nodesOfVolume(former);
   const description = `the PersistentVolume ${former.metadata.name}${node ? ` on the node ${node}` : ""}`;
   return { description, isRecorded: former.metadata.annotations?.[RECORDED_ANNOTATION] !== undefined };
+}
+
+/** A pod that only reads a claim would have an empty volume made for it too, so it waits like the writer. */
+export function awaitedVolume(plan: Plan, { name, volumes = [] }: WorkloadSpec): Health | undefined {
+  const claims = volumes
+    .map((volume) => ({
+      claimName: volume.storage ? storageName(name, volume) : volume.persistentVolumeClaim?.claimName,
+    }))
+    .filter(({ claimName }) => claimName !== undefined);
+  const former = claims.length > 0 ? formerVolume(plan, claims) : undefined;
+  return former?.isRecorded ? progressing(`Taking back its earlier data, in ${former.description}`) : undefined;
 }
 
 export const sizeOf = (claim: VolumeClaim): string | number | undefined => claim.spec?.resources?.requests?.storage;

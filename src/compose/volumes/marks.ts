@@ -8,12 +8,12 @@ import { digest, marksName, VOLUME_CHECK, WORKLOAD_LABEL } from "../../api/names
 import { type Deployment, hasEnded, type Pod, type VolumeClaim } from "../../kube/resources.ts";
 import { CONFIG_MAP, DEPLOYMENT, isRecord, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
-import { failed, type Health, progressing, waiting } from "../report.ts";
+import { failed, type Health, waiting } from "../report.ts";
 import { podsOf } from "../workloads/diagnose.ts";
 import type { PodContainer } from "../workloads/pod.ts";
 import type { Workload } from "../workloads/preset.ts";
 import { CHECK_VOLUMES } from "./check-volumes.generated.ts";
-import { formerVolume, isUnbound, outlastsEnvironment } from "./claims.ts";
+import { awaitedVolume, formerVolume, isUnbound, outlastsEnvironment } from "./claims.ts";
 import type { WrittenVolume } from "./writers.ts";
 
 /**
@@ -119,13 +119,14 @@ export function marksOf(
     record: plan.withReclaimPolicy({ ...CONFIG_MAP, metadata, data }, lasts ? "Retain" : "Delete"),
     check: checkOf(workload, volumes, image),
     held(unsurveyed) {
+      const awaited = reset === undefined ? awaitedVolume(plan, workload) : undefined;
+      if (awaited) return awaited;
       const former = reset === undefined ? formerVolume(plan, volumes) : undefined;
       const isNew = volumes.some(({ claimName }) => claimName !== undefined && isUnbound(plan, claimName));
       if (!former)
         return isNew && unsurveyed.length > 0
           ? waiting(`${unsurveyed.join(", ")}, which may have its earlier data`)
           : undefined;
-      if (former.isRecorded) return progressing(`Taking back its earlier data, in ${former.description}`);
       const problem = `The namespace ${plan.namespace} was made again, and the earlier data is still in ${former.description}`;
       return failed({ reason: "DataLeftBehind", problem, remedy: `bind that volume again, or ${startEmpty}` });
     },

@@ -9,7 +9,7 @@ import { type Managed, managedHealth, managedSpec, NODE_JOIN, type Relocation } 
 import { conditionIf, keyFor, NODE } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { progressing, type Health } from "../report.ts";
-import type { Scope, Scopes } from "../scopes.ts";
+import type { Lender, Scope, Scopes } from "../scopes.ts";
 import type { StoredVolume } from "./stored.ts";
 
 const VOLUME_MOVE = { apiVersion: PROVIDER_API_VERSION, kind: "VolumeMove" };
@@ -30,21 +30,21 @@ function describe(claim: string, { step, from, to, copiedBytes = 0, totalBytes =
 
 type Destination = Pick<VolumeMoveParameters, "nodes" | "deleteSource">;
 
-/** Undefined if the volume is where it belongs, or its scope's nodes are not known. */
+/** Undefined if the volume is where it belongs. */
 function destinationOf(
   plan: Plan,
   node: string,
   scope: Scope,
   relocations: readonly Relocation[],
 ): Destination | undefined {
-  const { members, status } = scope;
+  const { members = [], status } = scope;
   const relocation = relocations.find((each) => each.node === node || each.standIn === node);
-  if (relocation && members?.includes(relocation.node)) {
+  if (relocation && members.includes(relocation.node)) {
     if (node === relocation.node) return relocation.isWaiting ? { nodes: [relocation.standIn] } : undefined;
     // The copy on the stand-in would be a second one on that host, and on a node that is about to go.
     return relocation.isWaiting ? undefined : { nodes: [relocation.node], deleteSource: true };
   }
-  if (status.location === "Nodes") return members && !members.includes(node) ? { nodes: members } : undefined;
+  if (status.location === "Nodes") return members.includes(node) ? undefined : { nodes: members };
   return (plan.observed(NODE_JOIN, node) ?? plan.find({ ...NODE_JOIN, name: node })[0]) && {};
 }
 
@@ -55,10 +55,17 @@ export interface Moves {
   readonly leaving: NodeStatus[];
 }
 
+interface Places {
+  readonly scopes: Scopes;
+  readonly nodes: readonly NodeStatus[];
+  readonly lenders: readonly Lender[];
+  readonly relocations: readonly Relocation[];
+}
+
 export function composeMoves(
   plan: Plan,
   stored: readonly StoredVolume[],
-  { scopes, nodes, relocations }: { scopes: Scopes; nodes: readonly NodeStatus[]; relocations: readonly Relocation[] },
+  { scopes, nodes, lenders, relocations }: Places,
   policy: Policy,
 ): Moves {
   const moving = new Map<string, Moving>();
@@ -66,7 +73,9 @@ export function composeMoves(
   for (const { claimName, node, users } of stored) {
     const scope = scopes.get(users[0].scope);
     const destination = destinationOf(plan, node, scope, relocations);
-    if (!destination) continue;
+    const lender = lenders.find(({ id }) => node.endsWith(`.${id}`));
+    // The scope may have that node again when its lender is back.
+    if (!destination || (lender && !lender.nodes && scope.status.location === "Nodes")) continue;
     const name = withDigest(`${claimName}.${plan.id}`, [plan.namespace, claimName]);
     const observed = plan.observed<Managed<VolumeMoveObservation>>(VOLUME_MOVE, name);
     const join = plan.observed(NODE_JOIN, node);
@@ -83,7 +92,9 @@ export function composeMoves(
     };
     const object = { ...VOLUME_MOVE, metadata: plan.clusterMetadata(name), spec: managedSpec(forProvider, policy) };
     const seen = observed?.status?.atProvider ?? {};
-    const isStopped = STOPPED_STEPS.some((step) => step === seen.step);
+    // Pods stay where they are during a move, but not on a node that is no longer lent.
+    const isUnwelcome = !join && !lender?.nodes && plan.find({ ...NODE_JOIN, name: node }).length > 0;
+    const isStopped = isUnwelcome || STOPPED_STEPS.some((step) => step === seen.step);
     const reported = managedHealth(observed, "");
     const health = plan.emit([object], false) ?? (reported.reason ? reported : progressing(describe(claimName, seen)));
     for (const { name: workload } of users)

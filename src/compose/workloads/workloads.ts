@@ -6,7 +6,7 @@ import type { Plan } from "../plan.ts";
 import { fitToData } from "../presets/stored.ts";
 import { READY, waiting, type Health } from "../report.ts";
 import type { Scopes } from "../scopes.ts";
-import { withPossibleChanges } from "../volumes/claims.ts";
+import { awaitedVolume, withPossibleChanges } from "../volumes/claims.ts";
 import { marksOf } from "../volumes/marks.ts";
 import type { Moving } from "../volumes/moves.ts";
 import { exclusionOf, writersByFolder, writtenVolumes } from "../volumes/writers.ts";
@@ -22,7 +22,7 @@ import { findSwaps, withSwap } from "./swaps.ts";
 function firstStartBlocker(plan: Plan, run: Run, runners: ReadonlyMap<string, Runner>): Health | undefined {
   const { workload, config, suspended, marks } = run;
   if (suspended) return waiting("the environment to resume");
-  const held = marks?.held(run.scope.unsurveyed ?? []);
+  const held = marks ? marks.held(run.scope.unsurveyed ?? []) : awaitedVolume(plan, workload);
   if (held) return held;
   const isUnready = (name: string): boolean => !isReady(runners.get(name)?.health ?? waiting(name));
   const awaited = sortedSet([

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Removes a node's container and volumes. Prints the name of each volume kept.
 # $1: the label that marks what is this node's. $2: Retain keeps a data volume that holds anything.
+# $3, if given: the record to leave there, which no longer lists what was handed over.
 set -eu
 
 has docker || exit 0
@@ -14,5 +15,12 @@ done
 
 volumes=$(docker volume ls --quiet --filter "label=$1")
 for volume in $volumes; do
-  if [ "$2" = Retain ] && holds_data "$volume"; then echo "$volume"; else docker volume rm "$volume" >/dev/null; fi
+  if [ "$2" != Retain ] || ! holds_data "$volume"; then
+    docker volume rm "$volume" >/dev/null
+    continue
+  fi
+  echo "$volume"
+  record=$(docker volume inspect --format '{{.Mountpoint}}' "$volume")/.kept.json
+  # A full disk must not keep the node from leaving.
+  [ -z "${3-}" ] || (umask 077 && printf %s "$3" >"$record.new" && mv "$record.new" "$record") || true
 done

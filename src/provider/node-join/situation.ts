@@ -1,7 +1,7 @@
 /** Pure: everything that is known of one node at one moment, and what follows from it. */
 import { AGENT_PORT, HOST_FORMAT, isK3s, type AgentConfig } from "../../api/agent.ts";
 import { Fault } from "../../api/fault.ts";
-import type { KeptVolume } from "../../api/kept.ts";
+import type { KeptRecord, KeptVolume } from "../../api/kept.ts";
 import { withLocalRegistry } from "../../api/local-registry.ts";
 import type { NodeJoinParameters } from "../../api/node-join.ts";
 import type { ProviderSettings } from "../../api/provider-config.ts";
@@ -121,6 +121,13 @@ export function proxyOf({ settings, cluster, topology, member }: Situation): Pro
   return { url: settings.httpProxy, noProxy: [...(settings.noProxy ?? []), ...new Set(inCluster.sort())] };
 }
 
+/** What the host is to know of its data. It is told no login of a borrower's. */
+export const keptRecord = ({ kept, cluster, parameters }: Situation): KeptRecord => ({
+  format: 1,
+  lineage: cluster.lineage,
+  volumes: kept.filter(({ environment, folder }) => folder && environment === parameters.environment),
+});
+
 /** The file that the agent should be running from, for a kubelet of that version. */
 export function agentConfig(situation: Reached, version: string): string {
   const { name, parameters, settings, cluster, member, topology, host } = situation;
@@ -137,11 +144,10 @@ export function agentConfig(situation: Reached, version: string): string {
   const registryMirrors = withLocalRegistry(settings.registryMirrors, localRegistry, gateways);
   const binarySource = (isK3s(version) ? k3sSource : nodeBinarySource).replace(/\/+$/, "");
   const reserved = reservedOf(parameters, host.facts);
-  const volumes = situation.kept.filter(({ environment, folder }) => folder && environment === parameters.environment);
   return JSON.stringify({
     format: HOST_FORMAT,
     node: { name, version, binarySource, pauseImage, registryMirrors, proxy: proxyOf(situation), api, dns, reserved },
     mesh: agentPlan(member, AGENT_PORT, topology),
-    kept: { format: 1, lineage: cluster.lineage, volumes },
+    kept: keptRecord(situation),
   } satisfies AgentConfig<MeshPlan>);
 }

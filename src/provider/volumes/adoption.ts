@@ -1,20 +1,26 @@
 /** Gives a claim the volume and the login that an earlier namespace or cluster had under its name. */
-import { ADOPTED_ANNOTATION, type KeptFolder, type KeptVolume, RECORDED_ANNOTATION } from "../../api/kept.ts";
-import { ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL, RESET_ANNOTATION } from "../../api/labels.ts";
+import {
+  ADOPTED_ANNOTATION,
+  EARLIER_CLUSTER,
+  type KeptFolder,
+  type KeptVolume,
+  RECORDED_ANNOTATION,
+} from "../../api/kept.ts";
+import { CREDENTIALS_LABEL, ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL, RESET_ANNOTATION } from "../../api/labels.ts";
 import { credentialsName, digest, marksName } from "../../api/names.ts";
 import { toNumber } from "../../api/quantity.ts";
 import type { Kube } from "../../kube/client.ts";
 import { CONFIG_MAPS, type PersistentVolume, secretData, SECRETS } from "../../kube/resources.ts";
-import { VOLUME_CLAIMS, type VolumeClaim, VOLUMES } from "../../kube/resources.ts";
+import { nodesOfVolume, VOLUME_CLAIMS, type VolumeClaim, VOLUMES } from "../../kube/resources.ts";
 import { LOCAL_PATH, onNode, PROVISIONED_BY, SELECTED_NODE, selectedNode } from "../../kube/volumes.ts";
-import { STORAGE_PROVISIONER } from "../../kube/volumes.ts";
+import { folderOf, STORAGE_PROVISIONER } from "../../kube/volumes.ts";
 import { COMPOSITES } from "../resources.ts";
 import type { Next } from "../scheduler.ts";
 import { OWN_POLICY } from "./protection.ts";
 import type { KeptVolumes } from "./records.ts";
 
-/** No namespace or claim has this UID. */
-const EARLIER_CLUSTER = "earlier-cluster";
+/** The function lists a workload in the status a moment after it has made its claim. */
+const LISTING_MS = 30_000;
 
 /** Makes the released PersistentVolume that this cluster would have, had the folder been its own. */
 export async function recreateVolume(kube: Kube, records: KeptVolumes, kept: KeptFolder): Promise<void> {
@@ -39,14 +45,20 @@ async function wasReset(kube: Kube, { namespace, workloads }: KeptVolume): Promi
 }
 
 /** False while the Secrets that are to hold them have not been made. */
-async function restoreLogins(kube: Kube, { environment, namespace, workloads }: KeptVolume): Promise<boolean> {
+async function restoreLogins(
+  kube: Kube,
+  claim: VolumeClaim,
+  { environment, namespace, workloads }: KeptVolume,
+): Promise<boolean> {
   const composites = kube.watch(COMPOSITES).list();
   const composed = composites.find(({ status }) => status?.environment === environment)?.status?.workloads;
-  for (const { name, login } of workloads) {
-    if (!login || composed?.every((each) => each.name !== name || !each.credentialsSecret)) continue;
+  const isYoung = Date.now() - Date.parse(claim.metadata.creationTimestamp ?? "") < LISTING_MS;
+  for (const { name, login } of workloads.filter((each) => each.login)) {
     const key = { namespace, name: credentialsName(name) };
-    if (!(await kube.get(SECRETS, key))) return false;
-    await kube.patch(SECRETS, key, { data: secretData(login) }, { fieldManager: "provider-nodejoin" });
+    const listed = composed?.find((each) => each.name === name);
+    if ((await kube.get(SECRETS, key))?.metadata.labels?.[CREDENTIALS_LABEL]) {
+      await kube.patch(SECRETS, key, { data: secretData(login ?? {}) }, { fieldManager: "provider-nodejoin" });
+    } else if (listed ? listed.credentialsSecret : isYoung || !composed) return false;
   }
   return true;
 }
@@ -56,7 +68,7 @@ export async function adopt(kube: Kube, volume: PersistentVolume, claim: VolumeC
   const { uid, labels } = claim.metadata;
   const isFree = !claim.spec?.volumeName && selectedNode(claim) === undefined && !claim.metadata.deletionTimestamp;
   if (!isFree || labels?.[ENVIRONMENT_LABEL] !== kept.environment || (await wasReset(kube, kept))) return "idle";
-  if (!(await restoreLogins(kube, kept))) return "backoff";
+  if (!(await restoreLogins(kube, claim, kept))) return "backoff";
   const annotations = { [ADOPTED_ANNOTATION]: kept.image ?? "" };
   await kube.patch(VOLUME_CLAIMS, claim.metadata, { metadata: { uid, annotations } });
   // A local folder has no size, but Kubernetes binds no claim to a volume that says it is smaller.
@@ -68,8 +80,9 @@ export async function adopt(kube: Kube, volume: PersistentVolume, claim: VolumeC
 }
 
 /** Notes on a bound claim what the provisioner would have, had it made the volume. Moves depend on it. */
-export async function noteNode(kube: Kube, claim: VolumeClaim, { node, folder }: KeptVolume): Promise<void> {
-  if (folder === undefined || !claim.spec?.volumeName || selectedNode(claim) !== undefined) return;
-  const annotations = { [SELECTED_NODE]: node, [STORAGE_PROVISIONER]: LOCAL_PATH };
+export async function noteNode(kube: Kube, claim: VolumeClaim, volume: PersistentVolume): Promise<void> {
+  const isBound = claim.spec?.volumeName === volume.metadata.name;
+  if (!isBound || !folderOf(volume) || selectedNode(claim) !== undefined) return;
+  const annotations = { [SELECTED_NODE]: nodesOfVolume(volume)[0], [STORAGE_PROVISIONER]: LOCAL_PATH };
   await kube.patch(VOLUME_CLAIMS, claim.metadata, { metadata: { uid: claim.metadata.uid, annotations } });
 }

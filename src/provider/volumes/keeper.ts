@@ -1,7 +1,8 @@
 /** Keeps retained volumes and their logins when their namespace is deleted, and gives them to the next of its name. */
-import { IMAGE_ANNOTATION, type KeptVolume, RECORDED_ANNOTATION } from "../../api/kept.ts";
+import { ageRank, IMAGE_ANNOTATION, type KeptVolume, RECORDED_ANNOTATION } from "../../api/kept.ts";
 import { CREDENTIALS_LABEL, ENVIRONMENT_LABEL, NAMESPACE_UID_LABEL } from "../../api/labels.ts";
 import { credentialsName, RECLAIM_LABEL, WORKLOAD_LABEL } from "../../api/names.ts";
+import { COPY_LABEL } from "../../api/volume-move.ts";
 import { ignoreNotFound, type Kube } from "../../kube/client.ts";
 import { DEPLOYMENTS, NAMESPACES, nodesOfVolume, type PersistentVolume, SECRETS } from "../../kube/resources.ts";
 import { secretText, VOLUME_CLAIMS, type VolumeClaim, VOLUMES } from "../../kube/resources.ts";
@@ -48,11 +49,12 @@ export function keepVolumes({ kube, log, namespace: own }: ProviderContext, sign
   const volumesIn = (namespace?: string): PersistentVolume[] =>
     volumes.list().filter(({ spec }) => spec.claimRef?.namespace === namespace);
 
-  /** During a move a claim names a volume that is absent. */
+  /** During a move a volume is absent, and a copy that is named after it stands for it. */
   async function forget(name: string): Promise<Next> {
-    const kept = records.get(name);
-    const claim = kept && (await kube.get(VOLUME_CLAIMS, { namespace: kept.namespace, name: kept.claimName }));
-    if (claim?.spec?.volumeName !== name) await records.remove(name);
+    if (!records.get(name)) return "idle";
+    const sources = await kube.list(VOLUMES, { labelSelector: `${COPY_LABEL}=source` });
+    if (sources.some(({ metadata }) => metadata.name.startsWith(`${name}-`))) return "idle";
+    if (!(await kube.get(VOLUMES, { name }))) await records.remove(name);
     return "idle";
   }
 
@@ -60,7 +62,6 @@ export function keepVolumes({ kube, log, namespace: own }: ProviderContext, sign
     const { name, annotations } = volume.metadata;
     const kept = recordOf(volume, claim, await workloadsOf(kube, claim, records.get(name)?.workloads ?? []));
     await records.save(name, kept);
-    await noteNode(kube, claim, kept);
     if (annotations?.[RECORDED_ANNOTATION] === undefined)
       await kube.patch(VOLUMES, { name }, { metadata: { annotations: { [RECORDED_ANNOTATION]: "true" } } });
     return "idle";
@@ -69,7 +70,8 @@ export function keepVolumes({ kube, log, namespace: own }: ProviderContext, sign
   const isNewest = ({ metadata, spec }: PersistentVolume): boolean =>
     volumesIn(spec.claimRef?.namespace)
       .filter((other) => other.spec.claimRef?.name === spec.claimRef?.name)
-      .every((other) => (other.metadata.creationTimestamp ?? "") <= (metadata.creationTimestamp ?? ""));
+      .filter((other) => other.metadata.labels?.[ENVIRONMENT_LABEL] === metadata.labels?.[ENVIRONMENT_LABEL])
+      .every((other) => ageRank(other.metadata) <= ageRank(metadata));
 
   async function keep(name: string): Promise<Next> {
     await Promise.all([records.synced, volumes.synced]);
@@ -79,6 +81,7 @@ export function keepVolumes({ kube, log, namespace: own }: ProviderContext, sign
     // Read the claim first. Otherwise one deleted with its namespace could seem deleted alone, and lose its data.
     const claim = await kube.get(VOLUME_CLAIMS, reference);
     const namespace = await kube.get(NAMESPACES, { name: reference.namespace });
+    if (claim) await noteNode(kube, claim, volume);
     const patch = protectionPatch(volume, claim, namespace);
     // The watch of volumes then asks again.
     if (patch)

@@ -33,8 +33,8 @@ export function protectionPatch(
       spec: { persistentVolumeReclaimPolicy: "Retain" },
     };
   }
-  // We never retained this volume, or did so for an earlier namespace of this name.
-  if (labels[NAMESPACE_UID_LABEL] !== uid) return undefined;
+  // We never retained this volume, or did so for an earlier namespace of this name and nothing has claimed it since.
+  if (bound ? labels[NAMESPACE_UID_LABEL] === undefined : labels[NAMESPACE_UID_LABEL] !== uid) return undefined;
   return {
     metadata: {
       labels: { [ENVIRONMENT_LABEL]: null, [NAMESPACE_UID_LABEL]: null },

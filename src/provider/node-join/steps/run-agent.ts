@@ -8,7 +8,7 @@ import { internalAddress } from "../cluster/facts.ts";
 import type { Place } from "../fleet/records.ts";
 import { hasSucceeded, offeredTo, targetOf } from "../fleet/upgrade.ts";
 import { limitsOf } from "../limits.ts";
-import type { Reached } from "../situation.ts";
+import { keptRecord, type Reached } from "../situation.ts";
 import { configure } from "./raise-tunnel.ts";
 import type { Step } from "./step.ts";
 
@@ -87,9 +87,9 @@ export const startAgent: Step = {
     if (!now().record?.publicKey) await configure(tools, { always: true });
     learn(await host.inspect());
   },
-  undo: ({ onHost, reclaimPolicy, event }) =>
+  undo: ({ now, onHost, reclaimPolicy, event }) =>
     onHost("persistently", async (host) => {
-      for (const volume of await host.removeAgent(reclaimPolicy)) {
+      for (const volume of await host.removeAgent(reclaimPolicy, { record: keptRecord(now()) })) {
         event("Normal", "DataRetained", `Stored data stays on ${host.name}, in the Docker volume ${volume}`);
       }
     }),
