@@ -116,6 +116,9 @@ test("the volume follows a node to another host", { tags: "long" }, async () => 
   await db.hasEveryRow();
   expect([(await databasesOn(HOST_1)).length, (await databasesOn(HOST_2)).length]).toEqual([1, before + 1]);
   expect((await lab.on(HOST_1, ["docker", "ps", "--all", "--quiet"])).stdout).toBe("");
+  // A later cluster must not take the old copy for the data.
+  const record = await lab.on(HOST_1, ["sh", "-c", "cat /var/lib/docker/volumes/*-data/_data/.kept.json"]);
+  expect(JSON.parse(record.stdout).volumes).toEqual([]);
 });
 
 test("with the host's volumes pruned, an import brings the database back, login included", async () => {

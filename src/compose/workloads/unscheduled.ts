@@ -68,7 +68,10 @@ export function whyUnscheduled(plan: Plan, pod: Pod, makesClaim: (name: string) 
   const pressure = verdict.includes("untolerated taint") ? pressureOn(plan, pod) : undefined;
   if (pressure) return pressure;
   const volume = localVolumeOf(plan, pod);
-  if (!volume) return unschedulable(`No node can take its pod: ${verdict}`, remedyFor(verdict, CHECK_SELECTOR));
+  const otherwise = /[vV]olume('s)? node affinity/.test(verdict)
+    ? "bring back the node that holds its volume"
+    : CHECK_SELECTOR;
+  if (!volume) return unschedulable(`No node can take its pod: ${verdict}`, remedyFor(verdict, otherwise));
   const problem = `Its volume ${volume.claim} is on the node ${volume.node}, which cannot take its pod: ${verdict}`;
   return unschedulable(problem, remedyFor(verdict, "bring back that node, in the workload's scope"));
 }

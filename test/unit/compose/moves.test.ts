@@ -74,3 +74,13 @@ it("a volume that was taken back keeps the image that wrote it, and must not be 
   expect(cluster.deployment("db").template.spec.containers[0]?.image).toBe("postgres:16-bookworm");
   expect(cluster.get("configmap/db-volume-marks").data).toEqual({ data: expect.stringMatching(/^filled:/) });
 });
+
+it("a node hands over its volume also while a lender is away", () => {
+  const cluster = settled(shop("both"));
+  cluster.spec = { ...shop("both", [two]), nodesFrom: [{ name: "gone" }] };
+  passWithVolumeOn(cluster, "one");
+  expect([cluster.keys("nodejoin").length, moveOf(cluster)?.spec]).toMatchObject([
+    2,
+    { forProvider: { nodes: ["two.shop.alice"] } },
+  ]);
+});

@@ -23,7 +23,8 @@ describe("on the wire", () => {
 
   it("asks who has a name before it uses it", async () => {
     const response = await send(request({ workloads: [api] }));
-    const selectors = [...response.one(5).map(2).values()].map((selector) => `${selector.text(2)}/${selector.text(3)}`);
+    const byName = [...response.one(5).map(2).values()].filter((selector) => selector.bytes(3));
+    const selectors = byName.map((selector) => `${selector.text(2)}/${selector.text(3)}`);
     expect(selectors).toEqual(expect.arrayContaining(["Deployment/api", "Service/api"]));
     expect(response.one(2).map(2).size).toBe(0);
   });

@@ -88,3 +88,11 @@ it.each([
   await kube.delete(VOLUMES, { name: "pv" });
   await vi.waitFor(() => expect(record()).toBeUndefined());
 });
+
+it("a volume of an earlier namespace gets its own policy back when a claim that says Delete takes it", async () => {
+  const { kube, namespace, volume } = await protectedVolume();
+  const { metadata } = kube.edit(VOLUME_CLAIMS, key, {});
+  const claim = { ...namespace, metadata: { ...metadata, labels: { [RECLAIM_LABEL]: "Delete" } } };
+  const next = { ...namespace, metadata: { ...namespace.metadata, uid: "another" } };
+  expect(protectionPatch(volume(), claim, next)).toMatchObject({ spec: { persistentVolumeReclaimPolicy: "Delete" } });
+});
