@@ -14,7 +14,7 @@ const [RUNS, SEED] = [setting("CHAOS_MOVES", 30), setting("CHAOS_SEED", 1)];
 const DEADLINE_MS = 420_000;
 const VOLUMES = "/var/local-path-provisioner";
 /** So that a copy lasts long enough to be hit. */
-const BALLAST = "head -c 150M /dev/urandom >/var/lib/postgresql/data/ballast";
+const BALLAST = "head -c 120M /dev/urandom >/var/lib/postgresql/data/ballast";
 
 function lane(number: number) {
   const namespace = `move-${number}`;
@@ -32,7 +32,10 @@ const lanes = [1, 2, 3].map(lane);
 const outcome = ({ db }: Lane) =>
   eventually(
     "the move ending or the Claim saying why not",
-    async () => ((await db.move()) ? ((await db.reason()) ?? false) : "moved"),
+    async () => {
+      const reason = (await db.move()) ? ((await db.reason()) ?? "") : "moved";
+      return !["", "Progressing", "Available"].includes(reason) && reason;
+    },
     DEADLINE_MS,
   );
 
@@ -78,7 +81,7 @@ const BLOWS: Record<string, Blow> = {
     strike: (at) =>
       during(
         at,
-        () => inAgent(at.to.host, `mount -o remount,size=100m ${VOLUMES} || fallocate -l 700m ${VOLUMES}/filler`),
+        () => inAgent(at.to.host, `mount -o remount,size=80m ${VOLUMES} || fallocate -l 700m ${VOLUMES}/filler`),
         () => inAgent(at.to.host, `umount --lazy ${VOLUMES}`),
       ),
   },

@@ -51,7 +51,7 @@ export function ledger(namespace: string) {
       (await list<Move>("volumemoves", `--selector=${ENVIRONMENT_LABEL}=shop.${namespace}`)).map(
         ({ status = {} }) => status,
       )[0],
-    reason: async () => workloadOf((await get<Claim>("devenvironment", "shop", "-n", namespace))!, "db")?.reason,
+    reason: async () => (await get<Claim>("devenvironment", "shop", "-n", namespace))?.status?.reason,
     says: (reason: RegExp) =>
       claimBecomes(
         namespace,
