@@ -1,5 +1,5 @@
 // A volume goes from host to host after an edit, against tar through ssh and a restart of the pod.
-import { isReady, PODS } from "../../../src/kube/resources.ts";
+import { isReady, type Pod, PODS } from "../../../src/kube/resources.ts";
 import { CLAIMS } from "../../../src/provider/resources.ts";
 import { eventually } from "../../lab/index.ts";
 import { figure, inTurn, seconds, type Figures } from "../measure.ts";
@@ -30,7 +30,8 @@ export async function moveBench(): Promise<Figures> {
     const spec = { ssh: { secretName: SSH_SECRET }, reclaimPolicy: "Delete", nodes: NODES, workloads: [store] };
     await kube.apply(CLAIMS, { metadata, ...{ spec } }, AS_BENCH);
     const node = `${name}.${metadata.name}.${NAMESPACE}`;
-    await until(pods, `a pod on ${node}`, () => pods.list().some((pod) => isReady(pod) && pod.spec?.nodeName === node));
+    const runs = ({ spec, status }: Pod) => spec?.nodeName === node && status?.containerStatuses?.[0]?.ready;
+    await until(pods, `a pod on ${node}`, () => pods.list().some(runs));
   }
 
   async function move() {

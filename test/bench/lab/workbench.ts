@@ -33,7 +33,9 @@ async function swapBench(bench: Bench): Promise<Figures> {
       await atRest();
       const answered = answeredBy("laptop");
       const running = bench.start(["run", "api", "--", "node", "api.mjs", "laptop"]);
-      return seconds(() => answered).finally(() => running.stop());
+      return seconds(() => answered)
+        .catch((cause) => Promise.reject(new Error(running.output(), { cause })))
+        .finally(() => running.stop());
     },
     async rollout() {
       await atRest();
