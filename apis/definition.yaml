@@ -646,13 +646,13 @@ spec:
                         minimum: 0
                         maximum: 10000
                       dependsOn:
-                        description: Workloads that must be ready, or complete, before its first start.
+                        description: Workloads, and manifests as `Kind/name`, that must be ready or complete before its first start.
                         type: array
                         maxItems: 64
                         items:
                           type: string
-                          maxLength: 63
-                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          maxLength: 600
+                          pattern: ^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?|[A-Za-z][-A-Za-z0-9.]*\/[^/ ]+)$
                       startsAfter:
                         description: Workloads that must have started before its first start, and need not be ready.
                         type: array
@@ -3047,6 +3047,43 @@ spec:
                         required:
                           - name
                         x-kubernetes-preserve-unknown-fields: true
+                      valuesFrom:
+                        description: Fields that take their values from Secrets.
+                        type: array
+                        maxItems: 32
+                        items:
+                          type: object
+                          properties:
+                            toFieldPath:
+                              description: The field to set, such as `spec.forProvider.vpcId`. A list's index, or a key with dots, goes in brackets.
+                              type: string
+                              maxLength: 256
+                              pattern: ^[^.[\]]+(\.[^.[\]]+|\[[^[\]]+\])*$
+                            secretKeyRef:
+                              description: A key of a Secret in the environment's namespace.
+                              type: object
+                              properties:
+                                name:
+                                  description: The Secret's name.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                key:
+                                  description: The key that holds the value.
+                                  type: string
+                                  minLength: 1
+                              required:
+                                - name
+                                - key
+                            format:
+                              description: "`JSON` for a number, a list or a map. Text by default."
+                              type: string
+                              enum:
+                                - Text
+                                - JSON
+                          required:
+                            - toFieldPath
+                            - secretKeyRef
                     required:
                       - apiVersion
                       - kind

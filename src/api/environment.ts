@@ -54,19 +54,20 @@ const sshFields = {
 
 export const SSH_DEFAULTS = { user: "root", port: 22 } as const;
 
+const secretKeyRefTo = (what: string): z.ZodObject<{ name: z.ZodString; key: z.ZodString }, z.core.$strict> =>
+  z
+    .strictObject({
+      name: objectName.describe("The Secret's name."),
+      key: z.string().min(1).describe(`The key that holds ${what}.`),
+    })
+    .describe("A key of a Secret in the environment's namespace.");
+
 const nodeSchema = withRules(
   z.strictObject({
     name: dnsLabel.describe("The Node is named `<name>.<claim>.<namespace>`."),
     host: hostSchema.optional().describe("The host's name or address."),
     hostFrom: z
-      .strictObject({
-        secretKeyRef: z
-          .strictObject({
-            name: objectName.describe("The Secret's name."),
-            key: z.string().min(1).describe("The key that holds the host."),
-          })
-          .describe("A key of a Secret in the environment's namespace."),
-      })
+      .strictObject({ secretKeyRef: secretKeyRefTo("the host") })
       .optional()
       .describe("Where to read the host's name or address, instead of `host`."),
     ssh: z.strictObject(sshFields).optional().describe("Overrides `spec.ssh`, field by field."),
@@ -112,6 +113,22 @@ const runnablePackageSchema = packageSchema.extend({
 });
 export type PackageSpec = z.infer<typeof runnablePackageSchema>;
 
+/** One step of a field path: a name, or whatever stands in brackets. */
+export const FIELD_STEP = /\[([^\]]+)\]|[^.[\]]+/g;
+
+const valueFromSchema = z.strictObject({
+  toFieldPath: matching(
+    /^[^.[\]]+(\.[^.[\]]+|\[[^[\]]+\])*$/,
+    256,
+    "write a path such as spec.forProvider.vpcId, spec.rules[0].host or metadata.annotations[example.com/id]",
+  ).describe(
+    "The field to set, such as `spec.forProvider.vpcId`. A list's index, or a key with dots, goes in brackets.",
+  ),
+  secretKeyRef: secretKeyRefTo("the value"),
+  format: z.enum(["Text", "JSON"]).optional().describe("`JSON` for a number, a list or a map. Text by default."),
+});
+export type ValueFrom = z.infer<typeof valueFromSchema>;
+
 const manifestSchema = z.looseObject({
   apiVersion: matching(
     /^([a-z0-9][-a-z0-9.]*\/)?[a-z][a-z0-9]*$/,
@@ -127,6 +144,7 @@ const manifestSchema = z.looseObject({
       annotations: z.record(z.string(), z.string()).optional().describe("The object's annotations."),
     })
     .describe("The object's metadata. Only these four fields are used."),
+  valuesFrom: z.array(valueFromSchema).max(32).optional().describe("Fields that take their values from Secrets."),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 

@@ -147,10 +147,16 @@ export const workloadSchema = withRules(
     scope: dnsLabel.default("workloads").describe("Which nodes run it. `local` means a home node."),
     replicas: z.int().min(0).max(10_000).default(1).describe("How many pods run, or for a Job, must succeed."),
     dependsOn: z
-      .array(dnsLabel)
+      .array(
+        matching(
+          /^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?|[A-Za-z][-A-Za-z0-9.]*\/[^/ ]+)$/,
+          600,
+          "give a workload's name, or a manifest as Kind/name",
+        ),
+      )
       .max(64)
       .optional()
-      .describe("Workloads that must be ready, or complete, before its first start."),
+      .describe("Workloads, and manifests as `Kind/name`, that must be ready or complete before its first start."),
     startsAfter: z
       .array(dnsLabel)
       .max(64)

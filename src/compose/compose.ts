@@ -2,7 +2,7 @@ import { REVISION_ANNOTATION } from "../api/labels.ts";
 import { environmentStatusSchema, type EnvironmentStatus, type ItemStatus } from "../api/status.ts";
 import { conditionOf } from "../kube/resources.ts";
 import { admit, identityOf, type Admission, type Composite } from "./admit.ts";
-import type { Environment } from "./checks/environment.ts";
+import { checkFilledManifest, type Environment } from "./checks/environment.ts";
 import { describeRefusal, type ItemRef, type Refusal } from "./checks/refusal.ts";
 import { checkBorrowedScopes } from "./checks/scopes.ts";
 import { composeManifests } from "./manifests.ts";
@@ -15,6 +15,7 @@ import { reclaim } from "./reclaim.ts";
 import { failed, quoted, report, waiting, type Health, type Report } from "./report.ts";
 import { resolveLenders, resolveScopes } from "./scopes.ts";
 import { holdRefused, suspensionOf } from "./suspension.ts";
+import { fillValues } from "./values.ts";
 import { composeMoves } from "./volumes/moves.ts";
 import { findStored } from "./volumes/stored.ts";
 import { composeWorkloads } from "./workloads/workloads.ts";
@@ -92,16 +93,19 @@ function composeItems(
   const { moving, leaving } = composeMoves(plan, stored, { scopes, nodes, lenders, relocations }, policy);
   const placement = composePlacement(plan, environment, scopes);
   const installed = composePackages(plan, packages);
+  const filled = fillValues(plan, spec.manifests ?? [], (manifest) => checkFilledManifest(manifest, environment));
+  const manifests = composeManifests(plan, filled, { packages: installed, placement }, (name) =>
+    refusalOf("manifests", name),
+  );
+  const withValues = { ...environment, spec: { ...spec, manifests: filled.map(({ manifest }) => manifest) } };
   return {
     nodes: marked("nodes", [...nodes, ...leaving]),
     lenders: lenders.map(({ status }) => status),
     engine: composeEngine(plan, spec, policy),
     placement,
     packages: marked("packages", installed),
-    manifests: composeManifests(plan, spec.manifests ?? [], { packages: installed, placement }, (name) =>
-      refusalOf("manifests", name),
-    ),
-    workloads: marked("workloads", composeWorkloads(plan, environment, { scopes, moving, suspended })),
+    manifests,
+    workloads: marked("workloads", composeWorkloads(plan, withValues, { scopes, moving, suspended, manifests })),
     scopes: scopes.statuses(),
   };
 }

@@ -66,3 +66,14 @@ export function reclaimPolicyOf(
   if (qualifiedKind(manifest) === RUNTIME_CONFIG) return "Retain";
   return qualifiedKind(manifest) === VOLUME_CLAIM.kind ? claimPolicy : undefined;
 }
+
+export function connectionSecretOf(object: KubeObject): unknown {
+  const reference = specOf(object).writeConnectionSecretToRef;
+  return isRecord(reference) ? reference.name : undefined;
+}
+
+/** The object that writes its connection details to the Secret of this name. */
+export const writerOf = <Item extends KubeObject>(
+  objects: readonly Item[] | undefined,
+  secret: string,
+): Item | undefined => objects?.find((object) => connectionSecretOf(object) === secret);

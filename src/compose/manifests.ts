@@ -7,6 +7,7 @@ import { conditionIf, groupOf, isRecord, keyFor, qualifiedKind, sortedBy, type K
 import { CONFIG_MAP, entriesOf, SECRET, VOLUME_CLAIM, type ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { failed, progressing, quoted, READY, waiting, type Health } from "./report.ts";
+import type { Filled } from "./values.ts";
 import { withPossibleChanges } from "./volumes/claims.ts";
 import { diagnoseManifest } from "./workloads/diagnose.ts";
 
@@ -37,6 +38,13 @@ function isClusterScoped(type: ObjectType, givenNamespace: string | undefined): 
 }
 
 export const manifestKey = (manifest: Manifest): string => keyFor(manifest, manifest.metadata.name);
+
+/** Whether `dependsOn` means the manifest of this key by `Kind/name`, or by `Kind.group/name`. */
+export function isMeantBy(dependency: string, key: string): boolean {
+  const [kind = "", name] = dependency.split("/");
+  const [ownKind = "", ownName] = key.split("/");
+  return name === ownName && [ownKind, ownKind.split(".", 1).join()].includes(kind.toLowerCase());
+}
 
 function objectOf(plan: Plan, { status, metadata, ...body }: Manifest): KubeObject {
   const { name, namespace, labels, annotations } = metadata;
@@ -118,13 +126,22 @@ function reasonToWait(plan: Plan, manifest: Manifest, { packages, placement }: P
   return failed({ reason: "KindMissing", problem, remedy }, "Waiting");
 }
 
-function composeManifest(plan: Plan, manifest: Manifest, prerequisites: Prerequisites, keys: Set<string>): Health {
+function composeManifest(
+  plan: Plan,
+  { manifest, lacking }: Filled,
+  prerequisites: Prerequisites,
+  keys: Set<string>,
+): Health {
   const key = manifestKey(manifest);
   const wait = reasonToWait(plan, manifest, prerequisites);
   if (wait) {
     if (plan.world.observed.has(key)) plan.keep(key);
     else plan.awaitKind();
     return wait;
+  }
+  if (lacking) {
+    plan.keep(key);
+    return lacking;
   }
   const observed = plan.world.observed.get(key) as Counted | undefined;
   const health = hasItsValues(manifest, observed) ? healthOf(observed) : progressing("Being updated");
@@ -137,14 +154,15 @@ function composeManifest(plan: Plan, manifest: Manifest, prerequisites: Prerequi
 /** Composes the manifests. A refused one is not even looked up, since Crossplane may have no right to read its kind. */
 export function composeManifests(
   plan: Plan,
-  manifests: readonly Manifest[],
+  manifests: readonly Filled[],
   prerequisites: Prerequisites,
   refused: (name: string) => Health | undefined,
 ): ItemStatus[] {
-  const keys = new Set(manifests.map(manifestKey));
-  return sortedBy(manifests, manifestKey).map((manifest) => {
-    const name = manifestKey(manifest);
-    return { name, ...(refused(name) ?? composeManifest(plan, manifest, prerequisites, keys)) };
+  const nameOf = ({ manifest }: Filled): string => manifestKey(manifest);
+  const keys = new Set(manifests.map(nameOf));
+  return sortedBy(manifests, nameOf).map((filled) => {
+    const name = nameOf(filled);
+    return { name, ...(refused(name) ?? composeManifest(plan, filled, prerequisites, keys)) };
   });
 }
 

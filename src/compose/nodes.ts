@@ -7,12 +7,23 @@ import type { JoinStep, NodeJoinObservation, NodeJoinParameters } from "../api/n
 import type { Policy } from "../api/policy.ts";
 import { isReady, type EngineStatus, type NodeStatus } from "../api/status.ts";
 import { HOLDS_VOLUMES_ANNOTATION } from "../api/volume-move.ts";
-import { conditionIf, keyFor, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
+import { writerOf } from "./managed.ts";
+import {
+  conditionIf,
+  keyFor,
+  qualifiedKind,
+  sortedBy,
+  sortedSet,
+  type KubeObject,
+  type ObjectType,
+} from "./objects.ts";
 import type { Plan } from "./plan.ts";
-import { progressing, READY, type Health } from "./report.ts";
+import { progressing, READY, waiting, type Health } from "./report.ts";
 
 export const NODE_JOIN = { apiVersion: PROVIDER_API_VERSION, kind: "NodeJoin" };
 const ENGINE_PLACEMENT = { apiVersion: PROVIDER_API_VERSION, kind: "EnginePlacement" };
+
+export const isNodeJoin = (type: ObjectType): boolean => qualifiedKind(type) === qualifiedKind(NODE_JOIN);
 
 export type Managed<Observation> = KubeObject<unknown, { atProvider?: Observation }>;
 
@@ -96,6 +107,13 @@ export interface Relocation {
 /** No node of a spec can have this name, since it has a dot. */
 const standInFor = (node: string): string => `next.${node}`;
 
+/** A first join waits until the manifest that makes its machine is ready. */
+function awaitedMachine(plan: Plan, { manifests }: EnvironmentSpec, { hostFrom }: NodeSpec): Health | undefined {
+  const machine = hostFrom && !plan.world.assumeReady && writerOf(manifests, hostFrom.secretKeyRef.name);
+  if (!machine || conditionIf(plan.observed(machine, machine.metadata.name), "Ready", "True")) return undefined;
+  return waiting(`${machine.kind}/${machine.metadata.name}`);
+}
+
 /** `holding` are the nodes that have volumes of the workloads. */
 export function composeNodes(
   plan: Plan,
@@ -117,9 +135,10 @@ export function composeNodes(
       spec: managedSpec(parametersOf(node, spec, plan), policy),
     };
     if (isKept) plan.keep(keyFor(NODE_JOIN, name));
+    const awaited = observed ? undefined : awaitedMachine(plan, spec, node);
     return {
       name: node.name,
-      ...((isKept ? undefined : plan.emit([join], isReady(health))) ?? health),
+      ...(awaited ?? (isKept ? undefined : plan.emit([join], isReady(health))) ?? health),
       ...{ nodeName: name, scopes: sortedSet(node.scopes), step, host, address, architecture, path },
       ...{ hostKey, jumpHostKey },
     };

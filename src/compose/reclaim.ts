@@ -1,9 +1,17 @@
 // The last step of a pass. It keeps what kept objects need, and orders the deletion of the rest.
 import { CREDENTIALS_LABEL, ENVIRONMENT_LABEL } from "../api/labels.ts";
-import { isKeptForOthers, isManaged, KEPT_FOR_ANNOTATION, NEEDED_BY_ANNOTATION, reclaimPolicyOf } from "./managed.ts";
+import {
+  isKeptForOthers,
+  isManaged,
+  KEPT_FOR_ANNOTATION,
+  NEEDED_BY_ANNOTATION,
+  reclaimPolicyOf,
+  specOf,
+} from "./managed.ts";
 import { isBuiltIn, isDefined } from "./manifests.ts";
 import { lastApplied } from "./last-applied.ts";
-import { keyFor, keyOf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
+import { isNodeJoin } from "./nodes.ts";
+import { isRecord, keyFor, keyOf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import { isLasting, isManifest, type Desired, type Lookup, type Plan } from "./plan.ts";
 import { retentionOf, type Member, type Retention } from "./retention.ts";
 import { isProtected, isUsage, usageOf, type UsageEnd } from "./usages.ts";
@@ -27,21 +35,30 @@ export interface Reclaimed {
 export const canBeNeeded = (object: KubeObject): boolean =>
   object.metadata.labels?.[CREDENTIALS_LABEL] !== undefined || (isManifest(object) && !isUsage(object));
 
+/** A node needs the machine that it is on, if a managed resource made that and wrote its address to a Secret. */
+const joinsFromSecret = (object: KubeObject): boolean => {
+  const { forProvider } = specOf(object);
+  return isNodeJoin(object) && isRecord(forProvider) && forProvider.hostFrom !== undefined;
+};
+
+const isMember = (object: KubeObject): boolean => canBeNeeded(object) || joinsFromSecret(object);
+
 /** Describes an object for `retentionOf`. One with no label yet is judged by its manifest, and is kept by default. */
 export function memberOf(object: KubeObject, wanted: boolean, live?: KubeObject): Member {
-  const retained = !isKeptForOthers(object) && reclaimPolicyOf(object, live, "Retain") === "Retain";
+  const retained =
+    !isNodeJoin(object) && !isKeptForOthers(object) && reclaimPolicyOf(object, live, "Retain") === "Retain";
   return { object, wanted, retained, managed: isManaged(object, live) };
 }
 
 function composedMembers(plan: Plan, desired: ReadonlyMap<string, Desired>): Tracked[] {
   const wanted = [...desired]
-    .filter(([, { object }]) => canBeNeeded(object))
+    .filter(([, { object }]) => isMember(object))
     .map(([key, { object }]) => {
       const live = plan.live(object);
       return { ...memberOf(object, true, live), key, live, composed: true };
     });
   const leaving = [...plan.world.observed]
-    .filter(([key, live]) => !desired.has(key) && canBeNeeded(live))
+    .filter(([key, live]) => !desired.has(key) && isMember(live))
     .map(([key, live]) => {
       const member = memberOf(lastApplied(live), false, live);
       const composed = live.metadata.deletionTimestamp === undefined;

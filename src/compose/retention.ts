@@ -2,7 +2,7 @@
 // Crossplane's references give a name but seldom a kind, so the kind is read from the field's name. When that fails,
 // every candidate counts, so that too much is kept and never too little.
 import { hasLabels } from "../kube/resources.ts";
-import { isProviderConfig, specOf } from "./managed.ts";
+import { connectionSecretOf, isProviderConfig, specOf } from "./managed.ts";
 import { groupedBy, groupOf, isRecord, qualifiedKind, SECRET, type KubeObject } from "./objects.ts";
 
 interface Referable {
@@ -54,15 +54,10 @@ function preferring<T>(items: readonly T[], test: (item: T) => boolean, fallback
 
 const isSecret = ({ object }: Referable): boolean => qualifiedKind(object) === SECRET.kind;
 
-function connectionSecretOf({ object }: Referable): unknown {
-  const reference = specOf(object).writeConnectionSecretToRef;
-  return isRecord(reference) ? reference.name : undefined;
-}
-
 /** For each object, the others that it refers to. */
 function resolveReferences<Item extends Referable>(items: readonly Item[]): Map<Item, Item[]> {
   const byName = groupedBy(items, ({ object }) => object.metadata.name);
-  const bySecretWritten = groupedBy(items, connectionSecretOf);
+  const bySecretWritten = groupedBy(items, ({ object }) => connectionSecretOf(object));
   const managed = items.filter((item) => item.managed);
 
   function targetsOf(user: Item, { subject, form, name = "", kind, labels }: Reference): Item[] {

@@ -20,7 +20,7 @@ export const claimReasons = {
     remedy: "[Give it a login](presets.md#exposing-a-preset), or keep it a ClusterIP and use `kubectl devenv forward`.",
   },
   UnknownDependency: {
-    meaning: `\`dependsOn\` or \`startsAfter\` names a workload that the environment does not have. ${HELD}`,
+    meaning: `\`dependsOn\` or \`startsAfter\` names a workload or a manifest that the environment does not have. ${HELD}`,
     remedy: "Correct the name, or take it out of that list.",
   },
   DependencyCycle: {
@@ -90,8 +90,15 @@ export const claimReasons = {
     remedy: "Delete those that you no longer want to pay for. With `reclaimPolicy: Delete` they are deleted for you.",
   },
   ConfigMissing: {
-    meaning: "A workload uses a ConfigMap or Secret that does not exist.",
-    remedy: "Create it, list it in `manifests`, or mark the reference `optional`.",
+    meaning:
+      "A workload uses a ConfigMap or Secret that does not exist, or a manifest's `valuesFrom` a key that does not.",
+    remedy: "Create it, or list it in `manifests`. A workload can also mark the reference `optional`.",
+  },
+  ValueRefused: {
+    meaning:
+      "A value that `valuesFrom` read is not JSON, or makes a manifest that is invalid or against the policy. The object stays as it was.",
+    remedy:
+      "Correct the Secret. The message never shows a value: to see the cause, write it into a copy of the Claim and validate that.",
   },
   ImagePullFailed: {
     meaning: "A workload's node cannot pull its image.",

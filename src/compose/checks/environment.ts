@@ -118,11 +118,17 @@ function checkNamespace({ spec, namespace }: Environment): Refusal[] {
   return [{ reason: "OutsideNamespace", path: ["spec", "namespace"], problem, remedy: "remove it" }];
 }
 
+/** For a manifest that has got its values from Secrets. */
+export const checkFilledManifest = (manifest: Manifest, { spec, policy, namespace }: Environment): Refusal[] => [
+  ...checkManifest(manifest, namespace, { policy, sshSecrets: sshSecretNames(spec) }),
+  ...checkManifestObject(manifest, policy),
+];
+
 /** Everything that can be refused without looking at the cluster. */
 export function checkEnvironment(environment: Environment): Refusal[] {
   const { spec, policy, namespace, workloads, packages, mayUseEngine } = environment;
   const presets = [...presetsOf(policy).keys()].sort();
-  const rules = { policy, mayUseEngine, presets, sshSecrets: sshSecretNames(spec) };
+  const rules = { policy, mayUseEngine, presets, sshSecrets: sshSecretNames(spec), manifests: spec.manifests ?? [] };
   return [
     ...checkNamespace(environment),
     ...checkSizes(environment),

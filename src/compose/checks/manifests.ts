@@ -5,9 +5,10 @@ import type { FieldError, FieldPath } from "../../api/validate.ts";
 import { checkCustomPod, checkKind, checkObject, isBuiltInKind } from "../kubernetes/objects.ts";
 import { notValid, under } from "../kubernetes/rule.ts";
 import { isRecord, qualifiedKind } from "../objects.ts";
+import { stepsOf, withField } from "../values.ts";
 import type { PodSpec } from "../workloads/pod.ts";
 import { checkPod, type PodRules } from "./pods.ts";
-import { forbidden, invalid, reservedKeys, type Refusal } from "./refusal.ts";
+import { forbidden, invalid, invalidField, reservedKeys, type Refusal } from "./refusal.ts";
 
 function* mapsIn(value: unknown, path: FieldPath): Iterable<[Record<string, unknown>, FieldPath]> {
   if (isRecord(value)) yield [value, path];
@@ -47,6 +48,32 @@ const withScopeAdvice = (refusal: Refusal): Refusal =>
     ? { ...refusal, remedy: "remove it, since only workloads have a scope; status.scopes has what places other pods" }
     : refusal;
 
+function* checkValuesFrom(manifest: Manifest, { sshSecrets }: PodRules): Iterable<Refusal> {
+  for (const [index, { toFieldPath, secretKeyRef }] of (manifest.valuesFrom ?? []).entries()) {
+    const path = ["valuesFrom", index];
+    if (sshSecrets.has(secretKeyRef.name)) {
+      const problem = `refers to the Secret ${secretKeyRef.name}, which logs in to the hosts`;
+      yield { reason: "SshSecretExposed", path, problem, remedy: "keep the value in a Secret of its own" };
+    }
+    const steps = stepsOf(toFieldPath);
+    const [top = "", field, key = ""] = steps;
+    const isOpen =
+      top === "metadata"
+        ? field === "annotations" && steps.length === 3 && reservedKeys(field, [key]).length === 0
+        : !["apiVersion", "kind", "valuesFrom"].includes(top);
+    const at = [...path, "toFieldPath"];
+    if (!isOpen)
+      yield invalidField(at, "names a field that cannot come from a Secret", "write that value in the manifest");
+    else if (withField(manifest, steps, "") === undefined) {
+      yield invalidField(
+        at,
+        "leads to no field of a map, and to no entry that a list has",
+        "correct it, or add the entry",
+      );
+    }
+  }
+}
+
 export function* checkManifest(manifest: Manifest, namespace: string, rules: PodRules): Iterable<Refusal> {
   const kind = qualifiedKind(manifest);
   const { allowedKinds, deniedKinds } = rules.policy.manifests;
@@ -55,6 +82,8 @@ export function* checkManifest(manifest: Manifest, namespace: string, rules: Pod
 
   const { namespace: given = namespace } = manifest.metadata;
   if (given !== namespace) yield outside(["metadata"], given, namespace);
+
+  yield* checkValuesFrom(manifest, rules);
 
   // A bare Pod may be labelled for retention, as any manifest may.
   const { [RECLAIM_LABEL]: reclaimPolicy, ...labels } = manifest.metadata.labels ?? {};
@@ -89,7 +118,7 @@ function* checkNodePorts(
 }
 
 /** What the API server would refuse. */
-export function checkManifestObject(manifest: Manifest, policy: Policy): Refusal[] {
+export function checkManifestObject({ valuesFrom, ...manifest }: Manifest, policy: Policy): Refusal[] {
   const unserved = checkKind(manifest);
   if (unserved) return [{ ...unserved, reason: "KindMissing" }];
   const errors = [...checkObject(manifest), ...checkNodePorts(manifest, policy.manifests.nodePorts)];

@@ -1,6 +1,7 @@
 import { ENGINE_SCOPE, type Manifest } from "../../api/environment.ts";
 import { VOLUME_CHECK } from "../../api/names.ts";
 import { likelyName } from "../../api/validate.ts";
+import { isMeantBy, manifestKey } from "../manifests.ts";
 import { repeats } from "../objects.ts";
 import { writtenVolumes } from "../volumes/writers.ts";
 import { containersOf, podOf, portName, PROBES, type PodSpec } from "../workloads/pod.ts";
@@ -12,6 +13,7 @@ import { checkEach, forbidden, invalidField, reservedKeys, type Refusal } from "
 interface WorkloadRules extends PodRules {
   readonly presets: readonly string[];
   readonly mayUseEngine: boolean;
+  readonly manifests: readonly Manifest[];
 }
 
 const clash = (field: string, what: string): Refusal => ({
@@ -50,13 +52,19 @@ function* checkService({ ports = [], service }: Workload): Iterable<Refusal> {
 
 const DEPENDENCIES = ["dependsOn", "startsAfter"] as const;
 
-function* checkDependencies(workload: Workload, names: ReadonlySet<string>): Iterable<Refusal> {
+function* checkDependencies(
+  workload: Workload,
+  names: ReadonlySet<string>,
+  manifests: readonly Manifest[],
+): Iterable<Refusal> {
   for (const field of DEPENDENCIES) {
     for (const [index, name] of (workload[field] ?? []).entries()) {
-      if (names.has(name)) continue;
-      const likely = likelyName(name, [...names].sort());
-      const remedy = likely ? `change it to ${likely}` : "add that workload, or remove the name";
-      const problem = `names ${name}, which is not a workload`;
+      const noun = name.includes("/") ? "manifest" : "workload";
+      if (names.has(name) || manifests.some((manifest) => isMeantBy(name, manifestKey(manifest)))) continue;
+      const listed = field === "dependsOn" ? manifests.map(({ kind, metadata }) => `${kind}/${metadata.name}`) : [];
+      const likely = listed.find((each) => each.endsWith(`/${name}`)) ?? likelyName(name, [...names, ...listed].sort());
+      const remedy = likely ? `change it to ${likely}` : `add that ${noun}, or remove the name`;
+      const problem = `names ${name}, which is not a ${noun}`;
       yield { reason: "UnknownDependency", path: [field, index], problem, remedy };
     }
   }
@@ -80,7 +88,7 @@ function* checkWorkload(workload: Workload, names: ReadonlySet<string>, rules: W
     const remedy = `use one of ${rules.presets.join(", ")}`;
     yield { reason: "UnknownPreset", path: ["preset"], problem: `names ${preset}, which is not a preset`, remedy };
   }
-  yield* checkDependencies(workload, names);
+  yield* checkDependencies(workload, names, rules.manifests);
   const pod = podOf(workload);
   yield* checkShape(workload, pod);
   yield* checkService(workload);

@@ -1,5 +1,6 @@
 import type { Manifest } from "../../api/environment.ts";
 import { credentialsName, digest } from "../../api/names.ts";
+import { writerOf } from "../managed.ts";
 import { manifestKey } from "../manifests.ts";
 import { CONFIG_MAP, entriesOf, keyFor, SECRET, sortedSet, type ObjectType } from "../objects.ts";
 import type { Plan } from "../plan.ts";
@@ -10,7 +11,7 @@ import type { Workload } from "./preset.ts";
 export interface ConfigState {
   /** Changes when a ConfigMap or Secret in use does. */
   readonly checksum?: string;
-  /** A generated login that has not been filled in yet, or a Secret of `manifests` that has not been made. */
+  /** A generated login that has not been filled in yet, or a Secret that `manifests` have not made yet. */
   readonly awaited?: Health;
   readonly missing?: Health;
 }
@@ -55,6 +56,8 @@ export function configReader(
       if (digests.get(key) !== undefined) present.push(`${kind}/${name}/${digests.get(key)}`);
       else if (logins.has(key)) awaited ??= waiting(`provider-nodejoin to fill the Secret ${name}`);
       else if (kind === "Secret" && manifests.has(key)) awaited ??= waiting(`the Secret ${name}`);
+      else if (kind === "Secret" && !optional && writerOf(listed, name))
+        awaited ??= waiting(`the connection Secret ${name}`);
       else if (!optional) {
         const problem = `The ${kind} ${name} does not exist in namespace ${plan.namespace}`;
         missing ??= failed({ reason: "ConfigMissing", problem, remedy: "create it, or list it in manifests" });

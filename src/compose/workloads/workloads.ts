@@ -1,6 +1,7 @@
 import { credentialsName } from "../../api/names.ts";
-import { isReady, type WorkloadStatus } from "../../api/status.ts";
+import { isReady, type ItemStatus, type WorkloadStatus } from "../../api/status.ts";
 import type { Environment } from "../checks/environment.ts";
+import { isMeantBy } from "../manifests.ts";
 import { sortedBy, sortedSet } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { fitToData } from "../presets/stored.ts";
@@ -19,12 +20,20 @@ import { autoscales, runnerOf, type Run, type Runner } from "./runner.ts";
 import { findSwaps, withSwap } from "./swaps.ts";
 
 /** What holds back a workload's first start. Once started, it is not stopped for these reasons. */
-function firstStartBlocker(plan: Plan, run: Run, runners: ReadonlyMap<string, Runner>): Health | undefined {
+function firstStartBlocker(
+  plan: Plan,
+  run: Run,
+  runners: ReadonlyMap<string, Runner>,
+  manifests: readonly ItemStatus[],
+): Health | undefined {
   const { workload, config, suspended, marks } = run;
   if (suspended) return waiting("the environment to resume");
   const held = marks ? marks.held(run.scope.unsurveyed ?? []) : awaitedVolume(plan, workload);
   if (held) return held;
-  const isUnready = (name: string): boolean => !isReady(runners.get(name)?.health ?? waiting(name));
+  const isUnready = (name: string): boolean =>
+    name.includes("/")
+      ? manifests.some((manifest) => isMeantBy(name, manifest.name) && !isReady(manifest))
+      : !isReady(runners.get(name)?.health ?? waiting(name));
   const awaited = sortedSet([
     ...(workload.dependsOn ?? []).filter(isUnready),
     ...(workload.startsAfter ?? []).filter((name) => isUnready(name) && !hasRun(plan, name)),
@@ -71,10 +80,17 @@ function healthOf(plan: Plan, run: Run, { health, started }: Runner, blocker: He
   return cause ?? health;
 }
 
+interface Surroundings {
+  readonly scopes: Scopes;
+  readonly moving: ReadonlyMap<string, Moving>;
+  readonly suspended: boolean;
+  readonly manifests: readonly ItemStatus[];
+}
+
 export function composeWorkloads(
   plan: Plan,
   { workloads, spec: { manifests = [] }, policy }: Environment,
-  { scopes, moving, suspended }: { scopes: Scopes; moving: ReadonlyMap<string, Moving>; suspended: boolean },
+  { scopes, moving, suspended, manifests: applied }: Surroundings,
 ): WorkloadStatus[] {
   const readConfig = configReader(plan, manifests, workloads);
   const written = new Map(workloads.map((workload) => [workload.name, writtenVolumes(workload, manifests)]));
@@ -110,7 +126,7 @@ export function composeWorkloads(
     const { started } = runner;
     const blockerOf = (): Health | undefined =>
       moveBlocker(run) ??
-      (started ? updateBlocker(run, runner, jobsBefore(name)) : firstStartBlocker(plan, run, runners));
+      (started ? updateBlocker(run, runner, jobsBefore(name)) : firstStartBlocker(plan, run, runners, applied));
     const blocker = plan.world.assumeReady ? undefined : blockerOf();
     const health = healthOf(plan, run, runner, blocker);
     const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));
