@@ -14,5 +14,5 @@ COPY dist/gateway.js /opt/devenv/gateway.mjs
 COPY --chmod=444 dist/relay.js /opt/devenv/relay.mjs
 COPY dist/copier.js /opt/devenv/copier.mjs
 # Left alone, V8 and malloc size themselves for the machine, whose memory we are here to free.
-ENV MALLOC_ARENA_MAX=2
+ENV MALLOC_ARENA_MAX=1
 ENTRYPOINT ["tini", "--", "node", "--optimize-for-size", "/opt/devenv/gateway.mjs"]

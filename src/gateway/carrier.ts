@@ -10,7 +10,7 @@ import { holdAfter, sudoWantsPassword, type Login, type SshCarrier } from "../ho
 import { OUTPUT_MARK } from "../host/script-call.ts";
 import { SshShell } from "../host/shell.ts";
 import { frame, MAX_BACKLOG_BYTES, unframe } from "../mesh/frames.ts";
-import type { Endpoint } from "../mesh/plan.ts";
+import { CARRIER_ADDRESS, type Endpoint } from "../mesh/plan.ts";
 
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 8000;
@@ -99,7 +99,7 @@ export class Carrier {
 
   /** Returns the loopback endpoint that WireGuard should send to. */
   async open(): Promise<Endpoint> {
-    await once(this.local.bind(0, "127.0.0.1"), "listening");
+    await once(this.local.bind(0, CARRIER_ADDRESS), "listening");
     void this.keepConnected();
     return this.local.address();
   }
@@ -118,7 +118,7 @@ export class Carrier {
   }
 
   private deliver(datagram: Buffer): void {
-    if (this.wireGuardPort && !this.closed) this.local.send(datagram, this.wireGuardPort, "127.0.0.1", ignore);
+    if (this.wireGuardPort && !this.closed) this.local.send(datagram, this.wireGuardPort, CARRIER_ADDRESS, ignore);
   }
 
   private async keepConnected(): Promise<void> {

@@ -1,14 +1,20 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import type { RequestOptions } from "node:https";
-import { dirname } from "node:path";
+import { homedir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
 import type { User } from "@kubernetes/client-node";
 // The package's index would load every typed API as well.
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { load } from "js-yaml";
 import { Fault, messageOf } from "../api/fault.ts";
 import { HttpKube, type WatchOptions } from "./http-kube.ts";
-import { kubeconfigFiles, kubeconfigPaths } from "./in-cluster.ts";
 import { credentialSource, type CredentialSource, type UserEntry } from "./logins.ts";
+
+/** The paths at which kubectl looks for a kubeconfig. */
+export const kubeconfigPaths = (): string[] =>
+  (process.env.KUBECONFIG || join(homedir(), ".kube", "config")).split(delimiter);
+
+const kubeconfigFiles = (): string[] => kubeconfigPaths().filter((file) => existsSync(file) && statSync(file).size > 0);
 
 export interface ConnectOptions extends WatchOptions {
   /** By default: the files in KUBECONFIG, else ~/.kube/config, else the pod's service account. */

@@ -11,6 +11,7 @@ const ATTEMPTS = 4;
 /** Each concurrent call needs its own TLS connection, which costs both ends far more than the call. */
 const CALLS_AT_ONCE = 16;
 const SLOT_MS = 250;
+const KEEPALIVE_MS = 15_000;
 
 export interface Endpoint {
   readonly server: string;
@@ -54,7 +55,12 @@ export class Transport {
   constructor(private readonly endpoint: Endpoint) {
     this.#url = new URL(endpoint.server);
     this.#protocol = this.#url.protocol === "http:" ? http : https;
-    this.#agent = new this.#protocol.Agent({ keepAlive: true, maxFreeSockets: 2 * CALLS_AT_ONCE, timeout: 60_000 });
+    this.#agent = new this.#protocol.Agent({
+      keepAlive: true,
+      keepAliveMsecs: KEEPALIVE_MS,
+      maxFreeSockets: 2 * CALLS_AT_ONCE,
+      timeout: 60_000,
+    });
   }
 
   json<T>(call: Call): Promise<T> {
@@ -110,6 +116,7 @@ export class Transport {
         }),
       },
     });
+    request.setSocketKeepAlive(true, KEEPALIVE_MS);
     return new Promise((resolve, reject) => {
       let response: http.IncomingMessage | undefined;
       const deadline = setTimeout(() => {

@@ -1,4 +1,4 @@
-import { LINK_MTU, type Peer } from "./plan.ts";
+import { CARRIER_ADDRESS, LINK_MTU, type Peer } from "./plan.ts";
 
 /** What probes have shown of one peer. Time is counted in rounds, so that a sleeping laptop expires nothing. */
 export interface PathState {
@@ -14,13 +14,26 @@ export interface PathState {
 
 export const UNKNOWN_PATH: PathState = { shortRounds: 0, bestShort: 0, silentRounds: 0 };
 
-const SMALLEST = 576;
+export const SMALLEST = 576;
 const SIZES = [LINK_MTU, 1392, 1340, 1280, 1200, 1000, SMALLEST];
 const ROUNDS_TO_SPARE = 3;
 const ROUNDS_TO_LOWER = 3;
 const ROUNDS_BETWEEN_RAISES = 30;
 // A direct path is given up quickly, as the hub takes over. Losing any other makes the node unusable, so wait longer.
 const roundsToDown = (peer: Peer): number => (peer.optional ? 3 : 10);
+
+const ROUNDS_BETWEEN_CHECKS = 5;
+
+/**
+ * Whether a working path is left alone in this round, to spare the laptop. Direct paths never are, as both ends must
+ * switch together. Nor is one inside SSH, whose probes also show whether UDP works again.
+ */
+export const isResting = (peer: Peer, state: PathState, round: number): boolean =>
+  state.mtu !== undefined &&
+  state.shortRounds === 0 &&
+  !peer.optional &&
+  peer.endpoint?.address !== CARRIER_ADDRESS &&
+  round % ROUNDS_BETWEEN_CHECKS !== 0;
 
 export const fullSize = (peer: Peer): number => peer.mtu ?? LINK_MTU;
 

@@ -3,6 +3,8 @@
 export const LINK = "devenv0";
 export const LINK_MTU = 1420;
 export const PROBE_PORT = 51819;
+/** The endpoint's address for a peer whose packets travel inside SSH. */
+export const CARRIER_ADDRESS = "127.0.0.1";
 
 export interface Endpoint {
   readonly address: string;
@@ -12,7 +14,7 @@ export interface Endpoint {
 export interface Peer {
   readonly name: string;
   readonly publicKey: string;
-  /** Always routed to this peer, and probed every second. */
+  /** Always routed to this peer, and the target of its probes. */
   readonly probeAddress: string;
   readonly ranges: readonly string[];
   /** Set for a direct path between joined nodes. Its ranges use it only while probes cross, and otherwise the hub. */

@@ -1,4 +1,4 @@
-const TICK_MS = 1000;
+const TICK_MS = 5000;
 /** A gap this long between ticks means that the machine slept. One that is merely busy is never this late. */
 const SLEEP_MS = 15_000;
 

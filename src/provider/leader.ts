@@ -51,7 +51,7 @@ export class Election {
     let renewedAt = clock.now();
     let outcome = "held";
     // The deadline has its own loop, because a renewal may hang past it.
-    const overdue = waitFor(() => clock.now() - renewedAt >= RENEW_DEADLINE_MS, { intervalMs: retryMs, signal });
+    const overdue = waitFor(() => clock.now() - renewedAt >= RENEW_DEADLINE_MS, { intervalMs: renewMs / 2, signal });
     const taken = async (): Promise<void> => {
       while (outcome !== "taken") {
         await sleep(outcome === "held" ? renewMs : retryMs, undefined, { signal });

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { collectDefaultMetrics } from "prom-client";
-import type { HttpKube, WatchOptions } from "../kube/http-kube.ts";
-import { connectInCluster, kubeconfigFiles } from "../kube/in-cluster.ts";
+import { connectInCluster } from "../kube/in-cluster.ts";
 import { createLogger, metricsServer } from "../telemetry/telemetry.ts";
 import { AwakeClock } from "./awake-clock.ts";
 import { enginePlacementController } from "./engine/controller.ts";
@@ -31,23 +30,15 @@ for (const signal of ["SIGTERM", "SIGINT"]) {
 // An unhandled rejection in the work on one object must not stop the provider for all the others.
 process.on("unhandledRejection", (err) => log.error({ err }, "Unhandled rejection"));
 
-/** In the pod that Crossplane makes, the kubeconfig library is never loaded, which saves its memory. */
-async function connect(watching: WatchOptions): Promise<{ kube: HttpKube; namespace: string }> {
-  const { KUBERNETES_SERVICE_HOST: inPod, POD_NAMESPACE: namespace } = process.env;
-  if (inPod && namespace && kubeconfigFiles().length === 0) return { kube: connectInCluster(watching), namespace };
-  const kube = (await import("../kube/connect.ts")).connectKube(watching);
-  return { kube, namespace: namespace ?? kube.namespace };
-}
-
 try {
-  const { kube, namespace } = await connect({
-    onWatchError: (err, { kind }) => log.warn({ err, kind }, "Watch failed; retrying"),
-  });
+  const namespace = process.env.POD_NAMESPACE;
+  if (!namespace) throw new Error("POD_NAMESPACE is not set: this program runs only in the pod that Crossplane makes");
+  const kube = connectInCluster({ onWatchError: (err, { kind }) => log.warn({ err, kind }, "Watch failed; retrying") });
   const health = new Health(kube, stop.signal);
   health.monitor(() => kube.staleWatches());
   const context = { kube, log, namespace, health, clock: new AwakeClock(stop.signal) };
   // By default the event loop is sampled 100 times a second, which would be most of an idle provider's CPU use.
-  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 1000 });
   await once(metricsServer(registry, () => health.failures()).listen(options.metricsBindAddress), "listening");
 
   const timing = { homeAfterMs: options.engineHomeAfter, returnAfterMs: options.engineReturnAfter };

@@ -16,6 +16,8 @@ const WITHOUT_LAB: Record<string, () => Promise<Figures>> = {
   churn: async () => (await import("./fleet/bench.ts")).memoryBench(60),
 };
 const WITH_LAB: Record<string, () => Promise<Figures>> = {
+  // First, while our pods have done nothing else.
+  footprint: async () => (await inLab()).footprintBench(),
   join: async () => (await inLab()).joinBench(),
   tunnel: async () => (await inLab()).tunnelBench(),
   edit: async () => (await inLab()).projectBench(),
@@ -26,9 +28,9 @@ const WITH_LAB: Record<string, () => Promise<Figures>> = {
   join10: async () => (await inLab()).join10Bench(),
   previews: async () => (await inLab()).previewsBench(),
 };
-const USUAL = ["function", "render", "join", "tunnel", "edit", "swap", "move", "join10"];
+const USUAL = ["function", "render", "footprint", "join", "tunnel", "edit", "swap", "move", "join10"];
 /** The figures that another benchmark measures too. */
-const PART_OF: Record<string, string> = { up: "edit", relay: "swap", move10x: "move" };
+const PART_OF: Record<string, string> = { laptop: "footprint", up: "edit", relay: "swap", move10x: "move" };
 
 function readArguments() {
   const known = Object.keys({ ...WITHOUT_LAB, ...WITH_LAB });

@@ -4,13 +4,13 @@ import type { Stage } from "./stage.ts";
 // Every node has these.
 const PLUMBING = new Set(["kube-proxy", "kindnet"]);
 
-export const items = async (stage: Stage, ...args: string[]) =>
+export const items = async (stage: Pick<Stage, "kubectl">, ...args: string[]) =>
   JSON.parse((await stage.kubectl(["get", ...args, "-o", "json"])).stdout).items;
 
 /** The names of joined nodes end with their namespace. */
 export const atHome = (node: string) => !node.endsWith(".default");
 
-export async function runningPods(stage: Stage) {
+export async function runningPods(stage: Pick<Stage, "kubectl">) {
   const pods: Pod[] = await items(stage, "pods", "--all-namespaces", "--field-selector=status.phase=Running");
   return pods.filter((pod) => !pod.metadata.deletionTimestamp);
 }

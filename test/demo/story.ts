@@ -1,9 +1,8 @@
 // One Claim, some hosts, real parts throughout.
 import { join } from "node:path";
-import { API_VERSION, CLAIM_KIND } from "../../src/api/environment.ts";
 import { checkout, devenv } from "../e2e/support/install.ts";
 import { eventually } from "../lab/process.ts";
-import { memoryOn } from "./memory.ts";
+import { memoryOn, WHOLE } from "./memory.ts";
 import { atHome, whatRunsWhere } from "./picture.ts";
 import type { Stage } from "./stage.ts";
 
@@ -43,12 +42,8 @@ async function addHosts(stage: Stage) {
   const apply = (object: object) => stage.kubectl(["apply", "--filename=-"], { input: JSON.stringify(object) });
   const stringData = { "ssh-privatekey": stage.privateKey };
   await apply({ apiVersion: "v1", kind: "Secret", metadata: { name: secretName }, stringData });
-  await apply({
-    apiVersion: API_VERSION,
-    kind: CLAIM_KIND,
-    metadata: { name: CLAIM },
-    spec: { ssh: { secretName }, nodes },
-  });
+  const patch = JSON.stringify({ spec: { ssh: { secretName }, nodes } });
+  await stage.kubectl(["patch", "devenvironment", CLAIM, "--type=merge", `--patch=${patch}`]);
 
   const scopes = NODES.slice(others.length).flatMap((node) => node.scopes);
   const add = ["node", "add", NODES.at(-1)!.name, `--host=root@${last!.address}`, `--scopes=${scopes.join()}`];
@@ -61,13 +56,17 @@ export const CALL = ["exec", "deploy/web", "--", "node", "-e", FETCH];
 export async function tellTheStory(stage: Stage) {
   heading("Installing");
   await showDevenv(stage, ["install"], stage.installFlags);
+  const up = () => showDevenv(stage, ["up", "--detach", "--namespace=default"], stage.installFlags);
+
+  heading(`Running the Compose project in ${EXAMPLE}, all on the laptop`);
+  await up();
+  // Compose starts web as soon as api runs, so either may not listen yet.
+  await eventually("the shop answering", () => stage.kubectl(CALL));
   const before = await memoryOn(stage, atHome);
 
-  heading("A Claim names the hosts, and a command adds the last");
+  heading("Its Claim gets hosts, and a command adds the last. Crossplane, the services and the data move there");
   await addHosts(stage);
-
-  heading(`Running the Compose project in ${EXAMPLE} on them`);
-  await showDevenv(stage, ["up", "--detach", "--namespace=default"], stage.installFlags);
+  await up();
 
   heading("What there is now");
   await showKubectl(stage, "get", "nodes");
@@ -75,7 +74,6 @@ export async function tellTheStory(stage: Stage) {
   await showDevenv(stage, ["status", CLAIM]);
 
   heading("web calls api, which reads PostgreSQL");
-  // Compose starts web as soon as api runs, so either may not listen yet.
   await eventually("the shop answering", () => showKubectl(stage, ...CALL));
 
   heading("What runs where");
@@ -85,9 +83,10 @@ export async function tellTheStory(stage: Stage) {
   const [after, onHosts] = [await memoryOn(stage, atHome), await memoryOn(stage, (node) => !atHome(node))];
   const rows = Object.keys(before).map((what) => [
     what,
-    { "home, before the Claim": before[what], "home, after": after[what], "the hosts, after": onHosts[what] },
+    { "home, without the hosts": before[what], "home, with them": after[what], "the hosts": onHosts[what] },
   ]);
   console.table(Object.fromEntries(rows));
+  console.log(`The laptop's node went from ${before[WHOLE]} to ${after[WHOLE]} MiB.`);
 
   heading("A process on the laptop takes api's place: web calls it, and it reads PostgreSQL");
   const api = ["node", "--import=tsx", "../../test/demo/api.ts", LOCAL_PORT];

@@ -1,20 +1,19 @@
-// One engine host's life, in order. Each test starts where the last ended.
+// One engine host's life, with real Kyverno and provider-kubernetes. Each test starts where the last ended.
 // @module-tag long
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import type { KubeObject } from "../../src/kube/client.ts";
 import { isReady, type Pod } from "../../src/kube/resources.ts";
+import { COMPILE_MS } from "../lab/ecosystem.ts";
 import { controlPlane, eventually } from "../lab/index.ts";
 import { applyClaim, claimBecomes, claimIsReady, deleteClaim, get, kubectl, lab, list } from "./support/cluster.ts";
 import { showProviderLogOnFailure, timed, useNamespaceAndHosts } from "./support/cluster.ts";
 import { CROSSPLANE_NAMESPACE, upgradeCrossplane } from "./support/crossplane.ts";
-import { pushTestProvider } from "./support/test-provider.ts";
-import { admissionWebhook } from "./support/webhook.ts";
+import { applyKyverno, KYVERNO, removeKyverno } from "./support/kyverno.ts";
+import { pushProviderKubernetes, removeProviderKubernetes } from "./support/test-provider.ts";
 
 const NAMESPACE = "engine";
 const HOST = "engine-1";
 const NODE = "engine.app.engine";
-const PROVIDER = "lab/provider-engine";
-const OUR_OWN = /^crossplane-devenv-/;
 useNamespaceAndHosts(NAMESPACE, [HOST]);
 beforeEach(showProviderLogOnFailure);
 
@@ -23,11 +22,11 @@ type Deployment = KubeObject & {
 };
 
 const inBothNamespaces = async <T>(kind: string) =>
-  (await Promise.all([CROSSPLANE_NAMESPACE, NAMESPACE].map((name) => list<T>(kind, "-n", name)))).flat();
+  (await Promise.all([CROSSPLANE_NAMESPACE, KYVERNO].map((name) => list<T>(kind, "-n", name)))).flat();
 
 const deployments = () => inBothNamespaces<Deployment>("deployments");
 const providerDeployments = async () =>
-  (await deployments()).filter(({ metadata }) => metadata.name.includes("provider-engine"));
+  (await deployments()).filter(({ metadata }) => metadata.name.includes("provider-kubernetes"));
 
 /** The nodes of the ready pods whose names match. */
 async function nodesOf(name: RegExp) {
@@ -37,7 +36,13 @@ async function nodesOf(name: RegExp) {
   ];
 }
 
-const PARTS = [/^crossplane-\w+-\w{5}$/, /^crossplane-rbac-manager-/, /provider-engine/, /^admission-/];
+const PARTS = [
+  /^crossplane-\w+-\w{5}$/,
+  /^crossplane-rbac-manager-/,
+  /provider-kubernetes/,
+  /function-devenv/,
+  ...["admission", "background", "cleanup", "reports"].map((name) => new RegExp(`^kyverno-${name}-`)),
+];
 const runsOn = (node: string, parts = PARTS) =>
   eventually(
     `the engine running on ${node}`,
@@ -62,43 +67,57 @@ async function crossplaneReconciles(mark: string) {
   await eventually("an edit taking effect", async () => (await read()) === mark, 420_000);
 }
 
-const webhook = await admissionWebhook(NAMESPACE, CROSSPLANE_NAMESPACE);
+/** Kyverno's webhook then fails closed on the pods of every namespace but its own and kube-system. */
+const POLICY = {
+  apiVersion: "policies.kyverno.io/v1",
+  kind: "ValidatingPolicy",
+  metadata: { name: "no-trials" },
+  spec: {
+    failurePolicy: "Fail",
+    validationActions: ["Deny"],
+    matchConstraints: {
+      resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
+    },
+    validations: [{ expression: "object.metadata.name != 'trial'", message: "Kyverno refuses trials" }],
+  },
+};
+const trialEndsWith = (answer: RegExp) =>
+  eventually(`a pod's admission ending with ${answer}`, async () => {
+    const trial = ["run", "trial", "--image=busybox:1.37", "--dry-run=server", "-n", CROSSPLANE_NAMESPACE];
+    expect((await lab.kubectl(trial, { reject: false })).stderr).toMatch(answer);
+  });
+
 const versions: string[] = [];
 let original: Deployment[];
 
 beforeAll(async () => {
-  versions.push(await pushTestProvider(PROVIDER, "v1.0.0"));
-  await lab.apply(...webhook.server);
-  await kubectl("rollout", "status", "deployment/admission", "-n", NAMESPACE, "--timeout=240s");
+  versions.push(await pushProviderKubernetes("v0.17.1"));
+  await applyKyverno(lab);
   original = await deployments();
-});
+}, COMPILE_MS);
 
 afterAll(async () => {
-  await kubectl("delete", "validatingwebhookconfiguration", webhook.configuration.metadata.name, "--ignore-not-found");
   await deleteClaim(NAMESPACE, "app");
-  await kubectl("delete", "provider.pkg.crossplane.io/lab-provider-engine", "--ignore-not-found");
+  await removeKyverno(lab);
+  await removeProviderKubernetes();
   await kubectl("delete", "deploymentruntimeconfig/tolerant", "--ignore-not-found");
 });
 
-test("one Claim moves Crossplane, its provider and the webhook, and our own pods stay home", async () => {
+test("one Claim moves Crossplane, a provider, our function and Kyverno, and our provider stays home", async () => {
   await applyClaim(NAMESPACE, "app", claim(versions[0]!));
   await claimIsReady(NAMESPACE, "app");
   await runsOn(NODE);
-  expect(await nodesOf(OUR_OWN)).toEqual([controlPlane.name]);
+  expect(await nodesOf(/provider-nodejoin/)).toEqual([controlPlane.name]);
 
-  await lab.apply(webhook.configuration);
-  const trial = ["run", "trial", "--image=busybox:1.37", "--dry-run=server", "-n", CROSSPLANE_NAMESPACE];
-  await eventually("the API server calling the webhook on the joined node", async () =>
-    (await lab.kubectl(trial)).stderr.includes(`seen on ${NODE}`),
-  );
+  await eventually("Kyverno taking a policy", () => lab.apply(POLICY));
+  await trialEndsWith(/Kyverno refuses trials/);
 });
 
-test("neither helm upgrade, a new Provider revision nor a wish to spread pods undoes the placement", async () => {
-  await kubectl("rollout", "restart", "deployment/admission", "-n", NAMESPACE);
-  await kubectl("rollout", "status", "deployment/admission", "-n", NAMESPACE, "--timeout=240s");
+test("neither helm upgrade, a new Provider revision nor Kyverno's wish to spread its pods undoes the placement", async () => {
   const [before] = await providerDeployments();
+  await applyKyverno(lab, "admissionController.podAnnotations.upgraded=yes");
   await upgradeCrossplane('customAnnotations={"example.com/upgraded":"yes"}');
-  versions.push(await pushTestProvider(PROVIDER, "v1.1.0"));
+  versions.push(await pushProviderKubernetes("v0.17.2-lab"));
   await crossplaneReconciles("upgraded");
   await eventually("the new revision replacing the old", async () => {
     const names = (await providerDeployments()).map(({ metadata }) => metadata.name);
@@ -110,10 +129,12 @@ test("neither helm upgrade, a new Provider revision nor a wish to spread pods un
 test("powering the host off brings Crossplane home, past the fail-closed webhook, and it returns with the host", async () => {
   await lab.powerOff(HOST);
   await timed("From power off until Crossplane reconciles at home", async () => {
+    await trialEndsWith(/failed calling webhook/);
     await runsOn(controlPlane.name, PARTS.slice(0, 1));
     await crossplaneReconciles("at home");
   });
   await runsOn(controlPlane.name);
+  await trialEndsWith(/Kyverno refuses trials/);
   await claimBecomes(NAMESPACE, "app", "says why", ({ status }) => status?.engine?.reason === "EngineAtHome");
 
   await kubectl("annotate", "engineplacements", "app.engine", "nodejoin.crossplane.io/engine-return-after=5s");
@@ -134,9 +155,9 @@ test("a runtime config with its own tolerations starts no fight", async () => {
   const providers = [{ package: versions.at(-1), runtimeConfigRef: { name: "tolerant" } }];
   await applyClaim(NAMESPACE, "app", claim("", { providers }));
   await claimBecomes(NAMESPACE, "app", "lists it as skipped", ({ status }) =>
-    status?.engine?.skipped?.some((name) => name.includes("provider-engine")),
+    status?.engine?.skipped?.some((name) => name.includes("provider-kubernetes")),
   );
-  await runsOn(controlPlane.name, [/provider-engine/]);
+  await runsOn(controlPlane.name, [/provider-kubernetes/]);
 
   // Both sides are made to look again, and neither writes.
   const [settled] = await providerDeployments();
@@ -155,13 +176,13 @@ test("deleting the Claim restores the Deployments field for field", async () => 
   await deleteClaim(NAMESPACE, "app");
   await runsOn(controlPlane.name);
   for (const { metadata, spec } of original.filter(({ metadata }) =>
-    /^(crossplane(-rbac-manager)?|admission)$/.test(metadata.name),
+    /^(crossplane(-rbac-manager)?|kyverno-.*)$/.test(metadata.name),
   )) {
     const now = (await get<Deployment>("deployment", metadata.name, "-n", metadata.namespace!))!;
-    // The changes that `helm upgrade` and `rollout restart` were asked for.
+    // The changes that `helm upgrade` was asked for.
     for (const each of [now.spec, spec]) {
       delete each.template.metadata.annotations?.["example.com/upgraded"];
-      delete each.template.metadata.annotations?.["kubectl.kubernetes.io/restartedAt"];
+      delete each.template.metadata.annotations?.upgraded;
       each.template.metadata.annotations ??= {};
     }
     expect(now.spec).toEqual(spec);

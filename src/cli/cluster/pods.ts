@@ -15,11 +15,15 @@ export const CONFINED = {
   seccompProfile: { type: "RuntimeDefault" },
 };
 
+export const CONTROL_PLANE_TAINT = "node-role.kubernetes.io/control-plane";
+
+export const podLabels = (app: string): Record<string, string> => ({ ...PART_OF, [APP_LABEL]: app });
+
 /** The template of a pod that stays on home nodes, or on the one named. */
 export function homePod(app: string, spec: Record<string, unknown>, node?: string): { metadata: object; spec: object } {
   const onNode = node === undefined ? {} : { matchFields: [{ key: "metadata.name", operator: "In", values: [node] }] };
   return {
-    metadata: { labels: { ...PART_OF, [APP_LABEL]: app, [STAYS_HOME_LABEL]: "true" } },
+    metadata: { labels: { ...podLabels(app), [STAYS_HOME_LABEL]: "true" } },
     spec: {
       affinity: {
         nodeAffinity: {
@@ -27,7 +31,7 @@ export function homePod(app: string, spec: Record<string, unknown>, node?: strin
         },
       },
       // The control plane may be the only home node.
-      tolerations: [{ key: "node-role.kubernetes.io/control-plane", operator: "Exists", effect: "NoSchedule" }],
+      tolerations: [{ key: CONTROL_PLANE_TAINT, operator: "Exists", effect: "NoSchedule" }],
       ...spec,
     },
   };

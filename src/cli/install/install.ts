@@ -4,7 +4,7 @@ import type { Connection } from "../../kube/connect.ts";
 import { CONFIG_MAPS, DAEMON_SETS, DEPLOYMENTS, type Node, SERVICES } from "../../kube/resources.ts";
 import { type Cluster, withCluster } from "../cluster/environments.ts";
 import { type Manifest, PROVIDER_CONFIGS, PROVIDERS } from "../cluster/kinds.ts";
-import { SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import { CONTROL_PLANE_TAINT, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 import { extendsBuiltInRole } from "../installation/access.ts";
 import { recompose, rollOut, Writer } from "../installation/apply.ts";
 import { type Bundle, installBundle } from "../installation/bundle.ts";
@@ -89,7 +89,11 @@ async function makePlan(
 
   const prerequisites = remembered.registry ? [] : await builtInRegistry(kube, home, remembered);
   const input = { namespace, tags: release.tags, settings: providerSettingsOf(options), policy: effective };
-  const bundle = (registry: RegistryNames): Bundle => installBundle({ ...input, registry });
+  // Every joined node can pull from the built-in registry, but maybe not from another. And a pod that moves can have no
+  // toleration of its own, so it needs a home node that takes it without one.
+  const isOpen = ({ spec }: Node): boolean => !spec?.taints?.some(({ key }) => key === CONTROL_PLANE_TAINT);
+  const functionMoves = !remembered.registry && home.some(isOpen);
+  const bundle = (registry: RegistryNames): Bundle => installBundle({ ...input, registry, functionMoves });
   await requireNoConflict(kube, [rememberedObject(remembered), ...prerequisites, ...bundle(NO_ADDRESS_YET).objects]);
   return { namespace, needsCrossplane, settings: remembered, release, prerequisites, bundle };
 }

@@ -16,7 +16,7 @@ import {
   RUNTIME_CONFIGS,
   SERVICE_ACCOUNTS,
 } from "../cluster/kinds.ts";
-import { APP_LABEL, CONFINED, homePod, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import { APP_LABEL, CONFINED, homePod, podLabels, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 import {
   admissionObjects,
   binding,
@@ -118,6 +118,8 @@ export interface BundleInput {
   readonly tags: Tags;
   readonly settings: Partial<ProviderSettings>;
   readonly policy: Policy;
+  /** Whether the function moves with the engine. Otherwise it stays at home. */
+  readonly functionMoves?: boolean;
 }
 
 export interface Bundle {
@@ -128,7 +130,7 @@ export interface Bundle {
 }
 
 /** Everything that makes up an installation, on top of Crossplane and a filled registry. */
-export function installBundle({ namespace, registry, tags, settings, policy }: BundleInput): Bundle {
+export function installBundle({ namespace, registry, tags, settings, policy, functionMoves }: BundleInput): Bundle {
   function runtimeConfig(artifact: Artifact, pod: object, fields: object): Manifest {
     const name = objectName(artifact);
     const container = {
@@ -140,8 +142,11 @@ export function installBundle({ namespace, registry, tags, settings, policy }: B
       terminationMessagePolicy: "FallbackToLogsOnError",
       ...fields,
     };
+    const podSpec = { ...pod, containers: [container] };
+    const moves = artifact === "function" && functionMoves;
+    const template = moves ? { metadata: { labels: podLabels(name) }, spec: podSpec } : homePod(name, podSpec);
     // minReadySeconds keeps a pod that exits at once from counting as a healthy package.
-    const spec = { selector: {}, minReadySeconds: 3, template: homePod(name, { ...pod, containers: [container] }) };
+    const spec = { selector: {}, minReadySeconds: 3, template };
     return manifest(RUNTIME_CONFIGS, { name }, { spec: { deploymentTemplate: { spec } } });
   }
 
@@ -174,7 +179,8 @@ export function installBundle({ namespace, registry, tags, settings, policy }: B
             { name: "LEADER_ELECTION", value: "true" },
             { name: "POD_NAME", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "metadata.name" } } },
           ],
-          readinessProbe: { httpGet: HEALTH, periodSeconds: 5, timeoutSeconds: 5 },
+          startupProbe: { httpGet: HEALTH, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 300 },
+          readinessProbe: { httpGet: HEALTH, periodSeconds: 30, timeoutSeconds: 20 },
           // Three minutes of failures, so that a laptop that is busy or has just woken restarts no healthy provider.
           livenessProbe: { httpGet: HEALTH, periodSeconds: 30, timeoutSeconds: 20, failureThreshold: 6 },
         },

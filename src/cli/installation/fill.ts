@@ -10,15 +10,15 @@ import { REGISTRY_KEY } from "./registry.ts";
 import { type Artifact, ARTIFACTS, readRelease, type Release, repository } from "./release.ts";
 import type { Remembered } from "./settings.ts";
 
-/** This command's release, for these home nodes. The agent is also for amd64, as most hosts are. */
+/** This command's release, for these home nodes. What runs on hosts is also for amd64, as most of them are. */
 export function releaseFor(home: readonly Node[], settings: Remembered): Promise<Release> {
   const atHome = home.map((node) => node.status?.nodeInfo?.architecture ?? "amd64");
-  const agent = ["amd64", ...atHome, ...(settings.agentPlatform ?? [])];
+  const onHosts = ["amd64", ...atHome, ...(settings.agentPlatform ?? [])];
   return readRelease({
     ...settings,
     root: packageRoot(),
     version: VERSION,
-    architectures: { function: atHome, provider: atHome, gateway: atHome, agent },
+    architectures: { function: onHosts, provider: atHome, gateway: atHome, agent: onHosts },
   });
 }
 

@@ -8,7 +8,6 @@ export const REGISTRY = "devenv-registry";
 export const REGISTRY_KEY = { name: REGISTRY, namespace: SYSTEM_NAMESPACE };
 export const REGISTRY_FOLDER = "/var/lib/crossplane-devenv-registry";
 export const REGISTRY_NODE_ANNOTATION = "devenv.crossplane.io/node";
-export const REGISTRY_WRITE_PORT = 5002;
 export const REGISTRY_WRITER = "writer";
 export const READ_PORT = 5000;
 
@@ -36,6 +35,8 @@ const SMALL_SYSTEM_POD = {
   terminationGracePeriodSeconds: 5,
 };
 
+const IDLE = "trap exit TERM; sleep 2147483647 & wait";
+
 const server = (name: string, image: string, readOnly: boolean, env: Record<string, string>): object => ({
   name,
   image,
@@ -43,6 +44,9 @@ const server = (name: string, image: string, readOnly: boolean, env: Record<stri
     REGISTRY_HTTP_DEBUG_ADDR: "",
     REGISTRY_LOG_LEVEL: "warn",
     OTEL_TRACES_EXPORTER: "none",
+    // Go would size its heap and its threads for the machine.
+    GOGC: "25",
+    GOMAXPROCS: "2",
     ...env,
   }).map(([key, value]) => ({ name: key, value })),
   // The kubelet creates the folder as root. With all capabilities dropped, UID 0 gets only an owner's rights.
@@ -52,26 +56,23 @@ const server = (name: string, image: string, readOnly: boolean, env: Record<stri
 });
 
 /**
- * Hosts run these images as root, so the network gets a read-only registry. A second server takes pushes on the pod's
- * loopback, which only a port-forward reaches. The volume is a folder of the node, as not every cluster has a storage class.
+ * Hosts run these images as root, so the network gets a read-only registry. A command that pushes starts a server in the
+ * other container, on the pod's loopback, which only a port-forward reaches. The volume is a folder of the node, as not
+ * every cluster has a storage class.
  */
 export function registryObjects(image: string, node: string): Manifest[] {
   const labels = { [APP_LABEL]: REGISTRY };
   const pod = {
     ...SMALL_SYSTEM_POD,
     containers: [
-      server(REGISTRY_WRITER, image, false, {
-        REGISTRY_HTTP_ADDR: `127.0.0.1:${REGISTRY_WRITE_PORT}`,
-        REGISTRY_STORAGE_DELETE_ENABLED: "true",
-        // A cache would go on saying that a collected layer is there, and nobody would send it again.
-        REGISTRY_STORAGE_CACHE_BLOBDESCRIPTOR: "none",
-      }),
+      { ...server(REGISTRY_WRITER, image, false, {}), command: ["sh", "-c", IDLE] },
       {
         ...server("reader", image, true, {
           REGISTRY_HTTP_ADDR: `:${READ_PORT}`,
           REGISTRY_STORAGE_MAINTENANCE: "{readonly: {enabled: true}, uploadpurging: {enabled: false}}",
         }),
-        readinessProbe: { tcpSocket: { port: READ_PORT }, periodSeconds: 3 },
+        readinessProbe: { tcpSocket: { port: READ_PORT }, periodSeconds: 30 },
+        startupProbe: { tcpSocket: { port: READ_PORT }, periodSeconds: 1, failureThreshold: 300 },
       },
     ],
     volumes: [{ name: "data", hostPath: { path: REGISTRY_FOLDER, type: "DirectoryOrCreate" } }],

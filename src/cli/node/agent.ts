@@ -1,4 +1,4 @@
-/** Builds the agent for a host whose architecture the installation lacks. */
+/** Builds the agent, and the function that may follow the engine, for an architecture that the installation lacks. */
 import { RECONCILE_REQUESTED_AT } from "../../api/managed.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { isHome, NODES } from "../../kube/resources.ts";
@@ -30,7 +30,7 @@ export async function provideAgent(
   }
 
   await requireDocker();
-  await fillRegistry(kube, writer, { release, settings, artifacts: ["agent"] });
+  await fillRegistry(kube, writer, { release, settings, artifacts: ["function", "agent"] });
   if (!writer.changed) return;
   await writer.apply([rememberedObject(settings)]);
   const annotations = { [RECONCILE_REQUESTED_AT]: new Date().toISOString() };

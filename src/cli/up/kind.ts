@@ -2,7 +2,7 @@
 import { readFile, rm } from "node:fs/promises";
 import { execa } from "execa";
 import { waitFor } from "../../async/wait.ts";
-import { kubeconfigPaths } from "../../kube/in-cluster.ts";
+import { kubeconfigPaths } from "../../kube/connect.ts";
 import { withCluster } from "../cluster/environments.ts";
 import { hasContext, stateFile, writeState } from "../cluster/project-folder.ts";
 import { say } from "../output.ts";

@@ -1,15 +1,16 @@
 /** `top`: asks the kubelets themselves, so it needs no metrics server. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fault, messageOf } from "../../api/fault.ts";
-import { STAYS_HOME_LABEL } from "../../api/labels.ts";
 import { hasCode, type Kube } from "../../kube/client.ts";
 import { isHome, isReady, type Node, NODES, PODS } from "../../kube/resources.ts";
 import { listEnvironments, unlessForbidden } from "../cluster/environments.ts";
+import { PART_OF } from "../cluster/kinds.ts";
 import { withProject } from "../cluster/project-folder.ts";
 import type { ClusterOptions } from "../options.ts";
 import { type Reading, type Stats, usageTable } from "./usage.ts";
 
 const ANSWER_MS = 10_000;
+const OURS = Object.entries(PART_OF).flat().join("=");
 
 async function read(kube: Kube, node: Node): Promise<Reading> {
   if (!isReady(node)) return { node, stats: "not Ready" };
@@ -26,7 +27,7 @@ export const top = (options: ClusterOptions): Promise<void> =>
     const [environments, pods, ours = []] = await Promise.all([
       listEnvironments(kube, namespace),
       kube.list(PODS, { namespace }),
-      unlessForbidden(kube.list(PODS, { labelSelector: STAYS_HOME_LABEL })),
+      unlessForbidden(kube.list(PODS, { labelSelector: OURS })),
     ]);
     const used = new Set([
       ...environments.flatMap(({ status }) => status?.nodes ?? []).map(({ nodeName }) => nodeName),

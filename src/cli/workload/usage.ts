@@ -1,11 +1,11 @@
 /** Pure: the kubelets' figures as a table. */
-import { STAYS_HOME_LABEL } from "../../api/labels.ts";
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { toNumber } from "../../api/quantity.ts";
 import { RELAY_LABEL } from "../../api/relay.ts";
 import { groupedBy, sortedBy } from "../../compose/objects.ts";
-import { isHome, type Node, type Pod } from "../../kube/resources.ts";
+import { hasLabels, isHome, type Node, type Pod } from "../../kube/resources.ts";
 import { keyText } from "../../kube/store.ts";
+import { PART_OF } from "../cluster/kinds.ts";
 import { columns } from "../output.ts";
 
 interface Usage {
@@ -38,7 +38,7 @@ export function usageTable(readings: readonly Reading[], pods: readonly Pod[], n
   const labelsOf = new Map(pods.map(({ metadata }) => [keyText(metadata), metadata.labels]));
   function groupOf({ podRef }: NonNullable<Stats["pods"]>[number]): string {
     const labels = labelsOf.get(keyText(podRef));
-    if (labels?.[STAYS_HOME_LABEL] ?? labels?.[RELAY_LABEL]) return PRODUCT;
+    if (hasLabels(labels, PART_OF) || labels?.[RELAY_LABEL]) return PRODUCT;
     if (podRef.namespace !== namespace) return `(${podRef.namespace})`;
     return labels?.[WORKLOAD_LABEL] ?? `pod/${podRef.name}`;
   }

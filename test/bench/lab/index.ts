@@ -4,6 +4,7 @@ import { close } from "./bench-lab.ts";
 import { removeHosts } from "./hosts.ts";
 
 export { distanceBench } from "./distance.ts";
+export { footprintBench } from "./footprint.ts";
 export { join10Bench, joinBench } from "./joins.ts";
 export { moveBench } from "./move.ts";
 export { previewsBench } from "./previews.ts";

@@ -25,10 +25,10 @@ async function selfSigned(name: string) {
   return { key: KeyObject.from(keys.privateKey).export({ type: "pkcs8", format: "pem" }), cert };
 }
 
-/** A stand-in for Kyverno: a real admission webhook, labelled as Kyverno's, that fails closed on pods in `guarded`. */
+/** An admission webhook that fails closed on pods in `guarded`, and says on which node it runs. */
 export async function admissionWebhook(namespace: string, guarded: string) {
   const name = "admission";
-  const labels = { "app.kubernetes.io/part-of": "kyverno", "app.kubernetes.io/component": "admission-controller" };
+  const labels = { app: name };
   const metadata = { name, namespace, labels };
   const tls = await selfSigned(`${name}.${namespace}.svc`);
   const container = {
@@ -39,13 +39,9 @@ export async function admissionWebhook(namespace: string, guarded: string) {
     readinessProbe: { tcpSocket: { port: 8443 }, periodSeconds: 1 },
     volumeMounts: [{ name: "tls", mountPath: "/tls" }],
   };
-  // Kyverno's chart asks for this by default.
-  const podAffinityTerm = { labelSelector: { matchLabels: labels }, topologyKey: "kubernetes.io/hostname" };
-  const podAntiAffinity = { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, podAffinityTerm }] };
   const template = {
     metadata: { labels },
     spec: {
-      affinity: { podAntiAffinity },
       containers: [container],
       volumes: [{ name: "tls", secret: { secretName: name } }],
     },

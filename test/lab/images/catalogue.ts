@@ -92,10 +92,13 @@ async function debianImages() {
     image(
       [
         ...packed(await debianSystem("registry")),
-        layer("registry", { files: { "etc/distribution/config.yml": registryConfig } }),
+        layer("registry", {
+          files: { "etc/distribution/config.yml": registryConfig },
+          links: { "usr/bin/registry": "docker-registry" },
+        }),
       ],
       {
-        Entrypoint: ["docker-registry", "serve"],
+        Entrypoint: ["registry", "serve"],
         Cmd: ["/etc/distribution/config.yml"],
         ExposedPorts: { "5000/tcp": {} },
         Volumes: { "/var/lib/registry": {} },

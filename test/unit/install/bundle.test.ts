@@ -5,7 +5,10 @@ import { HOME_NODES_TERM, STAYS_HOME_LABEL } from "../../../src/api/labels.ts";
 import { type Manifest, resourceOf } from "../../../src/cli/cluster/kinds.ts";
 import { registryObjects } from "../../../src/cli/installation/registry.ts";
 import { allowsPlainHttp } from "../../../src/api/image-names.ts";
-import { bundleFor } from "./fixtures.ts";
+import { installBundle } from "../../../src/cli/installation/bundle.ts";
+import { isEngine } from "../../../src/provider/engine/members.ts";
+import { obstacleIn } from "../../../src/provider/engine/template.ts";
+import { bundleFor, inputFor } from "./fixtures.ts";
 
 const plain = (objects: Manifest[]) => JSON.parse(JSON.stringify(objects));
 const ofKind = (objects: Manifest[], kind: string) => plain(objects.filter((object) => object.kind === kind));
@@ -24,7 +27,7 @@ describe("the install bundle", () => {
     expect(ofKind(objects, "Function")[0].metadata.name).toBe(composition.spec.pipeline[0].functionRef.name);
   });
 
-  it("keeps the provider, the function, the gateway and the registry at home", () => {
+  it("keeps the provider, the gateway and the registry at home, and the function unless it may move", () => {
     const pods = ["DeploymentRuntimeConfig", "DaemonSet", "Deployment"]
       .flatMap((kind) => ofKind([...objects, ...registry], kind))
       .map(podOf);
@@ -35,6 +38,20 @@ describe("the install bundle", () => {
         [HOME_NODES_TERM],
       );
     }
+  });
+
+  it("lets the engine take a function that may move, and nothing else of ours", () => {
+    const moving = installBundle({ ...inputFor(), functionMoves: true });
+    const verdicts = ofKind(moving.objects, "DeploymentRuntimeConfig").map((config: Manifest) => {
+      const owner = { apiVersion: "pkg.crossplane.io/v1", kind: "Revision", name: "r", uid: "1", controller: true };
+      const metadata = { name: "pod", ownerReferences: [owner] };
+      const deployment = { apiVersion: "apps/v1", kind: "Deployment", metadata, spec: { template: podOf(config) } };
+      return [config.metadata.name, isEngine(deployment) && obstacleIn(deployment, []) === undefined];
+    });
+    expect(verdicts).toEqual([
+      ["crossplane-devenv-function-devenv", true],
+      ["crossplane-devenv-provider-nodejoin", false],
+    ]);
   });
 
   it("gives Crossplane and the provider one name for the built-in registry, and nodes another", () => {
@@ -82,7 +99,7 @@ describe("the install bundle", () => {
   it("lets the network only read from the registry", () => {
     const [service, deployment] = plain(registry);
     const [writer, reader] = podOf(deployment).spec.containers;
-    expect(writer.env).toContainEqual({ name: "REGISTRY_HTTP_ADDR", value: expect.stringMatching(/^127\.0\.0\.1:/) });
+    expect(writer.command.join(" ")).not.toContain("registry");
     expect(reader.env).toContainEqual({ name: "REGISTRY_HTTP_ADDR", value: `:${service.spec.ports[0].port}` });
     expect(reader.volumeMounts).toMatchObject([{ readOnly: true }]);
   });
