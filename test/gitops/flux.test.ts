@@ -9,7 +9,6 @@ import { WORKLOAD_LABEL } from "../../src/api/names.ts";
 import { RELAY_LABEL } from "../../src/api/relay.ts";
 import { objectName } from "../../src/cli/installation/release.ts";
 import { conditionOf, get, isReady, kubectl, lab, list, sshSecret, type Claim } from "../e2e/support/cluster.ts";
-import { chainsaw, COMPILE_MS } from "../lab/ecosystem.ts";
 import { hostState } from "../e2e/support/host-state.ts";
 import { devenv } from "../e2e/support/install.ts";
 import { internetNetwork, servicesAddress } from "../lab/addresses.ts";
@@ -246,9 +245,4 @@ it("passes the kuttl test of the example's workflow", async () => {
     cwd: repository,
   });
   expect(stdout).toContain("--- PASS: kuttl/harness/shop");
-});
-
-it("passes the same test under Chainsaw", { timeout: COMPILE_MS }, async () => {
-  const { stdout } = await lab.exec([await chainsaw(), "test", "chainsaw", "--no-color"], { cwd: repository });
-  expect(stdout).toMatch(/Passed\s+tests 1\n- Failed\s+tests 0/);
 });

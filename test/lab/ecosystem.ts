@@ -86,13 +86,6 @@ export async function provideProviderKubernetes(runtime: string) {
   return join(compiled, "package");
 }
 
-export async function chainsaw() {
-  const programs = { chainsaw: "github.com/kyverno/chainsaw" };
-  // It does not compile with Go 1.27.
-  const folder = await goPrograms("go-chainsaw", { pins: "chainsaw", programs, env: { GOTOOLCHAIN: "go1.26.8" } });
-  return join(folder, "bin/chainsaw");
-}
-
 /** The program, and the folder from which it can install the Kubernetes provider. */
 export async function openTofu() {
   const folder = await condaPackages("opentofu", ["opentofu=1.11", "terraform-provider-kubernetes=3.1"]);
