@@ -19,6 +19,7 @@ spec:
         - command:
             entrypoint: kubectl
             args: [get, --raw, "/api/v1/namespaces/shop-ci/services/api:80/proxy/index.txt"]
-            check: {(contains($stdout, 'Hello')): true}
+            check:
+              (contains($stdout, 'Hello')): true
       finally:
         - command: {entrypoint: kubectl, args: [delete, -k, ../environments/ci, --cascade=foreground]}

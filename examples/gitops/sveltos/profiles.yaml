@@ -6,7 +6,6 @@ metadata:
   name: pool
 spec:
   clusterSelector: {matchLabels: {example.com/holds: environments}}
-  # Drift detection would take Crossplane's own fields in an XR's spec for an edit.
   syncMode: Continuous
   kustomizationRefs:
     - {kind: GitRepository, namespace: flux-system, name: environments, path: environments/pool}
