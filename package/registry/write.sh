@@ -8,8 +8,10 @@ export REGISTRY_HTTP_ADDR=127.0.0.1:0 REGISTRY_LOG_LEVEL=info
 
 if [ "$1" = serve ]; then
   command=serve
-  exec 3<&0 2>&1
-  { cat || true; kill "$$"; } <&3 >/dev/null 2>&1 &
+  exec 3<&0
+  # This also keeps standard error open. containerd ends the input as soon as either output closes.
+  { cat >/dev/null || true; kill "$$"; } <&3 &
+  exec 2>&1
 else
   command=garbage-collect
   find "$data" -type d -name _uploads -prune -exec rm -rf {} +
