@@ -7,7 +7,7 @@ export const JOINED_LABEL = "nodejoin.crossplane.io/joined";
 /** Keeps pods off a joined node until full-size packets have crossed its tunnel. */
 export const UNPROVEN_TAINT = "nodejoin.crossplane.io/path-unproven";
 
-/** "true" on pods of the product itself, which stay on home nodes. */
+/** "true" on those pods of the product itself that stay on home nodes. */
 export const STAYS_HOME_LABEL = "devenv.crossplane.io/stays-home";
 
 /** "true" on an empty Secret that the provider is to fill once. */

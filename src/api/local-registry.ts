@@ -61,3 +61,6 @@ export function withLocalRegistry(
     ...local.names.map((registry) => ({ registry, endpoints: [...ownEndpoints(registry), ...proxies] })),
   ];
 }
+
+/** Where the built-in registry keeps its files, on its home node. */
+export const REGISTRY_FOLDER = "/var/lib/crossplane-devenv-registry";

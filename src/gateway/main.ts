@@ -5,6 +5,7 @@ import { connectInCluster } from "../kube/in-cluster.ts";
 import { removeLink } from "../mesh/link.ts";
 import { GATEWAY_READY_FILE } from "../mesh/plan.ts";
 import { runGateway } from "./gateway.ts";
+import { keepRegistryUncached } from "./registry-cache.ts";
 
 const KEY_FILE = "/var/lib/crossplane-devenv/wireguard.key";
 
@@ -18,6 +19,7 @@ if (process.argv[2] === "cleanup") {
   const onHealth = (healthy: boolean): void =>
     healthy ? writeFileSync(GATEWAY_READY_FILE, "") : rmSync(GATEWAY_READY_FILE, { force: true });
   const stop = await runGateway(kube, { nodeName, address, keyFile: KEY_FILE, onHealth });
+  keepRegistryUncached();
   process.on("SIGTERM", () => {
     stop();
     process.exit(0);

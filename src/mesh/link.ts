@@ -1,4 +1,3 @@
-import { spawn, type ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
@@ -8,12 +7,11 @@ import { missingSince, peerRemovals, routeChanges, wireGuardChanges, withoutPeer
 import { ROUTE_PROTOCOL, RULES, TUNNEL_TABLE, type LinkState, type Measured } from "./link-changes.ts";
 import { LINK, type MeshPlan } from "./plan.ts";
 import { run, succeeds } from "./run.ts";
+import { Userspace } from "./userspace.ts";
 
 /** Unchanged routes and firewall rules are not set again for this long, because changes of peers come in bursts. */
 const TRUSTED_MS = 5000;
 const START_TIMEOUT_MS = 15_000;
-/** GOGC is lowered because each probe queued for a silent peer takes 64 KiB, and by default Go lets its heap double. */
-const USERSPACE = { stdio: "ignore", env: { ...process.env, GOGC: "25" } } as const;
 
 /** Makes the private key if there is none, and returns the public one. */
 export async function ensureKey(keyFile: string): Promise<string> {
@@ -56,18 +54,23 @@ export class Link {
   repaired?: { what: string; at: number };
   private applied?: MeshPlan;
   private readonly lastSet = new Map<string, { wanted: string; at: number }>();
-  private userspace?: ChildProcess;
+  private readonly userspace = new Userspace();
 
   constructor(private readonly keyFile: string) {}
 
-  /** Reads the link and changes what differs, so it also repairs. Peers in `reset` start over with a new handshake. */
-  async apply(plan: MeshPlan, measured: Measured, reset: readonly string[]): Promise<void> {
+  /**
+   * Reads the link and changes what differs, so it also repairs. Peers in `reset` start over with a new handshake.
+   * Returns true if all of them must.
+   */
+  async apply(plan: MeshPlan, measured: Measured, reset: readonly string[]): Promise<boolean> {
     const found = await dump();
     const missing = missingSince(this.applied, found);
     if (missing) this.repaired = { what: missing, at: Date.now() };
     // Cleared until we succeed, so that what a failure below leaves undone is not reported as drift.
     this.applied = undefined;
-    const device = found ?? (await this.create());
+    // Only a gateway, which dials every peer, has its paths back after one round trip.
+    const kept = found && plan.forwards && (await this.userspace.isWorthRestarting(found)) ? undefined : found;
+    const device = kept ?? (await this.create());
     const routes = routeChanges(plan, measured, { addresses: [], routes: [] }).join();
     const rules = firewall(plan);
     await Promise.all([
@@ -79,11 +82,12 @@ export class Link {
     const changes = wireGuardChanges(plan, measured, withoutPeers(device, reset), this.keyFile);
     if (changes.length > 0) await run("wg", ["set", LINK, ...changes]);
     this.applied = plan;
+    return kept === undefined;
   }
 
   /** Leaves the link and its routes in place, because the CNI fails without them. */
   close(): void {
-    this.userspace?.kill();
+    this.userspace.stop();
   }
 
   private async unlessJustSet(part: string, wanted: string, set: () => Promise<unknown>): Promise<void> {
@@ -100,8 +104,7 @@ export class Link {
     if (!inKernel) {
       // A persistent device, so that its routes outlive wireguard-go.
       if (!(await succeeds(run("ip", ["link", "show", LINK])))) await run("ip", ["tuntap", "add", LINK, "mode", "tun"]);
-      this.userspace?.kill("SIGKILL");
-      this.userspace = spawn("wireguard-go", ["--foreground", LINK], USERSPACE).on("error", () => undefined);
+      await this.userspace.restart();
     }
     // The hub sends packets back out of the link that they came in by.
     await writeFile(`/proc/sys/net/ipv4/conf/${LINK}/send_redirects`, "0");

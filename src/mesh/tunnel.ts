@@ -155,8 +155,9 @@ export class Tunnel {
     const setsPeers = this.resetWanted || plan !== this.peersSetFrom;
     if (setsPeers) [this.resetWanted, this.peersSetAt, this.peersSetFrom] = [false, Infinity, plan];
     try {
-      await this.link.apply(plan, measured, resets);
+      const isNew = await this.link.apply(plan, measured, resets);
       await this.prober.listenOn([plan.address, ...(plan.probeAddress ? [plan.probeAddress] : [])]);
+      if (isNew) this.paths.forEach((path) => this.probe(path));
       this.applied = Object.fromEntries(
         plan.peers.map(({ name, publicKey, ranges }) => [name, { publicKey, ranges, mtu: measured.get(name) }]),
       );

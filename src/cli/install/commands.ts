@@ -104,7 +104,10 @@ export function withInstallOptions(install: Command): Command {
       imageReference,
     )
     .addOption(
-      platformOption("--agent-platform", "platforms to build the agent for, besides linux/amd64 and the cluster's own"),
+      platformOption(
+        "--agent-platform",
+        "platforms to build the agent and the function for, besides linux/amd64 and the cluster's own",
+      ),
     );
   return withArtifactOptions(install)
     .optionsGroup("Crossplane, if it is missing:")

@@ -1,4 +1,5 @@
 /** Pure: the objects of an installation, and the pod that cleans a node afterwards. */
+import { REGISTRY_FOLDER } from "../../api/local-registry.ts";
 import type { Policy } from "../../api/policy.ts";
 import type { ProviderSettings } from "../../api/provider-config.ts";
 import type { Resource } from "../../kube/client.ts";
@@ -26,7 +27,7 @@ import {
   registryHostingReader,
   rule,
 } from "./access.ts";
-import { REGISTRY_FOLDER, type RegistryNames } from "./registry.ts";
+import type { RegistryNames } from "./registry.ts";
 import { type Artifact, objectName, reference, type Tags } from "./release.ts";
 
 export const GATEWAY_CLEANUP = `${GATEWAY}-cleanup`;
@@ -39,7 +40,9 @@ const onTheNode = {
 };
 const stateVolume = { name: "state", hostPath: { path: STATE_FOLDER, type: "DirectoryOrCreate" } };
 
-const container = (image: string): object => ({
+const registryVolume = { name: "registry", hostPath: { path: REGISTRY_FOLDER, type: "DirectoryOrCreate" } };
+
+const container = (image: string, ...mounts: object[]): object => ({
   name: "gateway",
   image,
   env: Object.entries({ NODE_NAME: "spec.nodeName", HOST_IP: "status.hostIP" }).map(([name, fieldPath]) => ({
@@ -49,7 +52,7 @@ const container = (image: string): object => ({
   securityContext: { privileged: true },
   resources: { requests: { cpu: "10m", memory: "64Mi" } },
   terminationMessagePolicy: "FallbackToLogsOnError",
-  volumeMounts: [{ name: stateVolume.name, mountPath: STATE_FOLDER }],
+  volumeMounts: [{ name: stateVolume.name, mountPath: STATE_FOLDER }, ...mounts],
 });
 
 // The probe is a command, because a port on the host network could clash with one of the node's.
@@ -78,8 +81,13 @@ function gatewayObjects(image: string): Manifest[] {
         template: homePod(GATEWAY, {
           ...onTheNode,
           serviceAccountName: GATEWAY,
-          containers: [{ ...container(image), ...probes }],
-          volumes: [stateVolume],
+          containers: [
+            {
+              ...container(image, { name: registryVolume.name, mountPath: REGISTRY_FOLDER, readOnly: true }),
+              ...probes,
+            },
+          ],
+          volumes: [stateVolume, registryVolume],
         }),
       },
     }),

@@ -1,12 +1,12 @@
 /** Pure: the registry that `install` runs in the cluster when it is given none. */
 import { configFields } from "../../api/config-yaml.ts";
+import { REGISTRY_FOLDER } from "../../api/local-registry.ts";
 import { type ConfigMap, DAEMON_SETS, DEPLOYMENTS, type Service, SERVICES } from "../../kube/resources.ts";
 import { manifest, type Manifest, PART_OF } from "../cluster/kinds.ts";
 import { APP_LABEL, CONFINED, homePod, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 
 export const REGISTRY = "devenv-registry";
 export const REGISTRY_KEY = { name: REGISTRY, namespace: SYSTEM_NAMESPACE };
-export const REGISTRY_FOLDER = "/var/lib/crossplane-devenv-registry";
 export const REGISTRY_NODE_ANNOTATION = "devenv.crossplane.io/node";
 export const REGISTRY_WRITER = "writer";
 export const READ_PORT = 5000;

@@ -8,19 +8,20 @@ import { copyOfShop } from "../../e2e/support/shop.ts";
 import { controlPlane, eventually } from "../../lab/index.ts";
 import { run } from "../../lab/process.ts";
 import { condaTools } from "../../lab/setup/tools.ts";
-import { figure, note, type Figures } from "../measure.ts";
+import { figure, note, processorSeconds, type Figures } from "../measure.ts";
 import { lab, NAMESPACE, SSH_SECRET } from "./bench-lab.ts";
+import { programsOn } from "./programs.ts";
 
 const PROJECT = "light";
 const HOSTS = { "light-1": "engine", "light-2": "data", "light-3": "workloads" };
 /** Long enough for what a start has loaded to be freed, and for a kubelet to measure again. */
-const SETTLE_MS = 60_000;
-const REST_MS = 120_000;
+const SETTLE_MS = 75_000;
+const REST_MS = 90_000;
 
 async function atHome(when: string) {
   const { pods, nodes } = await usageOn(lab, (node) => node === controlPlane.name);
   const each = pods.map(
-    (usage) => `${usage.pod.metadata.name.replace(/(-\w{10,12})*-\w{5}$/, "")} ${mebibytes([usage]).toFixed(0)}`,
+    (usage) => `${usage.pod.metadata.name.replace(/-\w*\d.*|-\w{5}$/, "")} ${mebibytes([usage]).toFixed(0)}`,
   );
   note(`${when}, in MiB: ${each.join(", ")}; the whole node ${mebibytes(nodes).toFixed(0)}`);
   return {
@@ -60,11 +61,15 @@ async function measure(up: () => Promise<unknown>): Promise<Figures> {
       [],
     ),
   );
-  const joined = await atHome("after the joins");
+  await atHome("as the last pod leaves");
 
   await sleep(SETTLE_MS);
-  const settled = await atHome("a minute later");
+  const settled = await atHome("after the joins");
+  const programs = (await programsOn(controlPlane.name)).map((each) => ({ ...each, used: processorSeconds(each.pid) }));
   await sleep(REST_MS);
+  for (const { name, pid, used } of programs) {
+    note(`${name} alone: ${((processorSeconds(pid) - used) / (REST_MS / 1e5)).toFixed(2)}% of a core`);
+  }
   const rested = await atHome("at rest");
   const shares = rested.ours.map((usage) => {
     const share = percentOfACore(
@@ -77,7 +82,7 @@ async function measure(up: () => Promise<unknown>): Promise<Figures> {
   const idleNode = await idleNodeMiB();
   return {
     footprint: figure(mebibytes(rested.ours), idleNode, "MiB"),
-    footprintJoined: figure(mebibytes(joined.ours), idleNode, "MiB"),
+    footprintJoined: figure(mebibytes(settled.ours), idleNode, "MiB"),
     footprintProcessor: figure(
       shares.reduce((sum, each) => sum + each),
       0.5,

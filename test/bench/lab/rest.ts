@@ -1,6 +1,5 @@
 // Five minutes in which nothing happens to an environment of two nodes and five workloads.
 import { ok } from "node:assert/strict";
-import { readdir, readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeObject } from "../../../src/kube/client.ts";
 import { PODS, resource, type Pod } from "../../../src/kube/resources.ts";
@@ -11,6 +10,7 @@ import { figure, note, processorSeconds, residentMiB, type Figures } from "../me
 import { AS_BENCH, claims, kube, lab, nodeJoins } from "./bench-lab.ts";
 import { hostsWithTheImage } from "./hosts.ts";
 import { joinByClaim } from "./ours.ts";
+import { programsOn } from "./programs.ts";
 
 const MINUTES = 5;
 /** After that, nothing that the join began is still under way. */
@@ -35,19 +35,6 @@ async function countWrites(name: string, matchingPrecedence: number, resources: 
     read: async () => Number(line.exec((await kube.request("GET", "/metrics")) as string)?.[1] ?? 0),
     remove: () => kube.delete(FLOW_SCHEMAS, { name }),
   };
-}
-
-/** Our programs on a machine, by their ids on this computer. */
-async function programsOn(machine: string) {
-  const found: { name: string; pid: number }[] = [];
-  for (const pid of (await readdir("/proc")).map(Number).filter(Boolean)) {
-    const read = (file: string) => readFile(`/proc/${pid}/${file}`, "utf8").catch(() => "");
-    const match = /^[^\0]*node\0.*\/(provider|function|gateway|agent)\.mjs|^(wireguard-go)\0/.exec(
-      await read("cmdline"),
-    );
-    if (match && (await read("cgroup")).includes(`/${machine}/`)) found.push({ name: match[1] ?? match[2]!, pid });
-  }
-  return found;
 }
 
 const versions = (objects: KubeObject[]) => objects.map(({ metadata }) => metadata.resourceVersion);

@@ -1,0 +1,51 @@
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { LINK } from "./plan.ts";
+
+/** GOGC is lowered because each waiting packet takes 64 KiB, and by default Go lets its heap double. */
+const GO_SETTINGS = { GOGC: "25" };
+
+/** About twice what it needs for a cluster at rest. */
+const BLOATED_KIB = 24 * 1024;
+const QUIET_BYTES_PER_MS = 50;
+const QUIET_FOR_MS = 10_000;
+
+/** The bytes that all peers have sent and received, from the output of `wg show dump`. */
+const bytesIn = (dump: string): number =>
+  dump
+    .trim()
+    .split("\n")
+    .slice(1)
+    .flatMap((line) => line.split("\t").slice(5, 7))
+    .reduce((sum, bytes) => sum + Number(bytes), 0);
+
+/** wireguard-go, which runs where the kernel has no WireGuard. */
+export class Userspace {
+  private child?: ChildProcess;
+  private sample = { at: performance.now(), bytes: 0 };
+
+  async restart(): Promise<void> {
+    const { child } = this;
+    // The new one cannot open the device until the old one has gone.
+    if (child?.kill("SIGKILL")) await once(child, "exit");
+    this.child = spawn("wireguard-go", ["--foreground", LINK], {
+      stdio: "ignore",
+      env: { ...process.env, ...GO_SETTINGS },
+    }).on("error", () => undefined);
+  }
+
+  stop(): void {
+    this.child?.kill();
+  }
+
+  /** Whether a transfer that is now over has left it large. It never gives all of that memory back. */
+  async isWorthRestarting(dump: string): Promise<boolean> {
+    const [before, now] = [this.sample, { at: performance.now(), bytes: bytesIn(dump) }];
+    if (!this.child || now.at - before.at < QUIET_FOR_MS) return false;
+    this.sample = now;
+    if (Math.abs(now.bytes - before.bytes) > QUIET_BYTES_PER_MS * (now.at - before.at)) return false;
+    const status = await readFile(`/proc/${this.child.pid}/status`, "utf8").catch(() => "");
+    return Number(/^RssAnon:\s*(\d+)/m.exec(status)?.[1]) > BLOATED_KIB;
+  }
+}
