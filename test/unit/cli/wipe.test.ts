@@ -37,7 +37,7 @@ async function changes(options: WipeOptions, ...answers: string[]) {
   const shell: Shell = {
     host: "nuc",
     async run(script, args) {
-      if (args.length > 1) calls.push(args.join(" "));
+      if (args.length > 1) calls.push(args.join(" ").trim());
       return { code: 0, stdout: script === "wipe" ? LISTING : "", stderr: "" };
     },
   };
