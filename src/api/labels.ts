@@ -22,6 +22,9 @@ export const scopeLabel = (scope: string): string => `scope.devenv.crossplane.io
 /** The node affinity term that selects home nodes. */
 export const HOME_NODES_TERM = { matchExpressions: [{ key: JOINED_LABEL, operator: "DoesNotExist" }] } as const;
 
+/** The term that selects engine nodes. */
+export const ENGINE_NODES_TERM = { matchExpressions: [{ key: scopeLabel("engine"), operator: "Exists" }] } as const;
+
 /** On a PersistentVolume that the provider retains: the namespace that its claim was in. */
 export const NAMESPACE_UID_LABEL = "devenv.crossplane.io/namespace-uid";
 

@@ -5,7 +5,7 @@ import { admit, identityOf, type Admission, type Composite } from "./admit.ts";
 import { checkFilledManifest, type Environment } from "./checks/environment.ts";
 import { describeRefusal, type ItemRef, type Refusal } from "./checks/refusal.ts";
 import { checkBorrowedScopes } from "./checks/scopes.ts";
-import { composeManifests } from "./manifests.ts";
+import { composeManifests, manifestKey } from "./manifests.ts";
 import { composeEngine, composeNodes } from "./nodes.ts";
 import { sortedSet, type ObjectType } from "./objects.ts";
 import { composePackages } from "./packages.ts";
@@ -98,6 +98,7 @@ function composeItems(
     refusalOf("manifests", name),
   );
   const withValues = { ...environment, spec: { ...spec, manifests: filled.map(({ manifest }) => manifest) } };
+  const unfilled = new Set(filled.flatMap(({ manifest, lacking }) => (lacking ? manifestKey(manifest) : [])));
   return {
     nodes: marked("nodes", [...nodes, ...leaving]),
     lenders: lenders.map(({ status }) => status),
@@ -105,7 +106,10 @@ function composeItems(
     placement,
     packages: marked("packages", installed),
     manifests,
-    workloads: marked("workloads", composeWorkloads(plan, withValues, { scopes, moving, suspended, manifests })),
+    workloads: marked(
+      "workloads",
+      composeWorkloads(plan, withValues, { scopes, moving, suspended, manifests, unfilled }),
+    ),
     scopes: scopes.statuses(),
   };
 }

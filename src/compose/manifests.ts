@@ -2,8 +2,8 @@
 import type { Manifest } from "../api/environment.ts";
 import { isReady, type ItemStatus, type PackageStatus } from "../api/status.ts";
 import { conditionOf } from "../kube/resources.ts";
-import { reclaimPolicyOf, RUNTIME_CONFIG, specOf } from "./managed.ts";
-import { conditionIf, groupOf, isRecord, keyFor, qualifiedKind, sortedBy, type KubeObject } from "./objects.ts";
+import { isManaged, reclaimPolicyOf, RUNTIME_CONFIG, specOf } from "./managed.ts";
+import { conditionIf, groupOf, keyFor, qualifiedKind, sortedBy, type KubeObject } from "./objects.ts";
 import { CONFIG_MAP, entriesOf, SECRET, VOLUME_CLAIM, type ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { failed, progressing, quoted, READY, waiting, type Health } from "./report.ts";
@@ -59,7 +59,10 @@ function objectOf(plan: Plan, { status, metadata, ...body }: Manifest): KubeObje
   return plan.withReclaimPolicy({ ...object, ...spec }, policy);
 }
 
-type Counted = KubeObject<{ replicas?: number }, { readyReplicas?: number }>;
+type Counted = KubeObject<
+  { replicas?: number },
+  { readyReplicas?: number; numberUnavailable?: number; observedGeneration?: number; phase?: string }
+>;
 
 function isUsable(object: Counted): boolean {
   const kind = qualifiedKind(object);
@@ -67,8 +70,11 @@ function isUsable(object: Counted): boolean {
   if (kind === "Deployment.apps" || kind === "StatefulSet.apps") {
     return (object.status?.readyReplicas ?? 0) >= (object.spec?.replicas ?? 1);
   }
-  // A managed resource is not ready before it says so; other kinds may never have the condition.
-  const reports = (isRecord(object.spec) && "forProvider" in object.spec) || conditionOf(object, "Ready") !== undefined;
+  const { observedGeneration, numberUnavailable, phase } = object.status ?? {};
+  if (kind === "DaemonSet.apps") return observedGeneration !== undefined && !numberUnavailable;
+  if (kind === "Pod" && phase === "Succeeded") return true;
+  // These are not ready before they say so; other kinds may never have the condition.
+  const reports = kind === "Pod" || isManaged(object) || conditionOf(object, "Ready") !== undefined;
   return !reports || conditionIf(object, "Ready", "True") !== undefined;
 }
 

@@ -7,7 +7,7 @@ import type { JoinStep, NodeJoinObservation, NodeJoinParameters } from "../api/n
 import type { Policy } from "../api/policy.ts";
 import { isReady, type EngineStatus, type NodeStatus } from "../api/status.ts";
 import { HOLDS_VOLUMES_ANNOTATION } from "../api/volume-move.ts";
-import { writerOf } from "./managed.ts";
+import { specOf, writerOf } from "./managed.ts";
 import {
   conditionIf,
   keyFor,
@@ -37,6 +37,16 @@ export function managedHealth(resource: KubeObject | undefined, underWay: string
     reason: fault.reason,
     message: fault.message,
   };
+}
+
+/** The name of the Secret from which a NodeJoin takes its host. */
+export const hostSecretOf = (join: KubeObject): string | undefined =>
+  (specOf(join).forProvider as NodeJoinParameters | undefined)?.hostFrom?.secretKeyRef.name;
+
+/** Whether a node runs on the machine that its NodeJoin should name, and so has left any earlier one. */
+export function hasArrived(wanted: KubeObject, live: KubeObject): boolean {
+  const { nextHost } = (live as Managed<NodeJoinObservation>).status?.atProvider ?? {};
+  return hostSecretOf(wanted) === hostSecretOf(live) && managedHealth(live, "") === READY && !nextHost;
 }
 
 function loginOf(node: NodeSpec, spec: EnvironmentSpec, namespace: string): NodeJoinParameters["ssh"] {

@@ -1,17 +1,10 @@
 // The last step of a pass. It keeps what kept objects need, and orders the deletion of the rest.
 import { CREDENTIALS_LABEL, ENVIRONMENT_LABEL } from "../api/labels.ts";
-import {
-  isKeptForOthers,
-  isManaged,
-  KEPT_FOR_ANNOTATION,
-  NEEDED_BY_ANNOTATION,
-  reclaimPolicyOf,
-  specOf,
-} from "./managed.ts";
+import { isKeptForOthers, isManaged, KEPT_FOR_ANNOTATION, NEEDED_BY_ANNOTATION, reclaimPolicyOf } from "./managed.ts";
 import { isBuiltIn, isDefined } from "./manifests.ts";
 import { lastApplied } from "./last-applied.ts";
-import { isNodeJoin } from "./nodes.ts";
-import { isRecord, keyFor, keyOf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
+import { hasArrived, hostSecretOf, isNodeJoin } from "./nodes.ts";
+import { keyFor, keyOf, sortedBy, sortedSet, type KubeObject } from "./objects.ts";
 import { isLasting, isManifest, type Desired, type Lookup, type Plan } from "./plan.ts";
 import { retentionOf, type Member, type Retention } from "./retention.ts";
 import { isProtected, isUsage, usageOf, type UsageEnd } from "./usages.ts";
@@ -36,12 +29,7 @@ export const canBeNeeded = (object: KubeObject): boolean =>
   object.metadata.labels?.[CREDENTIALS_LABEL] !== undefined || (isManifest(object) && !isUsage(object));
 
 /** A node needs the machine that it is on, if a managed resource made that and wrote its address to a Secret. */
-const joinsFromSecret = (object: KubeObject): boolean => {
-  const { forProvider } = specOf(object);
-  return isNodeJoin(object) && isRecord(forProvider) && forProvider.hostFrom !== undefined;
-};
-
-const isMember = (object: KubeObject): boolean => canBeNeeded(object) || joinsFromSecret(object);
+const joinsFromSecret = (object: KubeObject): boolean => isNodeJoin(object) && hostSecretOf(object) !== undefined;
 
 /** Describes an object for `retentionOf`. One with no label yet is judged by its manifest, and is kept by default. */
 export function memberOf(object: KubeObject, wanted: boolean, live?: KubeObject): Member {
@@ -51,6 +39,9 @@ export function memberOf(object: KubeObject, wanted: boolean, live?: KubeObject)
 }
 
 function composedMembers(plan: Plan, desired: ReadonlyMap<string, Desired>): Tracked[] {
+  const recorded = new Set([...plan.world.observed.values()].flatMap((live) => recordedKeys(plan, live)));
+  const isMember = (object: KubeObject): boolean =>
+    canBeNeeded(object) || joinsFromSecret(object) || (isNodeJoin(object) && recorded.has(keyOf(object)));
   const wanted = [...desired]
     .filter(([, { object }]) => isMember(object))
     .map(([key, { object }]) => {
@@ -76,6 +67,17 @@ function recordedUsers(plan: Plan, live: KubeObject | undefined): (Lookup & { na
     const [apiVersion, kind, name, namespaced] = line.split(" ");
     return apiVersion && kind && name ? { apiVersion, kind, name, namespace: namespaced && plan.namespace } : [];
   });
+}
+
+const recordedKeys = (plan: Plan, live: KubeObject | undefined): string[] =>
+  recordedUsers(plan, live).map((user) => keyFor(user, user.name));
+
+/** Gives what a node that is changing its host still needs: the machine that it and its volumes have not left yet. */
+function earlierNeeds(plan: Plan, members: readonly Tracked[]): (member: Tracked) => Tracked[] {
+  return ({ key, object, live, wanted }) =>
+    !isNodeJoin(object) || !live || (wanted && hasArrived(object, live))
+      ? []
+      : members.filter((used) => recordedKeys(plan, used.live).includes(key));
 }
 
 /** Objects that Crossplane no longer sends, as it is deleting them. They are found in the needed-by annotations. */
@@ -115,7 +117,8 @@ function marked(plan: Plan, member: Tracked, { kept, users }: Retention<Tracked>
 
 export function reclaim(plan: Plan, planned: ReadonlyMap<string, Desired>): Reclaimed {
   const own = composedMembers(plan, planned);
-  const retention = retentionOf(sortedBy([...own, ...formerMembers(plan, own)], ({ key }) => key));
+  const members = sortedBy([...own, ...formerMembers(plan, own)], ({ key }) => key);
+  const retention = retentionOf(members, earlierNeeds(plan, members));
   const { kept, inUse, order } = retention;
   const awaitingUsers = new Set(order.map(({ used }) => used));
 

@@ -3,6 +3,7 @@
 // every candidate counts, so that too much is kept and never too little.
 import { hasLabels } from "../kube/resources.ts";
 import { connectionSecretOf, isProviderConfig, specOf } from "./managed.ts";
+import { isNodeJoin } from "./nodes.ts";
 import { groupedBy, groupOf, isRecord, qualifiedKind, SECRET, type KubeObject } from "./objects.ts";
 
 interface Referable {
@@ -56,9 +57,11 @@ const isSecret = ({ object }: Referable): boolean => qualifiedKind(object) === S
 
 /** For each object, the others that it refers to. */
 function resolveReferences<Item extends Referable>(items: readonly Item[]): Map<Item, Item[]> {
-  const byName = groupedBy(items, ({ object }) => object.metadata.name);
-  const bySecretWritten = groupedBy(items, ({ object }) => connectionSecretOf(object));
-  const managed = items.filter((item) => item.managed);
+  // A node needs its machine, but nothing needs a node.
+  const candidates = items.filter(({ object }) => !isNodeJoin(object));
+  const byName = groupedBy(candidates, ({ object }) => object.metadata.name);
+  const bySecretWritten = groupedBy(candidates, ({ object }) => connectionSecretOf(object));
+  const managed = candidates.filter((item) => item.managed);
 
   function targetsOf(user: Item, { subject, form, name = "", kind, labels }: Reference): Item[] {
     const isNamedKind = ({ object }: Item): boolean => namesKind(subject, object);
@@ -118,8 +121,13 @@ function reachable<Item>(start: Iterable<Item>, next: (item: Item) => Iterable<I
   return seen;
 }
 
-export function retentionOf<Item extends Member>(members: readonly Item[]): Retention<Item> {
+/** `alsoNeeds` gives what a member needs although it does not refer to it. */
+export function retentionOf<Item extends Member>(
+  members: readonly Item[],
+  alsoNeeds: (member: Item) => Item[] = () => [],
+): Retention<Item> {
   const references = resolveReferences(members);
+  for (const [member, targets] of references) targets.push(...alsoNeeds(member));
   const needs = (member: Item): Item[] => references.get(member) ?? [];
   const managed = members.filter((member) => member.managed);
   const [retained, wanted] = [members.filter((member) => member.retained), managed.filter((member) => member.wanted)];

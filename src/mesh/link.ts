@@ -66,10 +66,11 @@ export class Link {
     const found = await dump();
     const missing = missingSince(this.applied, found);
     if (missing) this.repaired = { what: missing, at: Date.now() };
+    // Only a gateway, which dials every peer, has its paths back after one round trip, and only if applying works.
+    const mayRestart = plan.forwards && this.applied !== undefined;
     // Cleared until we succeed, so that what a failure below leaves undone is not reported as drift.
     this.applied = undefined;
-    // Only a gateway, which dials every peer, has its paths back after one round trip.
-    const kept = found && plan.forwards && (await this.userspace.isWorthRestarting(found)) ? undefined : found;
+    const kept = found && mayRestart && (await this.userspace.isWorthRestarting(found)) ? undefined : found;
     const device = kept ?? (await this.create());
     const routes = routeChanges(plan, measured, { addresses: [], routes: [] }).join();
     const rules = firewall(plan);

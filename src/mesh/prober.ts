@@ -16,7 +16,8 @@ export class Prober {
 
   constructor(
     private readonly isPeer: (address: string) => boolean,
-    private readonly onEcho: (address: string, size: number) => void,
+    /** Called with an echo's size, or with 0 for a peer's own probe. */
+    private readonly onHeard: (address: string, size: number) => void,
   ) {}
 
   async listenOn(addresses: readonly string[]): Promise<void> {
@@ -29,9 +30,9 @@ export class Prober {
       const socket = createSocket("udp4").on("error", ignore);
       socket.on("message", (message, from) => {
         if (!this.isPeer(from.address)) return;
-        if (message[0] === REPLY) this.onEcho(from.address, message.length + IP_AND_UDP_HEADERS);
         if (message[0] === REQUEST)
           socket.send(replyBytes.subarray(0, message.length), PROBE_PORT, from.address, ignore);
+        this.onHeard(from.address, message[0] === REPLY ? message.length + IP_AND_UDP_HEADERS : 0);
       });
       await once(socket.bind(PROBE_PORT, address), "listening").catch((error: unknown) => {
         socket.close();

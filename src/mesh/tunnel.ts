@@ -19,7 +19,7 @@ interface Path {
   echoed: number;
   /** No probe was sent in this round, so its silence says nothing. */
   resting?: boolean;
-  /** The round in which the peer last answered, or was changed. */
+  /** The round in which the peer was last heard, or was changed. */
   activeAt: number;
   /** The round in which a dormant peer got the probe that WireGuard now holds for it. */
   queuedAt?: number;

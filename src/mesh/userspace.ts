@@ -24,9 +24,12 @@ const bytesIn = (dump: string): number =>
 export class Userspace {
   private child?: ChildProcess;
   private sample = { at: performance.now(), bytes: 0 };
+  /** Without this, one that is large at rest would be restarted for ever. */
+  private hasBeenBusy = false;
 
   async restart(): Promise<void> {
     const { child } = this;
+    [this.sample, this.hasBeenBusy] = [{ at: performance.now(), bytes: 0 }, false];
     // The new one cannot open the device until the old one has gone.
     if (child?.kill("SIGKILL")) await once(child, "exit");
     this.child = spawn("wireguard-go", ["--foreground", LINK], {
@@ -44,7 +47,9 @@ export class Userspace {
     const [before, now] = [this.sample, { at: performance.now(), bytes: bytesIn(dump) }];
     if (!this.child || now.at - before.at < QUIET_FOR_MS) return false;
     this.sample = now;
-    if (Math.abs(now.bytes - before.bytes) > QUIET_BYTES_PER_MS * (now.at - before.at)) return false;
+    const isBusy = Math.abs(now.bytes - before.bytes) > QUIET_BYTES_PER_MS * (now.at - before.at);
+    this.hasBeenBusy ||= isBusy;
+    if (isBusy || !this.hasBeenBusy) return false;
     const status = await readFile(`/proc/${this.child.pid}/status`, "utf8").catch(() => "");
     return Number(/^RssAnon:\s*(\d+)/m.exec(status)?.[1]) > BLOATED_KIB;
   }

@@ -1,5 +1,5 @@
 /** What the pods that commands make have in common, and how commands find and diagnose pods. */
-import { HOME_NODES_TERM, STAYS_HOME_LABEL } from "../../api/labels.ts";
+import { ENGINE_NODES_TERM, HOME_NODES_TERM, STAYS_HOME_LABEL } from "../../api/labels.ts";
 import type { Kube } from "../../kube/client.ts";
 import { conditionOf, isReady, type Pod, PODS } from "../../kube/resources.ts";
 import { containerProblems } from "../../kube/workloads.ts";
@@ -34,6 +34,15 @@ export function homePod(app: string, spec: Record<string, unknown>, node?: strin
       tolerations: [{ key: CONTROL_PLANE_TAINT, operator: "Exists", effect: "NoSchedule" }],
       ...spec,
     },
+  };
+}
+
+/** The template of a pod that follows the engine. No other joined node may have it, or what it is sent. */
+export function enginePod(app: string, spec: Record<string, unknown>): { metadata: object; spec: object } {
+  const required = { nodeSelectorTerms: [HOME_NODES_TERM, ENGINE_NODES_TERM] };
+  return {
+    metadata: { labels: podLabels(app) },
+    spec: { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: required } }, ...spec },
   };
 }
 

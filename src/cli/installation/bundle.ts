@@ -17,7 +17,7 @@ import {
   RUNTIME_CONFIGS,
   SERVICE_ACCOUNTS,
 } from "../cluster/kinds.ts";
-import { APP_LABEL, CONFINED, homePod, podLabels, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import { APP_LABEL, CONFINED, enginePod, homePod, podLabels, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 import {
   admissionObjects,
   binding,
@@ -152,7 +152,7 @@ export function installBundle({ namespace, registry, tags, settings, policy, fun
     };
     const podSpec = { ...pod, containers: [container] };
     const moves = artifact === "function" && functionMoves;
-    const template = moves ? { metadata: { labels: podLabels(name) }, spec: podSpec } : homePod(name, podSpec);
+    const template = (moves ? enginePod : homePod)(name, podSpec);
     // minReadySeconds keeps a pod that exits at once from counting as a healthy package.
     const spec = { selector: {}, minReadySeconds: 3, template };
     return manifest(RUNTIME_CONFIGS, { name }, { spec: { deploymentTemplate: { spec } } });

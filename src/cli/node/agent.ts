@@ -3,10 +3,10 @@ import { RECONCILE_REQUESTED_AT } from "../../api/managed.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { isHome, NODES } from "../../kube/resources.ts";
 import { NODE_JOINS, unlessForbidden } from "../cluster/environments.ts";
-import { RUNTIME_CONFIGS } from "../cluster/kinds.ts";
+import { FUNCTIONS, RUNTIME_CONFIGS } from "../cluster/kinds.ts";
 import { isOurs, Writer } from "../installation/apply.ts";
 import { fillRegistry, releaseFor } from "../installation/fill.ts";
-import { objectName, repository } from "../installation/release.ts";
+import { objectName, repository, type Artifact } from "../installation/release.ts";
 import { recall, rememberedObject, withFlags } from "../installation/settings.ts";
 import { say } from "../output.ts";
 import { requireDocker } from "../tools/tools.ts";
@@ -24,13 +24,20 @@ export async function provideAgent(
   const settings = withFlags(remembered, { agentPlatform: [architecture] });
   const release = await releaseFor(nodes.filter(isHome), settings);
   const writer = new Writer(kube, false, timeoutMs);
-  const agent = `/${repository("agent")}:${release.tags.agent}"`;
-  if (!provider || !isOurs(provider) || !JSON.stringify(provider).includes(agent)) {
+  const tagged = (artifact: Artifact): string => `/${repository(artifact)}:${release.tags[artifact]}"`;
+  if (!provider || !isOurs(provider) || !JSON.stringify(provider).includes(tagged("agent"))) {
     return say("The cluster's agent was not installed by this version of the command, so it cannot be built here.");
   }
 
   await requireDocker();
-  await fillRegistry(kube, writer, { release, settings, artifacts: ["function", "agent"] });
+  const installed = await kube.get(FUNCTIONS, { name: objectName("function") });
+  const hasOurFunction = JSON.stringify(installed?.spec ?? {}).includes(tagged("function"));
+  if (!hasOurFunction) say("The cluster's function is of another version. For an engine node, run `install` too.");
+  await fillRegistry(kube, writer, {
+    release,
+    settings,
+    artifacts: hasOurFunction ? ["function", "agent"] : ["agent"],
+  });
   if (!writer.changed) return;
   await writer.apply([rememberedObject(settings)]);
   const annotations = { [RECONCILE_REQUESTED_AT]: new Date().toISOString() };

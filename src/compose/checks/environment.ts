@@ -119,9 +119,14 @@ function checkNamespace({ spec, namespace }: Environment): Refusal[] {
 }
 
 /** For a manifest that has got its values from Secrets. */
-export const checkFilledManifest = (manifest: Manifest, { spec, policy, namespace }: Environment): Refusal[] => [
+export const checkFilledManifest = (
+  manifest: Manifest,
+  { spec, policy, namespace, workloads }: Environment,
+): Refusal[] => [
   ...checkManifest(manifest, namespace, { policy, sshSecrets: sshSecretNames(spec) }),
   ...checkManifestObject(manifest, policy),
+  // Of two manifests with one name, the later counts.
+  ...checkPresets(workloads, [...(spec.manifests ?? []), manifest]),
 ];
 
 /** Everything that can be refused without looking at the cluster. */

@@ -11,7 +11,7 @@ import type { Workload } from "./preset.ts";
 export interface ConfigState {
   /** Changes when a ConfigMap or Secret in use does. */
   readonly checksum?: string;
-  /** A generated login that has not been filled in yet, or a Secret that `manifests` have not made yet. */
+  /** A generated login that has not been filled in yet, or what `manifests` have not made yet. */
   readonly awaited?: Health;
   readonly missing?: Health;
 }
@@ -29,6 +29,7 @@ export function configReader(
   plan: Plan,
   listed: readonly Manifest[],
   workloads: readonly Workload[],
+  unfilled: ReadonlySet<string>,
 ): (pod: PodSpec) => ConfigState {
   const manifests = new Map(listed.map((manifest) => [manifestKey(manifest), manifest]));
   const logins = new Set(
@@ -38,6 +39,7 @@ export function configReader(
 
   function digestOf(type: ObjectType, name: string, key: string): string | undefined {
     const [observed, manifest] = [plan.observed(type, name), manifests.get(key)];
+    if (!observed && unfilled.has(key)) return undefined;
     if (manifest && (type !== SECRET || plan.world.assumeReady)) return digest(contentOf(observed ?? manifest));
     const object = manifest ? observed : plan.existing(type, name);
     if (!object || (logins.has(key) && entriesOf(object.data).length === 0)) return undefined;
@@ -55,7 +57,7 @@ export function configReader(
       if (!digests.has(key)) digests.set(key, digestOf(type, name, key));
       if (digests.get(key) !== undefined) present.push(`${kind}/${name}/${digests.get(key)}`);
       else if (logins.has(key)) awaited ??= waiting(`provider-nodejoin to fill the Secret ${name}`);
-      else if (kind === "Secret" && manifests.has(key)) awaited ??= waiting(`the Secret ${name}`);
+      else if (manifests.has(key)) awaited ??= waiting(`the ${kind} ${name}`);
       else if (kind === "Secret" && !optional && writerOf(listed, name))
         awaited ??= waiting(`the connection Secret ${name}`);
       else if (!optional) {

@@ -1,8 +1,10 @@
 import { credentialsName } from "../../api/names.ts";
 import { isReady, type ItemStatus, type WorkloadStatus } from "../../api/status.ts";
+import { conditionOf } from "../../kube/resources.ts";
 import type { Environment } from "../checks/environment.ts";
+import { isCustomKind } from "../managed.ts";
 import { isMeantBy } from "../manifests.ts";
-import { sortedBy, sortedSet } from "../objects.ts";
+import { sortedBy, sortedSet, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { fitToData } from "../presets/stored.ts";
 import { READY, waiting, type Health } from "../report.ts";
@@ -18,6 +20,9 @@ import { podOf } from "./pod.ts";
 import { isJob } from "./preset.ts";
 import { autoscales, runnerOf, type Run, type Runner } from "./runner.ts";
 import { findSwaps, withSwap } from "./swaps.ts";
+
+/** An operator's resource with no Ready condition holds up no Claim, but its operator may not have begun. */
+const isSilent = (live: KubeObject | undefined): boolean => !!live && isCustomKind(live) && !conditionOf(live, "Ready");
 
 /** What holds back a workload's first start. Once started, it is not stopped for these reasons. */
 function firstStartBlocker(
@@ -38,7 +43,11 @@ function firstStartBlocker(
     ...(workload.dependsOn ?? []).filter(isUnready),
     ...(workload.startsAfter ?? []).filter((name) => isUnready(name) && !hasRun(plan, name)),
   ]);
-  return awaited.length > 0 ? waiting(awaited.join(", ")) : config.awaited;
+  if (awaited.length > 0) return waiting(awaited.join(", "));
+  const silent = workload.dependsOn?.find((name) =>
+    manifests.some((manifest) => isMeantBy(name, manifest.name) && isSilent(plan.world.observed.get(manifest.name))),
+  );
+  return silent ? waiting(`${silent} to have the condition Ready`) : config.awaited;
 }
 
 /** Gives a function that names the unfinished Jobs which a workload depends on, directly or through others. */
@@ -85,14 +94,16 @@ interface Surroundings {
   readonly moving: ReadonlyMap<string, Moving>;
   readonly suspended: boolean;
   readonly manifests: readonly ItemStatus[];
+  /** The keys of the manifests that lack values from Secrets. */
+  readonly unfilled: ReadonlySet<string>;
 }
 
 export function composeWorkloads(
   plan: Plan,
   { workloads, spec: { manifests = [] }, policy }: Environment,
-  { scopes, moving, suspended, manifests: applied }: Surroundings,
+  { scopes, moving, suspended, manifests: applied, unfilled }: Surroundings,
 ): WorkloadStatus[] {
-  const readConfig = configReader(plan, manifests, workloads);
+  const readConfig = configReader(plan, manifests, workloads, unfilled);
   const written = new Map(workloads.map((workload) => [workload.name, writtenVolumes(workload, manifests)]));
   const writers = writersByFolder(written);
   const swaps = findSwaps(plan);

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { IWeightedPodAffinityTerm } from "kubernetes-models/v1";
 import { ENGINE_PLACEMENT_ANNOTATION } from "../../api/engine-placement.ts";
-import { scopeLabel } from "../../api/labels.ts";
+import { ENGINE_NODES_TERM, scopeLabel } from "../../api/labels.ts";
 import type { Draft } from "../../kube/client.ts";
 import { hasLabels, type Deployment, type PodScheduling, type Toleration } from "../../kube/resources.ts";
 import { engineLabels, type EngineNode } from "./nodes.ts";
@@ -105,9 +105,9 @@ export function obstacleIn(deployment: Deployment, nodes: readonly EngineNode[])
     if (other) return `${other} sets its ${path[0]}`;
     if (owners.length === 0 && at(pod, path)) return `it has its own ${path[0]}`;
   }
-  if (pod?.nodeName || pod?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution) {
-    return "it is pinned to nodes";
-  }
+  const required = pod?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+  const allowsEngine = required?.some((term) => isDeepStrictEqual(term, ENGINE_NODES_TERM)) ?? true;
+  if (pod?.nodeName || !allowsEngine) return "it is pinned to nodes";
   if (nodes.length > 0 && !nodes.some(({ labels }) => hasLabels(labels, pod?.nodeSelector))) {
     return "its nodeSelector rules out the engine node";
   }

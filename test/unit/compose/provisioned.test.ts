@@ -1,8 +1,8 @@
 // What a Claim takes from the things that Crossplane, or another tool, provisions.
 import { describe, expect, it } from "vitest";
 import { compose } from "../../../src/compose/compose.ts";
-import type { KubeObject } from "../../../src/compose/objects.ts";
-import { Cluster, object, ssh } from "./cluster.ts";
+import { keyOf, type KubeObject } from "../../../src/compose/objects.ts";
+import { Cluster, conditions, object, ssh } from "./cluster.ts";
 
 const GROUP = "ec2.aws.upbound.io";
 const resource = (kind: string, name: string, spec: object = {}, rest: object = {}) => ({
@@ -21,7 +21,7 @@ const secret = (name: string, values: Record<string, string>) =>
   });
 
 function start(spec: object, others: KubeObject[] = [], policy?: object) {
-  const cluster = Object.assign(new Cluster(spec, policy), { kinds: ["Instance", "Subnet", "Pod"] });
+  const cluster = Object.assign(new Cluster(spec, policy), { kinds: ["Instance", "Subnet", "Pod", "Database"] });
   cluster.others.push(...others);
   cluster.pass();
   cluster.pass();
@@ -48,6 +48,39 @@ describe("a workload that depends on a manifest", () => {
       expect(cluster.deployment("app").replicas).toBe(1);
     },
   );
+
+  const pod = { containers: [{ name: "c", image: "c" }] };
+  const daemons = { selector: { matchLabels: { a: "b" } }, template: { metadata: { labels: { a: "b" } }, spec: pod } };
+  const ready = { conditions: conditions("Ready") };
+  const ended = { phase: "Succeeded", conditions: [{ type: "Ready", status: "False" }] };
+  it.each([
+    ["example.com/v1", "Database", {}, { phase: "Setting up" }, ready],
+    ["example.com/v1", "Database", { compositionRef: { name: "small" } }, {}, ready],
+    ["v1", "Pod", pod, { phase: "Pending" }, ready],
+    ["v1", "Pod", pod, {}, ended],
+    ["apps/v1", "DaemonSet", daemons, { observedGeneration: 1, numberUnavailable: 1 }, { observedGeneration: 1 }],
+  ])("of %s %s with %j waits at %j, and starts at %j", (apiVersion, kind, spec, early, late) => {
+    const manifest = { apiVersion, kind, metadata: { name: "db" }, spec };
+    const cluster = start({ manifests: [manifest], workloads: [{ ...app, dependsOn: [`${kind}/db`] }] });
+    const replicas = [early, late].map((status) => {
+      cluster.get(keyOf(manifest)).status = status;
+      cluster.pass();
+      return cluster.deployment("app").replicas;
+    });
+    expect(replicas).toEqual([0, 1]);
+  });
+
+  it("waits for a ConfigMap that waits for its values, even an optional one", () => {
+    const valuesFrom = [{ toFieldPath: "data.HOST", secretKeyRef: { name: "db-connection", key: "host" } }];
+    const cluster = start({
+      manifests: [...manifests, { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings" }, valuesFrom }],
+      workloads: [{ ...app, envFrom: [{ configMapRef: { name: "settings", optional: true } }] }],
+    });
+    cluster.settle();
+    expect(cluster.workload("app")?.message).toBe("Waiting for the ConfigMap settings");
+    cluster.others.push(secret("db-connection", { host: "db.example.com" }));
+    expect(cluster.settle().ready).toBe(true);
+  });
 
   it("waits for its connection Secret, with no fault", () => {
     const cluster = start({ manifests, workloads: [{ ...app, envFrom: [{ secretRef: { name: "db-connection" } }] }] });
@@ -163,6 +196,17 @@ describe("valuesFrom", () => {
     expect(refusalsOf({ manifests: [subnet(path)] })).toEqual([expect.stringMatching(/^InvalidSpec/)]);
   });
 
+  it("cannot open a preset that has no login", () => {
+    const spec = { selector: { "app.kubernetes.io/name": "cache" }, ports: [{ port: 6379 }] };
+    const service = { apiVersion: "v1", kind: "Service", metadata: { name: "open" }, spec, ...from("spec.type") };
+    const cluster = start(
+      { workloads: [{ name: "cache", preset: "redis" }], manifests: [service] },
+      outputs("NodePort"),
+    );
+    expect(cluster.last.status.manifests?.[0]?.message).toContain("LoginRequired");
+    expect(cluster.keys("service/open")).toEqual([]);
+  });
+
   it("cannot read the hosts' login", () => {
     expect(refusalsOf({ ssh: { secretName: "outputs" }, manifests: [subnet()] })).toEqual([
       expect.stringMatching(/^SshSecretExposed/),
@@ -210,10 +254,37 @@ describe("a node on a machine that a manifest makes", () => {
     expect(cluster.keys()).toEqual([]);
   });
 
-  it("leaves a machine that is kept, and is not kept with it", () => {
-    const cluster = start({ ...spec, reclaimPolicy: undefined });
-    expect(cluster.settle().status.keptResources).toEqual([INSTANCE]);
-    cluster.recreate();
-    expect(cluster.others.slice(2).map(({ kind }) => kind)).toEqual(["Instance"]);
+  it.each([
+    ["another that a manifest makes", { hostFrom: { secretKeyRef: { name: "next", key: "address" } } }],
+    ["a plain host", { host: "nuc.lan" }],
+  ])("holds the machine until it is on %s", (_what, host) => {
+    const cluster = start(spec);
+    cluster.kinds.push("NodeJoin");
+    cluster.settle();
+    const nodes = [{ name: "vm", ...host }];
+    cluster.spec = { ...spec, nodes, manifests: [resource("Instance", "next", writing("next"))] };
+    cluster.pass();
+    for (const status of [
+      { conditions: [...conditions("Ready"), { type: "Healthy", status: "False" }] },
+      { conditions: conditions("Ready"), atProvider: { nextHost: "nuc.lan" } },
+      {},
+    ]) {
+      cluster.get(JOIN).status = status;
+      for (let pass = 0; pass < 3; pass++) cluster.pass();
+      expect(cluster.keys()).toContain(INSTANCE);
+    }
+    expect(cluster.settle().ready).toBe(true);
+    expect(cluster.keys()).not.toContain(INSTANCE);
   });
+
+  it.each([{}, { allocationIdSelector: { matchControllerRef: true } }])(
+    "leaves a machine with %j that is kept, and is not kept with it",
+    (forProvider) => {
+      const manifests = [resource("Instance", "db", { ...writing("vm"), forProvider })];
+      const cluster = start({ ...spec, manifests, reclaimPolicy: undefined });
+      expect(cluster.settle().status.keptResources).toEqual([INSTANCE]);
+      cluster.recreate();
+      expect(cluster.others.slice(2).map(({ kind }) => kind)).toEqual(["Instance"]);
+    },
+  );
 });

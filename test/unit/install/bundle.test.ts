@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { HOME_NODES_TERM, STAYS_HOME_LABEL } from "../../../src/api/labels.ts";
+import { ENGINE_NODES_TERM, HOME_NODES_TERM, STAYS_HOME_LABEL } from "../../../src/api/labels.ts";
 import { type Manifest, resourceOf } from "../../../src/cli/cluster/kinds.ts";
 import { registryObjects } from "../../../src/cli/installation/registry.ts";
 import { allowsPlainHttp } from "../../../src/api/image-names.ts";
@@ -52,6 +52,10 @@ describe("the install bundle", () => {
       ["crossplane-devenv-function-devenv", true],
       ["crossplane-devenv-provider-nodejoin", false],
     ]);
+    const { nodeAffinity } = podOf(ofKind(moving.objects, "DeploymentRuntimeConfig")[0]).spec.affinity;
+    expect(nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution).toEqual({
+      nodeSelectorTerms: [HOME_NODES_TERM, ENGINE_NODES_TERM],
+    });
   });
 
   it("gives Crossplane and the provider one name for the built-in registry, and nodes another", () => {

@@ -29,16 +29,17 @@ afterEach(() => {
 });
 
 test.runIf(process.platform === "linux").each([
-  [40, [false, false, true]],
-  [0, [false, false, false]],
+  [40, 50_000_000, [false, false, true]],
+  [0, 50_000_000, [false, false, false]],
+  [40, 1000, [false, false, false]],
 ])(
-  "with %d MiB, whether wireguard-go is restarted in a transfer, in a short pause, and after it",
-  async (mebibytes, expected) => {
+  "with %d MiB, whether wireguard-go is restarted in a transfer of %d bytes, in a short pause, and after it",
+  async (mebibytes, bytes, expected) => {
     const userspace = await running(mebibytes);
     const verdicts = [];
     for (const ms of [30_000, 1000, 29_000]) {
       vi.advanceTimersByTime(ms);
-      verdicts.push(await userspace.isWorthRestarting(dumpWith(50_000_000)));
+      verdicts.push(await userspace.isWorthRestarting(dumpWith(bytes)));
     }
     expect(verdicts).toEqual(expected);
   },
