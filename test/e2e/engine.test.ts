@@ -78,7 +78,7 @@ const POLICY = {
     matchConstraints: {
       resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
     },
-    validations: [{ expression: "object.metadata.name != 'trial'", message: "Kyverno refuses trials" }],
+    validations: [{ expression: "object.metadata.?name.orValue('') != 'trial'", message: "Kyverno refuses trials" }],
   },
 };
 const trialEndsWith = (answer: RegExp) =>

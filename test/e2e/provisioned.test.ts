@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { WORKLOAD_LABEL } from "../../src/api/names.ts";
 import type { KubeObject } from "../../src/kube/client.ts";
 import { COMPILE_MS, openTofu } from "../lab/ecosystem.ts";
 import { eventually } from "../lab/index.ts";
@@ -65,9 +66,10 @@ test("an application waits for a managed database, and logs in with its connecti
     status?.workloads?.some(({ message }) => message === "Waiting for Object/db"),
   );
   const claim = await claimIsReady(NAMESPACE, "database");
-  expect(await kubectl("logs", "job/app", "-n", NAMESPACE)).toContain("PostgreSQL 17");
+  const ofApp = ["-n", NAMESPACE, `--selector=${WORKLOAD_LABEL}=app`];
+  expect(await kubectl("logs", ...ofApp)).toContain("PostgreSQL 17");
   // The Job is not retried in place, so a start that came too early would have left a failed pod.
-  expect(await list("pods", "-n", NAMESPACE, "--selector=batch.kubernetes.io/job-name=app")).toHaveLength(1);
+  expect(await list("pods", ...ofApp)).toHaveLength(1);
   expect(JSON.stringify(claim)).not.toContain("s3cret");
 
   await deleteClaim(NAMESPACE, "database");
@@ -96,7 +98,7 @@ test("one Claim makes a machine and joins it; deleting it leaves first, and dest
   kubeconfig.clusters[0].cluster.server = "https://kubernetes.default.svc";
   await lab.apply(VM_KIND, sshSecret(NAMESPACE, { kubeconfig: stringify(kubeconfig) }, "kubevirt"));
   await applyExample("provisioned/machine.yaml");
-  await eventually("the provider asking for the machine", () => get(...VM));
+  await eventually("the provider asking for the machine", async () => !!(await get(...VM)));
   expect(await list("nodejoins")).toEqual([]);
 
   const status = { interfaces: [{ ipAddress: address }], conditions: [{ type: "Ready", status: "True" }] };
@@ -110,12 +112,12 @@ test("one Claim makes a machine and joins it; deleting it leaves first, and dest
   await kubectl("delete", "devenvironment", "machine", "-n", NAMESPACE, "--wait=false");
   await eventually("Crossplane refusing to delete the machine", async () => {
     const { metadata } = (await get("objects.kubernetes.crossplane.io", "vm"))!;
-    return metadata.annotations?.["usage.crossplane.io/deletion-attempt-with-policy"];
+    return !!metadata.annotations?.["usage.crossplane.io/deletion-attempt-with-policy"];
   });
   await kubectl("annotate", "nodejoin", "vm.machine.default", "crossplane.io/paused-");
   await eventually(
     "the machine being destroyed",
-    async () => (await get<KubeObject>(...VM))?.metadata.deletionTimestamp,
+    async () => !!(await get<KubeObject>(...VM))?.metadata.deletionTimestamp,
   );
   expect([await list("nodejoins"), await hostState(HOST)]).toEqual([[], untouched]);
   await patchVm({ metadata: { finalizers: null } });
