@@ -97,12 +97,15 @@ export class Link {
     this.heard = new Promise((resolve) => transport.once("data", () => resolve()));
     this.closed = new Promise((resolve) => {
       transport.on("end", () => this.close("the other side has gone")).on("error", () => undefined);
-      transport.on("close", () => {
+      const onClose = (): void => {
         const cause = transport.errored ?? new Error("the other side has gone");
         clearInterval(beating);
         for (const connection of this.#connections.values()) connection.destroy(cause);
         resolve(cause);
-      });
+      };
+      // A refusal may arrive together with the handshake, before anyone can listen.
+      if (transport.closed) onClose();
+      else transport.on("close", onClose);
     });
     transport.on("data", (chunk: Buffer) => {
       missed = 0;

@@ -1,14 +1,18 @@
 // The real relay and the real link, over loopback.
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { createServer as createHttpServer } from "node:http";
 import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
 import { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { KubeConfig } from "@kubernetes/client-node";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { WebSocketServer } from "ws";
 import { LISTEN } from "../../../src/api/relay.ts";
 import { Link } from "../../../src/async/link.ts";
 import { SOCKET_OPTIONS } from "../../../src/async/splice.ts";
+import { dialPod } from "../../../src/cli/cluster/streams.ts";
 import { listen } from "../../../src/cli/relay/listen.ts";
 import { relayServer } from "../../../src/relay/server.ts";
 
@@ -173,4 +177,19 @@ test("a link closes when the other side falls silent, or is no relay", async () 
   const opening = link.open("anything");
   vi.advanceTimersByTime(15_000);
   await expect(opening).rejects.toThrow("does not answer");
+});
+
+test("a link closes if its port-forward's refusal arrives together with the handshake", async () => {
+  // A stand-in for the API server, before the relay's program listens.
+  const api = new WebSocketServer({ noServer: true });
+  const server = createHttpServer().on("upgrade", (request, socket, head) => {
+    socket.cork();
+    api.handleUpgrade(request, socket, head, (client) => client.send(Buffer.from("\x01\0\0connection refused")));
+    socket.uncork();
+  });
+  const config = new KubeConfig();
+  const cluster = { name: "c", server: `http://${HOST}:${await started(server)}`, skipTLSVerify: true };
+  config.loadFromClusterAndUser(cluster, { name: "u" });
+  const link = new Link(await dialPod(config, { namespace: "n", name: "relay" }, 1), { isInitiator: true });
+  expect((await link.closed).message).toBe("connection refused");
 });
