@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { WORKLOAD_LABEL } from "../../src/api/names.ts";
 import type { KubeObject } from "../../src/kube/client.ts";
+import { inBackground } from "../lab/background.ts";
 import { eventually } from "../lab/index.ts";
 import { debianSystem } from "../lab/setup/debian.ts";
 import { applyClaim, claimBecomes, claimIsReady, get, isReady, kubectl, lab, list } from "./support/cluster.ts";
@@ -178,13 +179,26 @@ describe.concurrent("workloads", () => {
     };
     await passwordIsRequired();
 
+    // forward's relay calls the pod's address. Without a relay it arrives on loopback, as kubectl's port-forward does.
+    async function anonymousOnLoopback() {
+      const direct = inBackground(lab.exec, ["kubectl", "port-forward", "-n", NAMESPACE, "deployment/db", ":5432"]);
+      try {
+        const [, port] = await direct.says(/127\.0\.0\.1:(\d+)/);
+        return await answer(Object.assign(new URL(anonymous), { port }));
+      } finally {
+        await direct.stop();
+      }
+    }
+    expect(await anonymousOnLoopback()).toContain("no password supplied");
+
     // The rules that initdb writes by default, and so those of a volume from an earlier release.
     await inServer("sh", "-c", 'sed -Ei "/127.0.0.1|::1/s/scram-sha-256/trust/" "$PGDATA/pg_hba.conf"');
     await inServer("psql", "-c", "select pg_reload_conf()");
-    await eventually("loopback is trusted", async () => (await answer(anonymous)) === `${user}|${database}`);
+    await eventually("loopback is trusted", async () => (await anonymousOnLoopback()) === `${user}|${database}`);
     await kubectl("delete", "pods", "-n", NAMESPACE, `--selector=${WORKLOAD_LABEL}=db`);
     await podServes(NAMESPACE, "db");
     await passwordIsRequired();
+    expect(await anonymousOnLoopback()).toContain("no password supplied");
     expect(await inServer("psql", ...whoAmI)).toBe(`${user}|${database}`);
   });
 
