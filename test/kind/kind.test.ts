@@ -50,7 +50,10 @@ test("the demo with one host: install, node add, the network, the engine, a rest
 });
 
 test("the whole demo", { tags: "long" }, async () => {
-  expect(await demo()).toMatch(/(WireGuard[^]*){3}The demo passed/);
+  const said = await demo();
+  expect(said).toMatch(/(WireGuard[^]*){3}The demo passed/);
+  const [, without, withHosts] = /went from (\d+) to (\d+) MiB/.exec(said)!;
+  expect(Number(withHosts)).toBeLessThan(Number(without));
 });
 
 test("`up --host` from a laptop with no cluster, and a context that it leaves alone", { tags: "long" }, async () => {

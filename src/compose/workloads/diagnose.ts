@@ -2,7 +2,8 @@
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { RELAY_LABEL } from "../../api/relay.ts";
 import { conditionOf, type Deployment, isReady, type Pod } from "../../kube/resources.ts";
-import { currentPods } from "../../kube/workloads.ts";
+import { containerProblems, currentPods } from "../../kube/workloads.ts";
+import { nodeHasJustJoined } from "../nodes.ts";
 import { POD, type KubeObject } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { waiting, type Health } from "../report.ts";
@@ -42,11 +43,19 @@ const lostWithNode = (pod: Pod): Health | undefined =>
     ? waiting(`the node ${pod.spec?.nodeName}, which has its pod and does not answer`)
     : undefined;
 
+/** A new node reaches the built-in registry, on its loopback, only once its kube-proxy runs. The kubelet tries again. */
+const awaitsRegistry = (plan: Plan, pod: Pod): Health | undefined =>
+  containerProblems(pod).some(({ kind, container }) => kind === "image" && container.image.startsWith("127.0.0.1:")) &&
+  nodeHasJustJoined(plan)
+    ? waiting("a new node to reach the registry")
+    : undefined;
+
 function diagnosePods(plan: Plan, pods: readonly Pod[], subject: Subject): Health | undefined {
   const failedPods = subject.isJob ? pods.filter(({ status }) => status?.phase === "Failed").length : 0;
   const findings = pods.map(
     (pod) =>
       whyUnscheduled(plan, pod, subject.makesClaim) ??
+      awaitsRegistry(plan, pod) ??
       containerFault(pod, failedPods, subject) ??
       probeFault(pod, plan.world.now, subject) ??
       lostWithNode(pod),

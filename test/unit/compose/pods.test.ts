@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { ENVIRONMENT_LABEL } from "../../../src/api/labels.ts";
 import { WORKLOAD_LABEL } from "../../../src/api/names.ts";
 import { HOLDER_ANNOTATION, RELAY_LABEL, SWAP_LABEL } from "../../../src/api/relay.ts";
-import { type Cluster, object, settled } from "./cluster.ts";
+import { type Cluster, object, settled, ssh } from "./cluster.ts";
 
 const ID = "shop.alice";
 const api = { name: "api", image: "api:1" };
@@ -173,4 +173,21 @@ it("says why the pod of a manifest does not run", () => {
     reason: "ImagePullFailed",
     message: expect.stringContaining("nowhere:1"),
   });
+});
+
+it.each([
+  ["127.0.0.1:32077/projects/alice/shop:api", ["Progressing", "ImagePullFailed"]],
+  ["nowhere:1", ["ImagePullFailed", "ImagePullFailed"]],
+])("when a node has just joined, and a minute later, a failed pull of %s gives %j", (image, expected) => {
+  const cluster = settled({ ssh, nodes: [{ name: "a", host: "nuc" }], workloads: [{ name: "api", image }] });
+  const joined = { type: "Ready", status: "True", lastTransitionTime: cluster.now.toISOString() };
+  cluster.get(cluster.keys("nodejoin")[0]!).status = { conditions: [joined] };
+  const deployment = Object.assign(cluster.get("deployment.apps/api"), { status: {} });
+  const status = { containerStatuses: [{ name: "api", image, state: { waiting: { reason: "ErrImagePull" } } }] };
+  cluster.others.push(object("v1", "Pod", "api-1", { status }, { labels: deployment.metadata.labels }));
+  const reasons = [0, 60_000].map((ms) => {
+    cluster.now = new Date(cluster.now.getTime() + ms);
+    return cluster.pass().status.reason;
+  });
+  expect(reasons).toEqual(expected);
 });
