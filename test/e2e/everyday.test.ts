@@ -151,7 +151,7 @@ test("a failing probe, a kill for memory and a manifest's pod each give their ca
   );
 });
 
-test("a pod that its volume holds names that node, and a new volume is never missing", async () => {
+test("a pod that its volume holds names that node, and a new volume is never missing", { tags: "long" }, async () => {
   await apply([idle("store", { volumes: [{ name: "data", storage: {} }] })]);
   await claimBecomes(NAMESPACE, "app", "has store ready", (claim) => workloadOf(claim, "store")?.state === "Ready");
   expect(await kubectl("get", "events", "-n", NAMESPACE, "--field-selector=reason=PodUnschedulable")).toBe("");

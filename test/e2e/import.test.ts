@@ -52,42 +52,48 @@ test("the project under Compose", async () => {
   await answersAll((service) => ["docker-compose", "exec", "--no-tty", service]);
 });
 
-test("the project as a Claim on a host, with no value of .env in the Claim or in any output", async () => {
-  const imported = await inShop(...devenv, "import", "-o", "devenv.yaml");
-  const printed = await inShop(...devenv, "import");
-  const rendered = await inShop(...devenv, "render", "devenv.yaml");
-  const claim = await readFile(join(shop, "devenv.yaml"), "utf8");
-  expect(printed.stdout).toBe(claim.trimEnd());
-  expect([claim, imported.stdout, imported.stderr, printed.stderr, rendered.stdout].join()).not.toMatch(/s3cr3t|t0ken/);
-  expect((await stat(join(shop, "devenv.secrets.yaml"))).mode & 0o777).toBe(0o600);
-  expect(
-    parse(claim)
-      .spec.workloads.map(({ name }: { name: string }) => name)
-      .join(),
-  ).toBe("worker,api,migrate,db");
+test(
+  "the project as a Claim on a host, with no value of .env in the Claim or in any output",
+  { tags: "long" },
+  async () => {
+    const imported = await inShop(...devenv, "import", "-o", "devenv.yaml");
+    const printed = await inShop(...devenv, "import");
+    const rendered = await inShop(...devenv, "render", "devenv.yaml");
+    const claim = await readFile(join(shop, "devenv.yaml"), "utf8");
+    expect(printed.stdout).toBe(claim.trimEnd());
+    expect([claim, imported.stdout, imported.stderr, printed.stderr, rendered.stdout].join()).not.toMatch(
+      /s3cr3t|t0ken/,
+    );
+    expect((await stat(join(shop, "devenv.secrets.yaml"))).mode & 0o777).toBe(0o600);
+    expect(
+      parse(claim)
+        .spec.workloads.map(({ name }: { name: string }) => name)
+        .join(),
+    ).toBe("worker,api,migrate,db");
 
-  const place = ["-n", NAMESPACE];
-  const add = ["node", "add", "nuc", "--env=imported", `--host=root@${HOST}`, "--scopes=workloads,data"];
-  await inShop(...devenv, ...add, "--secret=lab-ssh", "--ssh-config=none", ...place);
-  await inShop("docker-compose", "build");
-  onTestFinished(async () => void (await inShop("docker", "rmi", "imported-api")));
-  await inShop(...devenv, "load", "imported-api", ...place);
-  await inShop("kubectl", "apply", "--server-side", "-f", "devenv.secrets.yaml", "-f", "devenv.yaml", ...place);
-  await claimBecomes(NAMESPACE, "imported", "runs them", (now) => isReady(now) && now.status?.workloads?.length);
+    const place = ["-n", NAMESPACE];
+    const add = ["node", "add", "nuc", "--env=imported", `--host=root@${HOST}`, "--scopes=workloads,data"];
+    await inShop(...devenv, ...add, "--secret=lab-ssh", "--ssh-config=none", ...place);
+    await inShop("docker-compose", "build");
+    onTestFinished(async () => void (await inShop("docker", "rmi", "imported-api")));
+    await inShop(...devenv, "load", "imported-api", ...place);
+    await inShop("kubectl", "apply", "--server-side", "-f", "devenv.secrets.yaml", "-f", "devenv.yaml", ...place);
+    await claimBecomes(NAMESPACE, "imported", "runs them", (now) => isReady(now) && now.status?.workloads?.length);
 
-  await answersAll((service) => ["kubectl", "exec", ...place, `deployment/${service}`, "-c", service, "--"]);
-  const nodes = (await list<Pod>("pods", ...place)).map(({ spec }) => spec.nodeName);
-  expect(new Set(nodes)).toEqual(new Set([`nuc.imported.${NAMESPACE}`]));
-  expect(await kubectl("get", "jobs", ...place, "--output=jsonpath={..succeeded}")).toBe("1");
+    await answersAll((service) => ["kubectl", "exec", ...place, `deployment/${service}`, "-c", service, "--"]);
+    const nodes = (await list<Pod>("pods", ...place)).map(({ spec }) => spec.nodeName);
+    expect(new Set(nodes)).toEqual(new Set([`nuc.imported.${NAMESPACE}`]));
+    expect(await kubectl("get", "jobs", ...place, "--output=jsonpath={..succeeded}")).toBe("1");
 
-  const stop = new AbortController();
-  const forwarding = lab.exec([...devenv, "forward", ...place], { cancelSignal: stop.signal, reject: false });
-  const page = eventually("the forwarded port", () => lab.exec(["curl", "-sf", "http://127.0.0.1:18080"]));
-  expect((await page.finally(() => stop.abort())).stdout).toBe("Hello from the image");
-  await forwarding;
-  await inShop(...devenv, "down", "--volumes", "--yes", ...place);
-  expect(await list("persistentvolumeclaims", ...place)).toEqual([]);
-});
+    const stop = new AbortController();
+    const forwarding = lab.exec([...devenv, "forward", ...place], { cancelSignal: stop.signal, reject: false });
+    const page = eventually("the forwarded port", () => lab.exec(["curl", "-sf", "http://127.0.0.1:18080"]));
+    expect((await page.finally(() => stop.abort())).stdout).toBe("Hello from the image");
+    await forwarding;
+    await inShop(...devenv, "down", "--volumes", "--yes", ...place);
+    expect(await list("persistentvolumeclaims", ...place)).toEqual([]);
+  },
+);
 
 describe("the command", () => {
   async function importOf(files: Record<string, string>, ...args: string[]) {

@@ -1,4 +1,5 @@
 // One database follows the edits of its Claim, and comes back from an export. The tests are the steps of one story.
+// @module-tag long
 import { mkdtemp, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -90,7 +91,7 @@ test("the old copies are listed, and only they can be deleted", async () => {
   await db.hasEveryRow();
 });
 
-test("a node that is renamed hands over its volume before it leaves", { tags: "long" }, async () => {
+test("a node that is renamed hands over its volume before it leaves", async () => {
   await db.apply([one, two], { scope: "two" });
   await db.servesOn(nodeName(two));
   const renamed = { ...two, name: "deux" };
@@ -100,7 +101,7 @@ test("a node that is renamed hands over its volume before it leaves", { tags: "l
   await eventually("the old node leaving", async () => !(await get("nodejoin", nodeName(two))));
 });
 
-test("the volume follows a node to another host", { tags: "long" }, async () => {
+test("the volume follows a node to another host", async () => {
   await db.apply([one], { scope: "one" });
   await db.servesOn(nodeName(one));
   const before = (await databasesOn(HOST_2)).length;
