@@ -39,6 +39,7 @@ export function usageOn(stage: Pick<Stage, "kubectl">, isCounted: (node: string)
   });
 }
 
+export const OURS = "crossplane-devenv's own pods";
 export const WHOLE = "whole nodes, with Kubernetes itself";
 
 /** Working sets in MiB. */
@@ -48,7 +49,7 @@ export async function memoryOn(stage: Stage, isCounted: (node: string) => boolea
   return {
     Crossplane: of((pod) => pod.metadata.namespace === "crossplane-system" && !isOurs(pod)),
     "the application": of((pod) => pod.metadata.namespace === "default"),
-    "crossplane-devenv's own pods": of(isOurs),
+    [OURS]: of(isOurs),
     [WHOLE]: Math.round(mebibytes(nodes)),
   };
 }

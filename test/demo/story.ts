@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { checkout, devenv } from "../e2e/support/install.ts";
 import { eventually } from "../lab/process.ts";
-import { memoryOn, WHOLE } from "./memory.ts";
+import { memoryOn, OURS, WHOLE } from "./memory.ts";
 import { atHome, whatRunsWhere } from "./picture.ts";
 import type { Stage } from "./stage.ts";
 
@@ -79,7 +79,10 @@ export async function tellTheStory(stage: Stage) {
   heading("What runs where");
   console.log(await whatRunsWhere(stage));
 
-  heading("Memory in use, in MiB");
+  heading("Memory in use at rest, in MiB");
+  // The gateway gives back what it took for the images once the tunnel is quiet. If it does not, the table shows that.
+  const hasSettled = async () => (await memoryOn(stage, atHome))[OURS]! < before[OURS]!;
+  await eventually("our own pods coming to rest", hasSettled, 120_000).catch(() => undefined);
   const [after, onHosts] = [await memoryOn(stage, atHome), await memoryOn(stage, (node) => !atHome(node))];
   const rows = Object.keys(before).map((what) => [
     what,
