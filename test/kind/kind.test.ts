@@ -1,4 +1,5 @@
 // Real kind, in the laptop's Docker. Only kindnet is a stand-in.
+// @module-tag long
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -49,14 +50,14 @@ test("the demo with one host: install, node add, the network, the engine, a rest
   );
 });
 
-test("the whole demo", { tags: "long" }, async () => {
+test("the whole demo", async () => {
   const said = await demo();
   expect(said).toMatch(/(WireGuard[^]*){3}The demo passed/);
   const [, without, withHosts] = /went from (\d+) to (\d+) MiB/.exec(said)!;
   expect(Number(withHosts)).toBeLessThan(Number(without));
 });
 
-test("`up --host` from a laptop with no cluster, and a context that it leaves alone", { tags: "long" }, async () => {
+test("`up --host` from a laptop with no cluster, and a context that it leaves alone", async () => {
   const HOST = "kind-1";
   const folder = await mkdtemp(join(tmpdir(), "devenv-kind-"));
   const env = { KUBECONFIG: join(folder, "kubeconfig"), XDG_STATE_HOME: folder };
@@ -99,7 +100,7 @@ test("`up --host` from a laptop with no cluster, and a context that it leaves al
   expect((await shop.devenv(["down"])).stdout).toContain("shop is down");
 });
 
-describe("a cluster of two nodes, with kube-proxy in nftables mode", { tags: "long" }, () => {
+describe("a cluster of two nodes, with kube-proxy in nftables mode", () => {
   const NAME = "nftables";
   const node = `${NAME}-control-plane`;
 
