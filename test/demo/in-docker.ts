@@ -92,7 +92,7 @@ export function inDocker(toolName: string, { hosts, installFlags }: DemoOptions)
   }
 
   return {
-    announcement: `Docker is here, so the demo makes a ${toolName} cluster, and hosts that are containers. It takes about 5 minutes, and the first run also downloads about 1 GB.`,
+    announcement: `Docker is here, so the demo makes a ${toolName} cluster, and hosts that are containers. It takes about 8 minutes, and the first run also downloads about 1 GB.`,
     start,
     async remove() {
       // Not through `run`, which starts nothing after Ctrl-C.

@@ -23,7 +23,7 @@ export function inLab(why: string, { hosts, keep, installFlags }: DemoOptions): 
     };
   }
   const isWarm = existsSync(cacheFolder) && readdirSync(cacheFolder).some((name) => name.startsWith("downloads-"));
-  const time = isWarm ? "about 4 minutes" : "about 11 minutes on two cores, most of it to compile Crossplane once";
+  const time = isWarm ? "about 8 minutes" : "about 15 minutes on two cores, much of it to compile Crossplane once";
   return {
     announcement: `${why}, so the demo runs in the lab: a cluster and hosts made of Linux namespaces. It takes ${time}.`,
     start,
