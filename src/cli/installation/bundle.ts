@@ -17,7 +17,7 @@ import {
   RUNTIME_CONFIGS,
   SERVICE_ACCOUNTS,
 } from "../cluster/kinds.ts";
-import { APP_LABEL, CONFINED, enginePod, homePod, podLabels, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
+import { APP_LABEL, CONFINED, enginePod, homePod, SYSTEM_NAMESPACE } from "../cluster/pods.ts";
 import {
   admissionObjects,
   binding,
