@@ -1,29 +1,22 @@
 import type { EnginePlacementObservation } from "../api/engine-placement.ts";
 import { ENGINE_SCOPE, SSH_DEFAULTS, type EnvironmentSpec, type NodeSpec } from "../api/environment.ts";
 import { ENVIRONMENT_LABEL, scopeLabel } from "../api/labels.ts";
-import { HEALTHY_CONDITION, PROVIDER_API_VERSION, ROLLED_BACK } from "../api/managed.ts";
+import { HEALTHY_CONDITION, PROVIDER_API_VERSION, PROVIDER_GROUP, ROLLED_BACK } from "../api/managed.ts";
 import { nodeName } from "../api/names.ts";
 import type { JoinStep, NodeJoinObservation, NodeJoinParameters } from "../api/node-join.ts";
 import type { Policy } from "../api/policy.ts";
 import { isReady, type EngineStatus, type NodeStatus } from "../api/status.ts";
 import { HOLDS_VOLUMES_ANNOTATION } from "../api/volume-move.ts";
 import { specOf, writerOf } from "./managed.ts";
-import {
-  conditionIf,
-  keyFor,
-  qualifiedKind,
-  sortedBy,
-  sortedSet,
-  type KubeObject,
-  type ObjectType,
-} from "./objects.ts";
+import { conditionIf, groupOf, keyFor, sortedBy, sortedSet, type KubeObject, type ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { progressing, READY, waiting, type Health } from "./report.ts";
 
 export const NODE_JOIN = { apiVersion: PROVIDER_API_VERSION, kind: "NodeJoin" };
 const ENGINE_PLACEMENT = { apiVersion: PROVIDER_API_VERSION, kind: "EnginePlacement" };
 
-export const isNodeJoin = (type: ObjectType): boolean => qualifiedKind(type) === qualifiedKind(NODE_JOIN);
+export const isNodeJoin = (type: ObjectType): boolean =>
+  type.kind === NODE_JOIN.kind && groupOf(type) === PROVIDER_GROUP;
 
 export type Managed<Observation> = KubeObject<unknown, { atProvider?: Observation }>;
 
@@ -176,7 +169,7 @@ const SETTLING_MS = 60_000;
 /** Whether a node joined so recently that a pod may still be marked Unschedulable from before. */
 export const nodeHasJustJoined = ({ world }: Plan): boolean =>
   [...world.observed.values()].some((object) => {
-    const since = object.kind === NODE_JOIN.kind && conditionIf(object, "Ready", "True")?.lastTransitionTime;
+    const since = isNodeJoin(object) && conditionIf(object, "Ready", "True")?.lastTransitionTime;
     return since && world.now.getTime() - Date.parse(since) < SETTLING_MS;
   });
 

@@ -30,12 +30,16 @@ export interface Connection extends HttpKube {
   readonly namespace: string;
 }
 
+/** The users whose logins we read ourselves. */
+type Sources = Map<User, CredentialSource>;
+
 const unusable = (problem: string, remedy: string, cause?: unknown): Fault =>
   new Fault({ reason: "KubeconfigUnusable", problem, remedy, cause });
 
 /** Finds the cluster as kubectl does. Nothing is sent until the first call. */
 export function connectKube(options: ConnectOptions = {}): Connection {
-  const config = loadConfig(options.kubeconfig);
+  const sources: Sources = new Map();
+  const config = loadConfig(options.kubeconfig, sources);
   const context = options.context ?? config.currentContext;
   config.setCurrentContext(context);
   const cluster = config.getCurrentCluster();
@@ -55,17 +59,19 @@ export function connectKube(options: ConnectOptions = {}): Connection {
     // The library makes a new agent each time. Only a proxy needs it; otherwise ours keeps connections alive.
     return cluster.proxyUrl ? request : { ...request, agent: undefined };
   };
+  // As in kubectl, the refused call fails, and the next one logs in again.
+  const onUnauthorized = (): void => sources.forEach((source) => source.expire?.());
   const { server } = cluster;
   const namespace = config.getContextObject(context)?.namespace ?? "default";
-  return Object.assign(new HttpKube({ server, credentials }, options), { config, context, server, namespace });
+  const kube = new HttpKube({ server, credentials, onUnauthorized }, options);
+  return Object.assign(kube, { config, context, server, namespace });
 }
 
-function loadConfig(explicit: string | undefined): KubeConfig {
+function loadConfig(explicit: string | undefined, sources: Sources): KubeConfig {
   const config = new KubeConfig();
   const files = explicit ? [explicit] : kubeconfigFiles();
   if (files.length > 0) {
     // As in kubectl, the first file to define something wins, and lookups take the first match.
-    const sources = new Map<User, CredentialSource>();
     const parts = files.map((file) => loadFile(file, sources));
     config.loadFromOptions({
       clusters: parts.flatMap((part) => part.clusters),
@@ -81,7 +87,7 @@ function loadConfig(explicit: string | undefined): KubeConfig {
           token,
           clientCertificateData: cert,
           clientKeyData: key,
-        } = (cluster && (await sources.get(user)?.(cluster))) ?? {};
+        } = (cluster && (await sources.get(user)?.get(cluster))) ?? {};
         if (token) Object.assign(request.headers ?? {}, { Authorization: `Bearer ${token}` });
         if (key) Object.assign(request, { cert, key });
       },
@@ -97,8 +103,8 @@ function loadConfig(explicit: string | undefined): KubeConfig {
   return config;
 }
 
-/** The users whose logins we read ourselves are added to `sources`. */
-function loadFile(file: string, sources: Map<User, CredentialSource>): KubeConfig {
+/** Adds to `sources`. */
+function loadFile(file: string, sources: Sources): KubeConfig {
   const config = new KubeConfig();
   try {
     config.loadFromFile(file, { onInvalidEntry: "filter" });

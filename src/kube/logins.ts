@@ -30,7 +30,11 @@ export interface Credential {
   readonly expirationTimestamp?: string;
 }
 
-export type CredentialSource = (cluster: Cluster) => Promise<Credential>;
+export interface CredentialSource {
+  get(cluster: Cluster): Promise<Credential>;
+  /** Makes the next call fetch a new one. */
+  expire?(): void;
+}
 
 async function clusterInfo({
   server,
@@ -84,22 +88,26 @@ async function runPlugin(exec: ExecConfig, folder: string, cluster: Cluster): Pr
 /** Calls that come at once share one run, and its result serves until it expires. A run that failed is repeated. */
 function pluginSource(exec: ExecConfig, folder: string): CredentialSource {
   let latest: Promise<Credential> | undefined;
-  let expiresAt = Infinity;
-  return (cluster) => {
-    if (latest && Date.now() < expiresAt) return latest;
-    expiresAt = Infinity;
-    latest = runPlugin(exec, folder, cluster);
-    latest.then(
-      ({ expirationTimestamp }) => (expiresAt = expirationTimestamp ? Date.parse(expirationTimestamp) : Infinity),
-      () => (latest = undefined),
-    );
-    return latest;
+  /** Undefined while the plugin runs. */
+  let expiresAt: number | undefined;
+  return {
+    get(cluster) {
+      if (latest && Date.now() < (expiresAt ?? Infinity)) return latest;
+      expiresAt = undefined;
+      latest = runPlugin(exec, folder, cluster);
+      latest.then(
+        ({ expirationTimestamp }) => (expiresAt = expirationTimestamp ? Date.parse(expirationTimestamp) : Infinity),
+        () => (latest = undefined),
+      );
+      return latest;
+    },
+    expire: () => void (expiresAt &&= 0),
   };
 }
 
 /** `folder` holds the kubeconfig, which its relative paths start from. Undefined for every other kind of login. */
 export function credentialSource({ tokenFile, exec }: UserEntry, folder: string): CredentialSource | undefined {
   // Read for each call, because whatever wrote the file replaces it.
-  if (tokenFile) return async () => ({ token: (await readFile(resolve(folder, tokenFile), "utf8")).trim() });
+  if (tokenFile) return { get: async () => ({ token: (await readFile(resolve(folder, tokenFile), "utf8")).trim() }) };
   return exec ? pluginSource(exec, folder) : undefined;
 }

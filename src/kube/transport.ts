@@ -17,6 +17,8 @@ export interface Endpoint {
   readonly server: string;
   /** Called for each request, because tokens and certificates rotate. */
   credentials(): Promise<https.RequestOptions>;
+  /** The server has refused them. */
+  onUnauthorized?(): void;
 }
 
 export interface Call {
@@ -79,6 +81,7 @@ export class Transport {
       const response = await this.#send(call).catch((error: unknown) => this.#unreachable(error));
       const code = response.statusCode ?? 0;
       if (code >= 200 && code < 300) return response;
+      if (code === 401) this.endpoint.onUnauthorized?.();
 
       const body = await text(response).catch((error: unknown) => this.#unreachable(error));
       const status: ApiStatus = isJson(response) ? (JSON.parse(body) as ApiStatus) : { message: body.trim() };

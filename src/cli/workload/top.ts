@@ -5,12 +5,12 @@ import { hasCode, type Kube } from "../../kube/client.ts";
 import { isHome, isReady, type Node, NODES, PODS } from "../../kube/resources.ts";
 import { listEnvironments, unlessForbidden } from "../cluster/environments.ts";
 import { PART_OF } from "../cluster/kinds.ts";
+import { podsWith } from "../cluster/pods.ts";
 import { withProject } from "../cluster/project-folder.ts";
 import type { ClusterOptions } from "../options.ts";
 import { type Reading, type Stats, usageTable } from "./usage.ts";
 
 const ANSWER_MS = 10_000;
-const OURS = Object.entries(PART_OF).flat().join("=");
 
 async function read(kube: Kube, node: Node): Promise<Reading> {
   if (!isReady(node)) return { node, stats: "not Ready" };
@@ -27,7 +27,7 @@ export const top = (options: ClusterOptions): Promise<void> =>
     const [environments, pods, ours = []] = await Promise.all([
       listEnvironments(kube, namespace),
       kube.list(PODS, { namespace }),
-      unlessForbidden(kube.list(PODS, { labelSelector: OURS })),
+      unlessForbidden(podsWith(kube, undefined, PART_OF)),
     ]);
     const used = new Set([
       ...environments.flatMap(({ status }) => status?.nodes ?? []).map(({ nodeName }) => nodeName),

@@ -11,7 +11,9 @@ const scratch = useScratch();
 
 /** Gives a call that returns the Authorization header which a stand-in API server got. */
 async function loggedInAs(user: object) {
-  const server = createServer(({ headers }, response) => response.end(headers.authorization));
+  const server = createServer(({ headers }, response) =>
+    response.writeHead(headers.authorization === "Bearer revoked" ? 401 : 200).end(headers.authorization),
+  );
   await once(server.listen(0, "127.0.0.1"), "listening");
   const config = {
     clusters: [{ name: "a", cluster: { server: `http://127.0.0.1:${(server.address() as AddressInfo).port}` } }],
@@ -57,6 +59,14 @@ it("runs it again once its token has expired", async () => {
   const call = await loggedInAs(plugin({ token: "one", expirationTimestamp: "2020-01-01T00:00:00Z" }));
   await call();
   await call();
+  expect(runs()).toHaveLength(2);
+});
+
+it("runs it again once the server has refused its token", async () => {
+  const call = await loggedInAs(plugin({ token: "revoked" }));
+  await expect(call()).rejects.toMatchObject({ code: 401 });
+  plugin({ token: "two" });
+  expect([await call(), await call()]).toEqual(["Bearer two", "Bearer two"]);
   expect(runs()).toHaveLength(2);
 });
 
