@@ -10,6 +10,7 @@ const parametersSchema = z.object({
   nodes: texts("The nodes that it may be on. Any home node if unset."),
   nodeSelector: labelMap.optional().describe("Narrows the nodes that it is sent to."),
   tolerations: z.array(tolerationSchema).optional().describe("The taints that such a node may have."),
+  alongside: texts("The other claims of its pods. They all go to one node, and only if it has room for all."),
   portable: flag("Move it even to another architecture."),
   deleteSource: flag("Delete the old copy once the new one is in use."),
 });
@@ -46,6 +47,8 @@ export const COPY_LABEL = "devenv.crossplane.io/copy";
 export const COPY_OF_LABEL = "devenv.crossplane.io/copy-of";
 /** On a copy: the host that it is on, which its node may have left since. */
 export const HOST_ANNOTATION = "devenv.crossplane.io/host";
+/** Beside it: that host's key, by which it is known under another address. */
+export const HOST_KEY_ANNOTATION = "devenv.crossplane.io/host-key";
 export const BYTES_ANNOTATION = "devenv.crossplane.io/bytes";
 
 /** On a NodeJoin. The node then stays on its host until this is gone, even if the spec names another. */

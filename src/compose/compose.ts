@@ -87,7 +87,7 @@ function composeItems(
     refusals.length === 0 ? items : items.map((item) => ({ ...item, ...refusalOf(list, item.name) }));
 
   const stored = findStored(plan, environment.workloads);
-  const { nodes, relocations } = composeNodes(plan, spec, policy, new Set(stored.map(({ node }) => node)));
+  const { nodes, relocations } = composeNodes(plan, spec, policy, stored);
   const lenders = resolveLenders(plan, spec);
   const scopes = resolveScopes(plan, nodes, lenders, environment.mayUseEngine);
   const { moving, leaving } = composeMoves(plan, stored, { scopes, nodes, lenders, relocations }, policy);

@@ -11,6 +11,7 @@ import { specOf, writerOf } from "./managed.ts";
 import { conditionIf, groupOf, keyFor, sortedBy, sortedSet, type KubeObject, type ObjectType } from "./objects.ts";
 import type { Plan } from "./plan.ts";
 import { progressing, READY, waiting, type Health } from "./report.ts";
+import type { StoredVolume } from "./volumes/stored.ts";
 
 export const NODE_JOIN = { apiVersion: PROVIDER_API_VERSION, kind: "NodeJoin" };
 const ENGINE_PLACEMENT = { apiVersion: PROVIDER_API_VERSION, kind: "EnginePlacement" };
@@ -117,21 +118,23 @@ function awaitedMachine(plan: Plan, { manifests }: EnvironmentSpec, { hostFrom }
   return waiting(`${machine.kind}/${machine.metadata.name}`);
 }
 
-/** `holding` are the nodes that have volumes of the workloads. */
 export function composeNodes(
   plan: Plan,
   spec: EnvironmentSpec,
   policy: Policy,
-  holding: ReadonlySet<string>,
+  stored: readonly StoredVolume[],
 ): { nodes: NodeStatus[]; relocations: Relocation[] } {
   const observedOf = (name: string): Managed<NodeJoinObservation> | undefined => plan.observed(NODE_JOIN, name);
+  const holding = new Set(stored.map(({ node }) => node));
+  // Data that is missing cannot be handed over, and may well be on the host that the node is going back to.
+  const withData = new Set(stored.flatMap(({ node, isMissing }) => (isMissing ? [] : node)));
 
   function composeNode(node: NodeSpec, isKept = false): NodeStatus {
     const name = nodeName(node.name, plan.id);
     const observed = observedOf(name);
     const { step, host, address, architecture, path, hostKey, jumpHostKey } = observed?.status?.atProvider ?? {};
     const health = managedHealth(observed, describeStep(step));
-    const annotations = holding.has(name) ? { [HOLDS_VOLUMES_ANNOTATION]: "true" } : undefined;
+    const annotations = withData.has(name) && step !== "Leaving" ? { [HOLDS_VOLUMES_ANNOTATION]: "true" } : undefined;
     const join = {
       ...NODE_JOIN,
       metadata: { ...plan.clusterMetadata(name), annotations },

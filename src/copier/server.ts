@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, statfs } from "node:fs/promises";
 import { createServer, type Server, type ServerResponse } from "node:http";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
@@ -65,10 +65,12 @@ export interface CopierOptions {
   readonly digestCommand: readonly string[];
 }
 
-export function copierServer({ folder, tokenDigest, digestCommand }: CopierOptions): Server {
-  const digest = (signal: AbortSignal): Promise<string> => run([...digestCommand, folder], signal);
+export function copierServer({ folder: own, tokenDigest, digestCommand }: CopierOptions): Server {
+  const digest = (signal: AbortSignal): Promise<string> => run([...digestCommand, own], signal);
 
-  async function measure(signal: AbortSignal): Promise<Measure> {
+  /** Its own folder, or the one of that name beside it. */
+  async function measure(name: string | null, signal: AbortSignal): Promise<Measure> {
+    const folder = name ? join(dirname(own), basename(name)) : own;
     const { bavail, bsize } = await statfs(dirname(folder));
     const freeBytes = bavail * bsize;
     if (!existsSync(folder)) return { bytes: 0, holdsData: false, freeBytes };
@@ -82,23 +84,23 @@ export function copierServer({ folder, tokenDigest, digestCommand }: CopierOptio
 
   async function pull(source: Copier, signal: AbortSignal, watch: (progress: () => Progress) => void): Promise<true> {
     // It is new, so that what is removed below is only ever our own.
-    await mkdir(folder);
+    await mkdir(own);
     try {
       const input = await openCopier(source, "/archive", signal);
       const { socket } = input;
       watch(() => ({ copiedBytes: socket.bytesRead }));
-      await run([...EXTRACT, "--directory", folder], signal, { input });
+      await run([...EXTRACT, "--directory", own], signal, { input });
       watch(() => ({ isVerifying: true }));
       // Both are read again now, so a source that has changed meanwhile is noticed too.
       const [theirs, ours] = await Promise.all([
         askCopier<string>(source, "/digest", signal),
         digest(signal),
-        run(["sync", "--file-system", folder], signal),
+        run(["sync", "--file-system", own], signal),
       ]);
       if (ours !== theirs) throw new Error("the copy differs from its source");
       return true;
     } catch (error) {
-      await run(["rm", "-rf", folder], new AbortController().signal);
+      await run(["rm", "-rf", own], new AbortController().signal);
       throw error;
     }
   }
@@ -108,7 +110,7 @@ export function copierServer({ folder, tokenDigest, digestCommand }: CopierOptio
     const { signal } = hangUp;
     response.on("close", () => hangUp.abort());
     if (pathname === "/archive") {
-      await run([...CREATE, "--sparse", "--directory", folder, "."], signal, { output: response });
+      await run([...CREATE, "--sparse", "--directory", own, "."], signal, { output: response });
       return void response.end();
     }
     let progress = (): Progress => ({});
@@ -120,7 +122,7 @@ export function copierServer({ folder, tokenDigest, digestCommand }: CopierOptio
         ? pull(source, signal, (next) => (progress = next))
         : pathname === "/digest"
           ? digest(signal)
-          : measure(signal);
+          : measure(searchParams.get("beside"), signal);
     write(
       await work.then(
         (result) => ({ result }),

@@ -186,8 +186,14 @@ describe("an empty folder does not pass for the data", () => {
     await timed("Held after a change of host", () => expectHeld("DataMissing", DATABASES));
     expect(await databasesOn(OTHER_HOST)).toEqual([]);
     await lab.powerOn(HOST);
+    await eventually(
+      "the old agent running again",
+      async () => (await lab.on(HOST, ["docker", "ps", "--quiet"])).stdout,
+    );
     await applyShop({ host: HOST });
-    await each(expectEveryRow);
+    await timed("Back on the earlier host", () => each(expectEveryRow));
+    await eventually("one node being left", async () => (await list("nodejoins")).length === 1);
+    expect((await lab.on(OTHER_HOST, ["docker", "ps", "--all", "--quiet"])).stdout).toBe("");
   });
 
   test("after the namespace is made again, when each claim gets its volume back", async () => {

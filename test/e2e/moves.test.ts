@@ -7,12 +7,13 @@ import { afterAll, beforeEach, expect, test } from "vitest";
 import { controlPlane, eventually } from "../lab/index.ts";
 import type { RunOptions } from "../lab/process.ts";
 import { get, kubectl, lab, list, showProviderLogOnFailure, stopAtFirstFailure, timed } from "./support/cluster.ts";
-import { useNamespaceAndHosts } from "./support/cluster.ts";
+import { type Claim, conditionOf, useNamespaceAndHosts } from "./support/cluster.ts";
 import { devenv } from "./support/install.ts";
 import { ledger } from "./support/ledger.ts";
 
 const NAMESPACE = "moves";
 const [HOST_1, HOST_2] = ["moves-1", "moves-2"];
+const FOLDERS = "/var/local-path-provisioner";
 const [one, two] = [
   { name: "one", host: HOST_1, scopes: ["one"] },
   { name: "two", host: HOST_2, scopes: ["two"] },
@@ -91,6 +92,32 @@ test("the old copies are listed, and only they can be deleted", async () => {
   await db.hasEveryRow();
 });
 
+test("a workload's two volumes stay together while the new node has room for only one", async () => {
+  const volumes = [
+    { name: "data", storage: { size: "1Gi" } },
+    { name: "dumps", storage: { size: "1Gi" } },
+  ];
+  const withDumps = { volumes, volumeMounts: [{ name: "dumps", mountPath: "/dumps" }] };
+  await db.apply([one, two], { scope: "local", ...withDumps });
+  await inDatabase("mountpoint /dumps && head -c 200M /dev/zero >/dumps/big");
+  await db.servesOn(controlPlane.name);
+  const inAgent = (script: string) =>
+    lab.on(HOST_2, ["sh", "-c", 'docker exec "$(docker ps --quiet)" sh -c "$0"', script]);
+  await inAgent(`mount -t tmpfs -o size=650m tmpfs ${FOLDERS}`);
+  await db.apply([one, two], { scope: "two", ...withDumps });
+  await eventually("both moves saying NoRoom", async () => {
+    const moves = await list<Claim>("volumemoves");
+    expect(moves.map((move) => conditionOf(move, "Healthy")?.reason)).toEqual(["NoRoom", "NoRoom"]);
+  });
+  await db.says(/NoRoom/);
+  await db.hasEveryRow();
+
+  await inAgent(`umount --lazy ${FOLDERS}`);
+  await db.servesOn(nodeName(two));
+  await db.hasEveryRow();
+  expect(await inDatabase("stat -c %s /dumps/big")).toBe(String(200 * 2 ** 20));
+});
+
 test("a node that is renamed hands over its volume before it leaves", async () => {
   await db.apply([one, two], { scope: "two" });
   await db.servesOn(nodeName(two));
@@ -130,6 +157,7 @@ test("with the host's volumes pruned, an import brings the database back, login 
   await db.apply([node], { scope: "one" });
   await db.servesOn(nodeName(one));
   await db.sql("create table seed as select 42 as answer");
+  await inDatabase("mkdir /var/lib/postgresql/data/.devenv-import");
   const url = await db.storedUrl();
   const exported = await lab.exec(
     ["sh", "-c", '"$@" >seed.tar', "sh", ...devenv, "data", "export", "db", "-n", NAMESPACE],
@@ -139,9 +167,9 @@ test("with the host's volumes pruned, an import brings the database back, login 
     expect.stringContaining("holds its login"),
     0o600,
   ]);
-  expect((await lab.exec(["tar", "-tf", "seed.tar"], { cwd: scratch })).stdout).toMatch(
-    /^devenv.json\n[^]*volumes\/data\/pgdata\/PG_VERSION/,
-  );
+  const { stdout: names } = await lab.exec(["tar", "-tf", "seed.tar"], { cwd: scratch });
+  expect(names).toMatch(/^devenv.json\n[^]*volumes\/data\/pgdata\/PG_VERSION/);
+  expect(names, "what a killed import leaves").not.toContain(".devenv-import");
   await db.servesOn(nodeName(one));
 
   await lab.on(node.host, ["sh", "-c", "docker rm -f $(docker ps -q) && docker volume prune --all --force"]);

@@ -120,7 +120,8 @@ export const claimReasons = {
     remedy: "`kubectl devenv status` shows the probe's last answer. Fix the program, or the probe's port and path.",
   },
   PodUnschedulable: {
-    meaning: "No node of the workload's scope can take its pod: too little is free, or its volume is on another node.",
+    meaning:
+      "No node of the workload's scope can take its pod: too little is free, its volume is on another node, or a cordon, taint or `nodeSelector` keeps that volume from moving.",
     remedy:
       "Lower its `resources.requests`, free memory or disk on the node, add a node, or move it back to the scope whose node holds its volume.",
   },

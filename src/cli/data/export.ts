@@ -57,7 +57,8 @@ async function write(cluster: Cluster, name: string, destination: Writable, time
     const checked = checkArchive(output);
     output.on("data", (chunk: Buffer) => (bytes += chunk.length)).pipe(destination, { end: false });
     output.write(await describeArchive({ format: 1, image: imageOf(workload), login }));
-    const command = ["tar", "-c", "--numeric-owner", VOLUMES_FOLDER];
+    // A killed import leaves that folder.
+    const command = ["tar", "-c", "--numeric-owner", `--exclude=${VOLUMES_FOLDER}/*/.devenv-import`, VOLUMES_FOLDER];
     const sent = execInPod(kube.config, pod, command, { output, signal }).then(() => output.end());
     await Promise.race([Promise.all([sent, checked]), finished(destination)]);
   }).catch((cause: unknown) => {

@@ -78,9 +78,14 @@ async function importFile(
   await whileStopped(kube, workload, { timeoutMs: options.timeout, signal }, async (pod) => {
     const run = (args: string[], feed?: (stdin: Writable) => Promise<void>): Promise<string> =>
       execInPod(kube.config, pod, ["sh", "-c", script, "import.sh", ...args], { feed, signal });
-    // tar may stop reading before the archive's padding. Its exit status says whether all went well.
-    for (const volume of volumes)
-      await run(["stage", volume.name], (stdin) => pipeline(read(), stdin).catch(() => void stdin.end()));
+    try {
+      // tar may stop reading before the archive's padding. Its exit status says whether all went well.
+      for (const volume of volumes)
+        await run(["stage", volume.name], (stdin) => pipeline(read(), stdin).catch(() => void stdin.end()));
+    } catch (error) {
+      await Promise.allSettled(volumes.map((volume) => run(["discard", volume.name])));
+      throw error;
+    }
     outcome = "Its data may be half replaced";
     for (const volume of volumes) await run(["replace", volume.name, digest(volume.claimName)]);
     if (login) await kube.patch(SECRETS, { namespace, name: credentialsName(name) }, { data: secretData(login) });

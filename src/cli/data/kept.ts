@@ -2,7 +2,13 @@
 import { ENVIRONMENT_LABEL } from "../../api/labels.ts";
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { formatBytes } from "../../api/quantity.ts";
-import { BYTES_ANNOTATION, COPY_LABEL, COPY_OF_LABEL, HOST_ANNOTATION } from "../../api/volume-move.ts";
+import {
+  BYTES_ANNOTATION,
+  COPY_LABEL,
+  COPY_OF_LABEL,
+  HOST_ANNOTATION,
+  HOST_KEY_ANNOTATION,
+} from "../../api/volume-move.ts";
 import { sortedBy, sortedSet } from "../../compose/objects.ts";
 import type { Kube, KubeObject, Resource } from "../../kube/client.ts";
 import {
@@ -55,10 +61,14 @@ export interface Sources {
 const COPIES: Record<string, string> = { old: "old copy", partial: "unfinished copy" };
 
 export function keptData({ claims, volumes, users, nodes, joins }: Sources): Kept[] {
-  function placed(node: string | undefined, recordedHost?: string): Pick<Kept, "node" | "host" | "isOutOfReach"> {
+  function placed(
+    node: string | undefined,
+    notes: Record<string, string> = {},
+  ): Pick<Kept, "node" | "host" | "isOutOfReach"> {
     const found = nodes?.find(({ metadata }) => metadata.name === node);
-    const present = joins.find(({ metadata }) => metadata.name === node)?.status?.atProvider?.host;
-    const host = recordedHost ?? present ?? (found && isHome(found) ? "home" : undefined);
+    const { host: present, hostKey } = joins.find(({ metadata }) => metadata.name === node)?.status?.atProvider ?? {};
+    const earlier = hostKey && hostKey === notes[HOST_KEY_ANNOTATION] ? undefined : notes[HOST_ANNOTATION];
+    const host = earlier ?? present ?? (found && isHome(found) ? "home" : undefined);
     return { node, host, isOutOfReach: !!node && !!nodes && (!found || (present ?? host) !== host) };
   }
   const usersOf = new Map<string, string[]>();
@@ -100,7 +110,7 @@ export function keptData({ claims, volumes, users, nodes, joins }: Sources): Kep
     const isMoving = role !== undefined && !Object.hasOwn(COPIES, role);
     const what =
       role === undefined ? "left by the deleted claim" : isMoving ? `${role} of a move of` : `${COPIES[role]} of`;
-    const where = placed(nodesOfVolume(object)[0], annotations[HOST_ANNOTATION]);
+    const where = placed(nodesOfVolume(object)[0], annotations);
     return [
       {
         name,

@@ -1,18 +1,14 @@
 /** Data follows its workload: a VolumeMove for each volume on a node where its workloads may no longer run. */
-import { PROVIDER_API_VERSION } from "../../api/managed.ts";
-import { withDigest } from "../../api/names.ts";
 import type { Policy } from "../../api/policy.ts";
 import { formatBytes } from "../../api/quantity.ts";
 import type { NodeStatus } from "../../api/status.ts";
 import { STOPPED_STEPS, type VolumeMoveObservation, type VolumeMoveParameters } from "../../api/volume-move.ts";
 import { type Managed, managedHealth, managedSpec, NODE_JOIN, type Relocation } from "../nodes.ts";
-import { conditionIf, keyFor, NODE } from "../objects.ts";
+import { conditionIf, groupedBy, keyFor, NODE, sortedSet } from "../objects.ts";
 import type { Plan } from "../plan.ts";
 import { progressing, type Health } from "../report.ts";
 import type { Lender, Scope, Scopes } from "../scopes.ts";
-import type { StoredVolume } from "./stored.ts";
-
-const VOLUME_MOVE = { apiVersion: PROVIDER_API_VERSION, kind: "VolumeMove" };
+import { moveName, type StoredVolume, VOLUME_MOVE } from "./stored.ts";
 
 /** What a move means for a workload. Until it is done, the workload's pods stay as they were. */
 export interface Moving {
@@ -28,7 +24,7 @@ function describe(claim: string, { step, from, to, copiedBytes = 0, totalBytes =
   return `Moving its volume ${claim} from ${from} to ${to}: ${doing}`;
 }
 
-type Destination = Pick<VolumeMoveParameters, "nodes" | "deleteSource">;
+type Destination = Pick<VolumeMoveParameters, "nodes" | "nodeSelector" | "deleteSource">;
 
 /** Undefined if the volume is where it belongs. */
 function destinationOf(
@@ -40,7 +36,9 @@ function destinationOf(
   const { members = [], status } = scope;
   const relocation = relocations.find((each) => each.node === node || each.standIn === node);
   if (relocation && members.includes(relocation.node)) {
-    if (node === relocation.node) return relocation.isWaiting ? { nodes: [relocation.standIn] } : undefined;
+    // No pod is to run on the stand-in, whose name a selector may rule out.
+    if (node === relocation.node)
+      return relocation.isWaiting ? { nodes: [relocation.standIn], nodeSelector: undefined } : undefined;
     // The copy on the stand-in would be a second one on that host, and on a node that is about to go.
     return relocation.isWaiting ? undefined : { nodes: [relocation.node], deleteSource: true };
   }
@@ -70,13 +68,15 @@ export function composeMoves(
 ): Moves {
   const moving = new Map<string, Moving>();
   const leaving = new Map<string, NodeStatus>();
+  const mounts = stored.flatMap(({ claimName, users }) => users.map(({ name }) => ({ name, claimName })));
+  const mountsOf = groupedBy(mounts, ({ name }) => name);
   for (const { claimName, node, users } of stored) {
     const scope = scopes.get(users[0].scope);
     const destination = destinationOf(plan, node, scope, relocations);
     const lender = lenders.find(({ id }) => node.endsWith(`.${id}`));
     // The scope may have that node again when its lender is back.
     if (!destination || (lender && !lender.nodes && scope.status.location === "Nodes")) continue;
-    const name = withDigest(`${claimName}.${plan.id}`, [plan.namespace, claimName]);
+    const name = moveName(plan, claimName);
     const observed = plan.observed<Managed<VolumeMoveObservation>>(VOLUME_MOVE, name);
     const join = plan.observed(NODE_JOIN, node);
     const isLeaving = join !== undefined && !nodes.some(({ nodeName }) => nodeName === node);
@@ -84,9 +84,11 @@ export function composeMoves(
     if (isLeaving && (join.metadata.deletionTimestamp || !(observed ?? conditionIf(join, "Ready", "True")))) continue;
     if (!join && plan.find({ ...NODE, name: node }).length === 0) continue;
 
+    const claims = sortedSet(users.flatMap(({ name }) => mountsOf.get(name) ?? []).map((each) => each.claimName));
     const forProvider: VolumeMoveParameters = {
-      ...{ namespace: plan.namespace, claimName, environment: plan.id, ...destination },
-      nodeSelector: users[0].nodeSelector,
+      ...{ namespace: plan.namespace, claimName, environment: plan.id },
+      ...{ nodeSelector: users[0].nodeSelector, ...destination },
+      alongside: claims.length > 1 ? claims.filter((other) => other !== claimName) : undefined,
       tolerations: [...(users[0].tolerations ?? []), ...(scope.status.tolerations ?? [])],
       portable: users.some(({ portableData }) => portableData) || undefined,
     };

@@ -8,7 +8,13 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { digest } from "../../api/names.ts";
-import { BYTES_ANNOTATION, COPY_LABEL, COPY_OF_LABEL, HOST_ANNOTATION } from "../../api/volume-move.ts";
+import {
+  BYTES_ANNOTATION,
+  COPY_LABEL,
+  COPY_OF_LABEL,
+  HOST_ANNOTATION,
+  HOST_KEY_ANNOTATION,
+} from "../../api/volume-move.ts";
 import type { VolumeMoveParameters } from "../../api/volume-move.ts";
 import { waitFor } from "../../async/wait.ts";
 import { type Draft, ignoreNotFound, type Kube } from "../../kube/client.ts";
@@ -71,13 +77,14 @@ export class Binding {
   async lock(
     volume: PersistentVolume,
     target: Place,
-    { host, bytes }: { host?: string; bytes: number },
+    { host, hostKey, bytes }: { host?: string; hostKey?: string; bytes: number },
   ): Promise<void> {
     const original = JSON.stringify(relocated(volume, placeOf(volume)));
     const notes = {
       [ORIGINAL_ANNOTATION]: original,
       [BYTES_ANNOTATION]: String(bytes),
       ...(host && { [HOST_ANNOTATION]: host }),
+      ...(hostKey && { [HOST_KEY_ANNOTATION]: hostKey }),
     };
     await this.#record(volume, placeOf(volume), "source", notes);
     await this.#record(volume, target, "target", {});

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import type { Measure } from "../../api/copier.ts";
 import { Fault } from "../../api/fault.ts";
 import { onDataVolume } from "../../api/kept.ts";
+import { UNPROVEN_TAINT } from "../../api/labels.ts";
 import { formatBytes } from "../../api/quantity.ts";
 import type { VolumeMoveParameters } from "../../api/volume-move.ts";
 import { hasLabels, isHome, isReady, type Node, type NodeTaint, type Toleration } from "../../kube/resources.ts";
@@ -18,18 +19,49 @@ const tolerates = ({ key, operator, value = "", effect }: Toleration, taint: Nod
   (!effect || effect === taint.effect) &&
   (operator === "Exists" || value === (taint.value ?? ""));
 
+export const hostnameOf = ({ metadata }: Node): string => metadata.labels?.["kubernetes.io/hostname"] ?? metadata.name;
+
 const architectureOf = ({ status }: Node): string | undefined => status?.nodeInfo?.architecture;
 
-/** A node that could run the workload now, and if possible one of the source's architecture. */
-export function chooseTarget(parameters: VolumeMoveParameters, source: Node, all: readonly Node[]): Node | undefined {
-  const { nodeSelector, tolerations = [] } = parameters;
-  const isTolerated = (taint: NodeTaint): boolean =>
-    taint.effect === "PreferNoSchedule" || tolerations.some((each) => tolerates(each, taint));
-  const fit = all
-    .filter((node) => isAllowed(parameters, node) && isReady(node) && hasLabels(node.metadata.labels, nodeSelector))
-    .filter(({ spec }) => !spec?.unschedulable && (spec?.taints ?? []).every(isTolerated))
+/** Taints that come and go by themselves, as while a node joins. */
+const isPassing = ({ key }: NodeTaint): boolean =>
+  key === UNPROVEN_TAINT || /^node\.kubernetes\.io\/(not-ready|unreachable|network-unavailable)$/.test(key);
+
+/** Why the workload could not run on a node that is up. */
+function obstacleOn({ nodeSelector, tolerations = [] }: VolumeMoveParameters, node: Node): string | undefined {
+  if (node.spec?.unschedulable) return "is cordoned";
+  if (!hasLabels(node.metadata.labels, nodeSelector)) return "does not match the workload's nodeSelector";
+  const taint = node.spec?.taints?.find(
+    (taint) => taint.effect !== "PreferNoSchedule" && !tolerations.some((each) => tolerates(each, taint)),
+  );
+  return taint && `has the taint ${taint.key}`;
+}
+
+/**
+ * A node that could run the workload now, and if possible one of the source's architecture. Undefined while one may yet come up.
+ * `others` are the nodes of the workload's other volumes, which it follows if they have moved already.
+ */
+export function chooseTarget(
+  parameters: VolumeMoveParameters,
+  source: Node,
+  all: readonly Node[],
+  others: readonly string[] = [],
+): Node | Fault | undefined {
+  const allowed = all.filter((node) => isAllowed(parameters, node));
+  const followed = allowed.filter((node) => others.includes(hostnameOf(node)));
+  const candidates = followed.length > 0 ? followed : allowed;
+  const up = candidates
+    .filter((node) => isReady(node) && !node.spec?.taints?.some(isPassing))
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
-  return fit.find((node) => architectureOf(node) === architectureOf(source)) ?? fit[0];
+  const fit = up.filter((node) => !obstacleOn(parameters, node));
+  if (fit.length > 0 || up.length === 0)
+    return fit.find((node) => architectureOf(node) === architectureOf(source)) ?? fit[0];
+  const why = up.map((node) => `${node.metadata.name} ${obstacleOn(parameters, node)}`).join(", ");
+  return new Fault({
+    reason: "PodUnschedulable",
+    problem: `No node can take the volume ${parameters.claimName}: ${why}`,
+    remedy: "change that, or undo the edit",
+  });
 }
 
 export interface Route {
@@ -37,6 +69,8 @@ export interface Route {
   readonly source: Node;
   readonly target: Node;
   readonly folder: string;
+  /** The folders of the workload's other volumes that have yet to leave the source. */
+  readonly alongside: readonly string[];
 }
 
 export const unreachable = (claim: string, node: string): Fault =>
@@ -68,6 +102,7 @@ export function measureFault(
   { parameters, source, target }: Route,
   volume: Measure,
   { freeBytes }: Measure,
+  alongsideBytes = 0,
 ): Fault | undefined {
   const { claimName } = parameters;
   if (!volume.holdsData) {
@@ -78,9 +113,11 @@ export function measureFault(
       remedy: "bring back the host that has it, or run `kubectl devenv data reset`",
     });
   }
-  if (volume.bytes + SPARE_BYTES <= freeBytes) return undefined;
+  const needed = volume.bytes + alongsideBytes + SPARE_BYTES;
+  if (needed <= freeBytes) return undefined;
+  const what = alongsideBytes > 0 ? `${claimName} and its workload's others` : claimName;
   // What is free is left out, since it changes all the time.
-  const problem = `The node ${target.metadata.name} has no room for the volume ${claimName}: it needs ${formatBytes(volume.bytes + SPARE_BYTES)} free`;
+  const problem = `The node ${target.metadata.name} has no room for the volume ${what}: it needs ${formatBytes(needed)} free`;
   return new Fault({
     reason: "NoRoom",
     problem,

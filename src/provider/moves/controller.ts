@@ -1,5 +1,5 @@
 /** Moves a claim's local volume to a node on which it may be. docs/architecture.md says why no step can lose it. */
-import { askCopier, type Progress } from "../../api/copier.ts";
+import { askCopier, type Measure, type Progress } from "../../api/copier.ts";
 import { Fault, messageOf } from "../../api/fault.ts";
 import type { VolumeMoveObservation, VolumeMoveParameters } from "../../api/volume-move.ts";
 import { waitFor } from "../../async/wait.ts";
@@ -13,13 +13,14 @@ import {
   type PersistentVolume,
   PODS,
   VOLUME_CLAIMS,
+  type VolumeClaim,
   VOLUMES,
 } from "../../kube/resources.ts";
 import { folderOf, selectedNode } from "../../kube/volumes.ts";
 import type { Controller, External, Managed, Observation, Pass, ProviderContext } from "../managed/controller.ts";
 import { NODE_JOINS } from "../node-join/types.ts";
-import { Binding, newFolder, placeOf } from "./binding.ts";
-import { chooseTarget, isAllowed, measureFault, type Route, routeFault, unreachable } from "./choice.ts";
+import { Binding, newFolder, type Place, placeOf } from "./binding.ts";
+import { chooseTarget, hostnameOf, isAllowed, measureFault, type Route, routeFault, unreachable } from "./choice.ts";
 import { Copiers } from "./copiers.ts";
 
 export const VOLUME_MOVES: Resource<Managed<VolumeMoveParameters, VolumeMoveObservation>> = OWN_KINDS.volumeMoves;
@@ -47,8 +48,6 @@ type Found = { readonly volume?: PersistentVolume; readonly isNoted?: boolean } 
   | { readonly state: "blocked"; readonly fault: Fault }
   | { readonly state: "due"; readonly volume: PersistentVolume; readonly route: Route }
 );
-
-const hostnameOf = ({ metadata }: Node): string => metadata.labels?.["kubernetes.io/hostname"] ?? metadata.name;
 
 class Move implements External {
   readonly #kube: Kube;
@@ -114,24 +113,40 @@ class Move implements External {
     await this.#binding.settle();
   }
 
-  async #find(): Promise<Found> {
-    const parameters = this.#parameters;
-    const { namespace, claimName: name } = parameters;
-    const claim = await this.#kube.get(VOLUME_CLAIMS, { namespace, name });
+  /** Undefined unless the claim is bound to a local volume. */
+  async #bound(name: string): Promise<({ claim: VolumeClaim; volume: PersistentVolume } & Place) | undefined> {
+    const claim = await this.#kube.get(VOLUME_CLAIMS, { namespace: this.#parameters.namespace, name });
     const volumeName = claim?.metadata.deletionTimestamp ? undefined : claim?.spec?.volumeName;
     const volume = volumeName ? await this.#kube.get(VOLUMES, { name: volumeName }) : undefined;
     // Anyone can name a volume in a claim of their own, but only Kubernetes binds the two.
-    const folder = volume && volume.spec.claimRef?.uid === claim?.metadata.uid ? folderOf(volume) : undefined;
-    if (!claim || !volume || !folder) return { state: "waiting" };
-    const { node } = placeOf(volume);
+    const isBound = claim && volume && volume.spec.claimRef?.uid === claim.metadata.uid && folderOf(volume);
+    return isBound ? { claim, volume, ...placeOf(volume) } : undefined;
+  }
+
+  async #find(): Promise<Found> {
+    const parameters = this.#parameters;
+    const { claimName: name } = parameters;
+    const bound = await this.#bound(name);
+    if (!bound) return { state: "waiting" };
+    const { claim, volume, node, folder } = bound;
     const known = { volume, isNoted: selectedNode(claim) === node };
     const nodes = this.#kube.watch(NODES).list();
     const source = nodes.find((each) => hostnameOf(each) === node);
     if (source && isAllowed(parameters, source)) return { ...known, state: "arrived" };
     if (!source || !isReady(source)) return { ...known, state: "blocked", fault: unreachable(name, node) };
-    const target = chooseTarget(parameters, source, nodes);
+    const others = (await Promise.all((parameters.alongside ?? []).map((other) => this.#bound(other)))).flatMap(
+      (other) => other ?? [],
+    );
+    const target = chooseTarget(
+      parameters,
+      source,
+      nodes,
+      others.map((other) => other.node),
+    );
     if (!target) return { ...known, state: "waiting" };
-    const route = { parameters, source, target, folder };
+    if (target instanceof Fault) return { ...known, state: "blocked", fault: target };
+    const alongside = others.flatMap((other) => (other.node === node ? other.folder : []));
+    const route = { parameters, source, target, folder, alongside };
     const setback = this.#setback();
     const fault =
       routeFault(route) ?? (setback && this.context.clock.now() < setback.until ? setback.fault : undefined);
@@ -179,19 +194,24 @@ class Move implements External {
       this.#copiers.start({ node: source, folder, readOnly: true }, signal),
       this.#copiers.start({ node: target, folder: place.folder, readOnly: false }, signal),
     ]);
-    const fault = measureFault(route, from.measure, to.measure);
+    let alongsideBytes = 0;
+    for (const beside of route.alongside) {
+      const path = `/measure?${new URLSearchParams({ beside }).toString()}`;
+      alongsideBytes += (await askCopier<Measure>(from.copier, path, signal)).bytes;
+    }
+    const fault = measureFault(route, from.measure, to.measure, alongsideBytes);
     if (fault) throw fault;
 
     const totalBytes = from.measure.bytes;
     pass.recovered();
     await pass.report({ step: "Stopping", totalBytes });
     await this.#awaitNoPods(source, STOP_MS);
-    const host = (await this.#kube.get(NODE_JOINS, source.metadata))?.status?.atProvider?.host;
+    const { host, hostKey } = (await this.#kube.get(NODE_JOINS, source.metadata))?.status?.atProvider ?? {};
     // Read again, since its reclaim policy may have changed meanwhile.
     const current = await this.#kube.get(VOLUMES, volume.metadata);
     if (current?.metadata.uid !== volume.metadata.uid || current?.status?.phase !== "Bound")
       throw new Error("it has been deleted");
-    await this.#binding.lock(current, place, { host, bytes: totalBytes });
+    await this.#binding.lock(current, place, { host, hostKey, bytes: totalBytes });
     // One may have started just before the lock.
     await this.#awaitNoPods(source, 0);
 

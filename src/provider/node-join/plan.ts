@@ -64,10 +64,14 @@ export function needsHost(situation: Situation): boolean {
   return !isDeleted(situation) && !refusalOf(situation);
 }
 
-/** Whether the spec names another machine. A new address that shows the same agent is the same machine. */
+/**
+ * Whether the spec names another machine. A new address that shows the same agent is the same machine. An agent that
+ * does not answer may be one that the node left on an earlier host, so then the host key decides.
+ */
 function isMoving({ record, login, host: { facts } }: Reached): boolean {
   if (!record?.place) return false;
-  const sameAgent = facts.container && (facts.report?.publicKey ?? record.publicKey) === record.publicKey;
+  const key = facts.report?.publicKey;
+  const sameAgent = facts.container && (key ? key === record.publicKey : login.pinnedKey === record.login.pinnedKey);
   return !!record.leaving || (!sameMachine(login, record.login) && !sameAgent);
 }
 

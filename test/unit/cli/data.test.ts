@@ -1,9 +1,12 @@
 import { expect, it } from "vitest";
 import { ENVIRONMENT_LABEL, RESET_ANNOTATION } from "../../../src/api/labels.ts";
 import { WORKLOAD_LABEL } from "../../../src/api/names.ts";
+import { COPY_LABEL, COPY_OF_LABEL, HOST_ANNOTATION, HOST_KEY_ANNOTATION } from "../../../src/api/volume-move.ts";
 import { CLAIMS } from "../../../src/cli/cluster/environments.ts";
+import { keptData, type Sources } from "../../../src/cli/data/kept.ts";
 import { resetWorkload } from "../../../src/cli/data/reset.ts";
 import { CONFIG_MAPS, PODS, VOLUME_CLAIMS } from "../../../src/kube/resources.ts";
+import { onNode } from "../../../src/kube/volumes.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
 import { answering, useScratch } from "./support.ts";
 
@@ -55,4 +58,20 @@ it.each([
   ["db", { env: "other" }, { reason: "EnvironmentNotFound" }],
 ])("data reset refuses %s %j", async (name, options, fault) => {
   await expect(reset(cluster(), name, { yes: true, ...options })).rejects.toMatchObject(fault);
+});
+
+it.each([
+  ["192.0.2.5", "SHA256:rotated", { host: "192.0.2.5", isOutOfReach: false }],
+  ["nuc.lan", "SHA256:nuc", { host: "nuc.lan", isOutOfReach: false }],
+  ["other.lan", "SHA256:other", { host: "192.0.2.5", isOutOfReach: true }],
+])("an old copy whose node is now on %s with the key %s", (host, hostKey, expected) => {
+  const labels = { [COPY_LABEL]: "old", [COPY_OF_LABEL]: "shop.alice" };
+  const annotations = { [HOST_ANNOTATION]: "192.0.2.5", [HOST_KEY_ANNOTATION]: "SHA256:nuc" };
+  const spec = { claimRef: { namespace, name: "db-data" }, nodeAffinity: onNode("a") };
+  const node = { metadata: { name: "a" } };
+  const joins = [{ ...node, status: { atProvider: { host, hostKey } } }];
+  const volumes = [{ metadata: { name: "copy", labels, annotations }, spec }];
+  expect(keptData({ claims: [], users: [], volumes, nodes: [node], joins } as unknown as Sources)).toMatchObject([
+    expected,
+  ]);
 });

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { ADOPTED_ANNOTATION } from "../../../src/api/kept.ts";
+import { HOLDS_VOLUMES_ANNOTATION } from "../../../src/api/volume-move.ts";
 import { LOCAL_PATH, SELECTED_NODE, STORAGE_PROVISIONER } from "../../../src/kube/volumes.ts";
 import { Cluster, settled, ssh } from "./cluster.ts";
 
@@ -83,4 +84,25 @@ it("a node hands over its volume also while a lender is away", () => {
     2,
     { forProvider: { nodes: ["two.shop.alice"] } },
   ]);
+});
+
+it("a node that changes its host is not held by a volume whose data it lacks", () => {
+  const cluster = settled(shop("one"));
+  const [join] = cluster.keys("nodejoin") as [string];
+  const isHeld = () => (
+    passWithVolumeOn(cluster, "one"),
+    HOLDS_VOLUMES_ANNOTATION in (cluster.get(join).metadata.annotations ?? {})
+  );
+  Object.assign(cluster.get(join).status!, { atProvider: { nextHost: "earlier.lan" } });
+  expect([isHeld(), moveOf(cluster)?.spec]).toMatchObject([true, { forProvider: { nodes: ["next.one.shop.alice"] } }]);
+
+  const moveSays = (reason: string) =>
+    Object.assign(moveOf(cluster)!, { status: { conditions: [{ type: "Healthy", status: "False", reason }] } });
+  moveSays("NoRoom");
+  expect(isHeld()).toBe(true);
+  moveSays("DataMissing");
+  expect([isHeld(), isHeld()]).toEqual([false, false]);
+  Object.assign(cluster.get(join).status!.atProvider!, { step: "Leaving" });
+  moveSays("VolumeUnreachable");
+  expect(isHeld()).toBe(false);
 });

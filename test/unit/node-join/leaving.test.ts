@@ -1,6 +1,7 @@
 // Moving and leaving, also when the provider dies or SSH is cut at any point.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { HOLDS_VOLUMES_ANNOTATION } from "../../../src/api/volume-move.ts";
 import { KubeError } from "../../../src/kube/client.ts";
 import { NODES, PODS, SECRETS, VOLUMES } from "../../../src/kube/resources.ts";
 import { SIGNING_REQUESTS } from "../../../src/provider/node-join/cluster/certificate.ts";
@@ -129,6 +130,39 @@ test("a node moves once the new host answers, and the old one keeps only its dat
   await world.untilWell("a");
   expect([old.contents, world.status("a")?.hostKey]).toEqual([[DATA], next.hostKey]);
 });
+
+const holdsVolumes = (world: World, value: "true" | null) =>
+  world.kube.edit(NODE_JOINS, { name: "a" }, { metadata: { annotations: { [HOLDS_VOLUMES_ANNOTATION]: value } } });
+
+test.each(["running", "exited"])(
+  "a node hands over its volumes before it goes back to a host whose old agent is %s",
+  async (state) => {
+    const world = await World.create();
+    const [first] = await world.joined("a");
+    const second = world.addHost();
+    first.power = false;
+    world.edit("a", { host: second.address });
+    await world.until(() => expect(second.live).toHaveLength(1));
+    await world.untilWell("a");
+
+    holdsVolumes(world, "true");
+    first.power = true;
+    expect(first.agents.size).toBe(1);
+    for (const { facts } of first.agents.values()) facts.State.Status = state;
+    world.edit("a", { host: first.address });
+    await world.until(() => expect(world.status("a")).toMatchObject({ host: second.address, nextHost: first.address }));
+    expect(second.live).toHaveLength(1);
+
+    holdsVolumes(world, null);
+    await world.until(() => expect(second.live).toEqual([]));
+    await world.untilWell("a");
+    expect([first.live.length, world.status("a")?.host, world.status("a")?.nextHost]).toEqual([
+      1,
+      first.address,
+      undefined,
+    ]);
+  },
+);
 
 test("a move that is called off during the drain leaves no cordon", async () => {
   const world = await World.create();

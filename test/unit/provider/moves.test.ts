@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { Fault } from "../../../src/api/fault.ts";
+import { UNPROVEN_TAINT } from "../../../src/api/labels.ts";
 import { COPY_LABEL } from "../../../src/api/volume-move.ts";
 import { type Node, VOLUME_CLAIMS, VOLUMES } from "../../../src/kube/resources.ts";
 import { LOCAL_PATH, onNode, PROVISIONED_BY, selectedNode } from "../../../src/kube/volumes.ts";
@@ -70,20 +72,23 @@ test("a volume goes to a node that could run its workload, and of its own archit
     node("c", "arm64"),
     node("d", "amd64", { taints }),
     node("e"),
+    node("f", "amd64", { taints: [{ key: UNPROVEN_TAINT, effect: "NoSchedule" }] }),
   ];
-  const choose = (names: string, more: object = {}) =>
-    chooseTarget({ ...parameters, nodes: [...names], ...more }, node("source"), nodes)?.metadata.name;
+  const choose = (names: string, more: object = {}, others: string[] = []) => {
+    const target = chooseTarget({ ...parameters, nodes: [...names], ...more }, node("source"), nodes, others);
+    return target instanceof Fault ? target.problem : target?.metadata.name;
+  };
   const tolerations = [{ key: "gpu", operator: "Exists" }];
-  expect([choose("abcde"), choose("abcd"), choose("abcd", { tolerations }), choose("abd")]).toEqual([
-    "e",
-    "c",
-    "d",
-    undefined,
-  ]);
+  expect([choose("abcde"), choose("abcd"), choose("abcd", { tolerations })]).toEqual(["e", "c", "d"]);
+  expect(choose("af"), "nodes that are down or joining are waited for").toBeUndefined();
+  expect(choose("abd")).toBe("No node can take the volume db-data: b is cordoned, d has the taint gpu");
+  expect(choose("e", { nodeSelector: { disk: "ssd" } })).toContain("e does not match the workload's nodeSelector");
+  const follows = ["source", "c", "a"].map((other) => choose("ace", {}, [other]));
+  expect(follows, "it follows its workload's other volumes").toEqual(["e", "c", undefined]);
 });
 
 test("what rules a move out", () => {
-  const route = { parameters, source: node("one"), target: node("two"), folder };
+  const route = { parameters, source: node("one"), target: node("two"), folder, alongside: [] };
   const toArm = { ...route, target: node("two", "arm64") };
   const volume = { bytes: 2 ** 30, holdsData: true, freeBytes: 0 };
   const room = (gib: number) => ({ ...volume, freeBytes: gib * 2 ** 30 });
@@ -93,6 +98,7 @@ test("what rules a move out", () => {
     routeFault({ ...toArm, parameters: { ...parameters, portable: true } }),
     measureFault(route, volume, room(1.5)),
     measureFault(route, volume, room(1.4)),
+    measureFault(route, volume, room(1.5), 1),
     measureFault(route, { ...volume, holdsData: false }, room(9)),
   ];
   expect(faults.map((fault) => fault?.reason)).toEqual([
@@ -100,6 +106,7 @@ test("what rules a move out", () => {
     "ArchitectureDiffers",
     undefined,
     undefined,
+    "NoRoom",
     "NoRoom",
     "DataMissing",
   ]);
