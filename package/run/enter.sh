@@ -5,7 +5,10 @@ set -eu
 devenv_folder=$1 devenv_user=$2 devenv_group=$3 devenv_here=$PWD
 shift 3
 
-mount --no-mtab --bind "$devenv_folder/root" "$devenv_folder/root"
+# The root is a copy, since removing FOLDER would otherwise take every mount from a daemon that outlives COMMAND.
+cd "$devenv_folder/root"
+mount --no-mtab --types tmpfs --options mode=755 devenv "$devenv_folder/root"
+cp -RP --preserve=mode . "$devenv_folder/root"
 # Otherwise FOLDER, seen from inside, would hold this machine's folders again, and removing it would remove them.
 mount --no-mtab --make-unbindable "$devenv_folder/root"
 mount --no-mtab --all --fstab "$devenv_folder/fstab"

@@ -1,7 +1,7 @@
 /** What the provider and the copier agree on. Every answer but the archive is lines of JSON, at least one in two seconds. */
 import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
-import { createInterface } from "node:readline";
+import { linesOf } from "../async/lines.ts";
 
 export const COPIER_PORT = 8080;
 export const COPIER_PROGRAM = "/opt/devenv/copier.mjs";
@@ -56,7 +56,7 @@ export async function askCopier<Result>(
 ): Promise<Result> {
   const input = await openCopier(copier, path, signal);
   try {
-    for await (const text of createInterface({ input }).on("error", () => undefined)) {
+    for await (const text of linesOf(input)) {
       const { result, error, ...progress } = JSON.parse(text) as Line<Result>;
       if (error !== undefined) throw new Error(error);
       if (result !== undefined) return result;

@@ -1,5 +1,6 @@
 /** Where this program is installed, and how it runs and ends. */
 import { existsSync, fstatSync, writeFileSync } from "node:fs";
+import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
@@ -50,10 +51,13 @@ const CLEAN_UP_MS = 6000;
 /** Aborts on Ctrl-C or a signal to end, so that the command can clean up. A second one ends it at once. */
 export function untilInterrupted(): AbortSignal {
   const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    const exit = (): never => process.exit(128 + constants.signals[signal]);
     process.removeAllListeners(signal).once(signal, () => {
+      // While a child runs, execa also ends the process at once if it finds no other listener.
+      process.on(signal, exit);
       stop.abort();
-      setTimeout(() => process.exit(), CLEAN_UP_MS).unref();
+      setTimeout(exit, CLEAN_UP_MS).unref();
     });
   }
   return stop.signal;

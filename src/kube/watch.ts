@@ -1,6 +1,6 @@
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../api/fault.ts";
+import { linesOf } from "../async/lines.ts";
 import { hasCode, KubeError, type Cache, type KubeObject } from "./client.ts";
 import { cachedFields, Store } from "./store.ts";
 import type { ApiStatus, Call, Transport } from "./transport.ts";
@@ -106,11 +106,8 @@ export class Watch<T extends KubeObject> extends Store<T> implements Cache<T> {
       timeoutMs: timing.renewSeconds * 1000 + timing.graceMs,
       signal: this.#stopping.signal,
     });
-    const lines = createInterface({ input: response });
-    // An error event after the loop below has ended would have no listener, and would crash the process.
-    lines.on("error", () => undefined);
     try {
-      for await (const line of lines) {
+      for await (const line of linesOf(response)) {
         const event = JSON.parse(line) as WatchEvent<T>;
         if (event.type === "ERROR") {
           const { code = 500, reason = "", message = "the watch failed" } = event.object;

@@ -1,5 +1,5 @@
 // `run`, `env` and `forward`, as an ordinary user of the laptop whose rights end at the namespace.
-import { readdir } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseEnv } from "node:util";
@@ -110,6 +110,15 @@ test("the process is the user, in their folder, with the container's variables a
     'find "$DEVENV_ROOT/../root/usr" "$DEVENV_ROOT/../root/tmp" -mindepth 1',
   ]);
   expect([inside.exitCode, inside.stdout], inside.stderr).toEqual([0, ""]);
+});
+
+test("a read-only folder does not keep its files on disk, and a daemon that it started keeps this machine's", async () => {
+  const script = `mkdir -p /srv/cache/module && chmod 555 /srv/cache
+    (while [ -e "$DEVENV_ROOT" ]; do sleep 0.2; done; ls -d /usr/bin >"$0") >/dev/null 2>&1 &`;
+  const seen = join(bench.runtime, "seen-by-daemon");
+  const { exitCode, stderr } = await bench.devenv(["run", "api", "--", "bash", "-c", script, seen]);
+  expect([exitCode, await readdir(join(bench.runtime, "crossplane-devenv-1500"))], stderr).toEqual([0, []]);
+  await eventually("the daemon writing", async () => (await readFile(seen, "utf8")) === "/usr/bin\n");
 });
 
 test("with no workload it swaps nothing, and the command has the terminal and reaches the Services", async () => {

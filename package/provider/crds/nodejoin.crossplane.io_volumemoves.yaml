@@ -121,6 +121,11 @@ spec:
                           tolerationSeconds:
                             description: How long a `NoExecute` taint is tolerated.
                             type: integer
+                    alongside:
+                      description: The other claims of its pods. They all go to one node, and only if it has room for all.
+                      type: array
+                      items:
+                        type: string
                     portable:
                       description: Move it even to another architecture.
                       type: boolean

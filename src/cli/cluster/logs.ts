@@ -1,10 +1,10 @@
 /** Containers' logs. */
 import { once } from "node:events";
-import { createInterface } from "node:readline";
 import { stripVTControlCharacters, styleText } from "node:util";
 import { messageOf } from "../../api/fault.ts";
 import { WORKLOAD_LABEL } from "../../api/names.ts";
 import { RELAY_LABEL } from "../../api/relay.ts";
+import { linesOf } from "../../async/lines.ts";
 import { waitFor } from "../../async/wait.ts";
 import type { Selection } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connect.ts";
@@ -16,7 +16,7 @@ type Query = Record<string, string | number | boolean | undefined>;
 
 export async function* logLines(kube: Connection, { metadata }: Pod, query: Query): AsyncIterable<string> {
   const input = await kube.stream(`/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/log`, query);
-  for await (const line of createInterface({ input, crlfDelay: Infinity })) {
+  for await (const line of linesOf(input)) {
     yield printable(stripVTControlCharacters(line).replaceAll("\t", "    "));
   }
 }

@@ -26,6 +26,7 @@ import { APP_LABEL, CONFINED, podTrouble } from "../cluster/pods.ts";
 import { execInPod } from "../cluster/streams.ts";
 import type { LoadOptions } from "../commands.ts";
 import { printable, report, say } from "../output.ts";
+import { untilInterrupted } from "../program.ts";
 import { caveats, checkImage, nodesOf, requireReady, saveImages, taggedName } from "./images.ts";
 
 const APP = "devenv-load";
@@ -151,9 +152,7 @@ export async function load(given: readonly string[], options: LoadOptions): Prom
     const nodes = nodesOf(environment, options.scope, given);
     if (!options.remove) for (const image of given) await checkImage(image, nodes);
 
-    const interruption = new AbortController();
-    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort());
-    const transfer = { kube, environment, images, options, interrupted: interruption.signal };
+    const transfer = { kube, environment, images, options, interrupted: untilInterrupted() };
     const result = options.remove ? `Removed ${images.join(", ")} from` : `Loaded ${images.join(", ")} on`;
     const done: string[] = [];
     const failures = new Set<string>();

@@ -2,7 +2,7 @@
  * The `run` commands of this user on this machine. Each has a private folder named after its process, with its
  * workload's files and a record. Other commands read the records, to leave each process the ports that it listens on.
  */
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Fault, messageOf } from "../../api/fault.ts";
@@ -48,19 +48,29 @@ export function isAlive(pid: number): boolean {
 const pids = (): string[] => (isPrivate(base()) ? readdirSync(base()).filter((name) => /^\d+$/.test(name)) : []);
 
 /** It follows no link. They lead to this machine's own files. */
-export const removeFolder = (folder: string): void => rmSync(folder, { recursive: true, force: true });
+function removeFolder(folder: string): void {
+  if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return rmSync(folder, { force: true });
+  // A process may leave folders that are read-only, as Go's module cache is.
+  chmodSync(folder, 0o700);
+  for (const entry of readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) removeFolder(join(folder, entry.name));
+  rmSync(folder, { recursive: true, force: true });
+}
 
-/** Removes what killed commands have left, which may hold Secrets. */
-export function removeDeadRuns(): void {
-  for (const pid of pids().filter((name) => !isAlive(Number(name)))) {
-    try {
-      removeFolder(join(base(), pid));
-    } catch (error) {
-      console.error(`Cannot remove ${join(base(), pid)}, which may hold Secrets: ${messageOf(error)}`);
-    }
+function removeRun(folder: string): void {
+  try {
+    removeFolder(folder);
+  } catch (error) {
+    console.error(`Cannot remove ${folder}, which may hold Secrets: ${messageOf(error)}`);
   }
 }
 
+/** Removes what killed commands have left. */
+export function removeDeadRuns(): void {
+  for (const pid of pids()) if (!isAlive(Number(pid))) removeRun(join(base(), pid));
+}
+
+/** The folder goes when this process exits. */
 export function createRunFolder(): string {
   mkdirSync(base(), { recursive: true, mode: 0o700 });
   if (!isPrivate(base())) {
@@ -74,6 +84,7 @@ export function createRunFolder(): string {
   const folder = join(base(), String(process.pid));
   removeFolder(folder);
   mkdirSync(folder, { mode: 0o700 });
+  process.once("exit", () => removeRun(folder));
   return folder;
 }
 

@@ -12,7 +12,7 @@ import { readContainer, variablesForProcess } from "./workload.ts";
 function dotenvValue(value: string): string | undefined {
   if (/^[\w@%+=:,./-]*$/.test(value)) return value;
   if (!/['\r\n]|\\$/.test(value)) return `'${value}'`;
-  if (!/["\\$\r]/.test(value)) return `"${value.replaceAll("\n", "\\n")}"`;
+  if (!/["\\$`\r]/.test(value)) return `"${value.replaceAll("\n", "\\n")}"`;
   return /['\r]|\\$/.test(value) ? undefined : `'${value}'`;
 }
 

@@ -101,7 +101,11 @@ export async function makePrivateRoot(
   const root = join(folder, "root");
   const placed = mounts.filter(canPlace);
   const ownHosts = existsSync(HOSTS) ? readFileSync(HOSTS) : Buffer.of();
-  const all = [...placed, { path: HOSTS, files: [{ path: HOSTS, content: ownHosts, mode: 0o644 }] }];
+  const all = [...placed, { path: HOSTS, files: [{ path: HOSTS, content: Buffer.of(), mode: 0o644 }] }];
+  // It is mounted, because it changes while the process runs.
+  const hosts = join(folder, "hosts");
+  const setHosts = (lines: string): void => writeFileSync(hosts, Buffer.concat([Buffer.from(lines), ownHosts]));
+  setHosts("");
   mkdirSync(root + OLD_ROOT, { recursive: true });
   writeMounts(root, all, placeOf);
   const places = all.map(({ path }) => placeOf(path));
@@ -114,7 +118,11 @@ export async function makePrivateRoot(
     .map(({ path }) => bind(join(files, path), join(root, placeOf(path))));
   writeFileSync(
     join(folder, "fstab"),
-    [...passages.flatMap((passage) => surround(root, passage)), ...scratch].join(""),
+    [
+      ...passages.flatMap((passage) => surround(root, passage)),
+      ...scratch,
+      bind(hosts, join(root, placeOf(HOSTS))),
+    ].join(""),
   );
 
   const script = join(packageRoot(), "package/run/enter.sh");
@@ -130,7 +138,5 @@ export async function makePrivateRoot(
     ...command,
   ];
   if ((await probe(wrap(["true"]))) === undefined) return undefined;
-  const setHosts = (lines: string): void =>
-    writeFileSync(join(root, placeOf(HOSTS)), Buffer.concat([Buffer.from(lines), ownHosts]));
   return { placed, wrap, setHosts };
 }

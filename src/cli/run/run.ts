@@ -11,7 +11,7 @@ import { findWorkload, type FoundWorkload } from "../cluster/workloads.ts";
 import { printable, say } from "../output.ts";
 import { untilInterrupted } from "../program.ts";
 import { Relay, relayImageOf, type RelayOptions, uniqueName } from "../relay/relay.ts";
-import { createRunFolder, removeFolder, writeRecord } from "../relay/runs.ts";
+import { createRunFolder, writeRecord } from "../relay/runs.ts";
 import { isTcp, Services } from "../relay/services.ts";
 import { runProcess } from "../tools/foreground.ts";
 import type { RunOptions } from "./commands.ts";
@@ -192,7 +192,6 @@ async function runIn(
   } finally {
     [isRunning, hasEnded] = [false, true];
     await relay?.close();
-    removeFolder(folder);
   }
 }
 

@@ -14,7 +14,7 @@ export const restart = (name: string, options: RestartOptions): Promise<void> =>
     const workload = await findWorkload(cluster, name);
     const { kind, metadata, spec } = workload.runner as Deployment;
     const isJob = kind === JOBS.kind;
-    if (spec?.replicas === 0) throw notRunning(workload);
+    if (spec?.replicas === 0 || workload.environment.status?.suspended) throw notRunning(workload);
     if (isJob) await kube.delete(JOBS, metadata, { uid: metadata.uid, propagationPolicy: "Foreground" });
     else {
       const annotations = { "kubectl.kubernetes.io/restartedAt": new Date().toISOString() };

@@ -173,6 +173,9 @@ describe("env", () => {
     const { text, unwritable } = formatVariables(all, "dotenv");
     expect(parseEnv(text)).toEqual(Object.fromEntries([...all].filter(([name]) => !unwritable.includes(name))));
     expect(unwritable.filter((name) => !/['\\]/.test(all.get(name)!))).toEqual([]);
+    expect(formatVariables(new Map([["RUNS", "it's `id`"]]), "dotenv").unwritable, "a shell may read it").toEqual([
+      "RUNS",
+    ]);
   });
 });
 
