@@ -16,7 +16,10 @@ import { printable, say } from "../output.ts";
 import { untilInterrupted } from "../program.ts";
 import { checkArchive, describeArchive, VOLUMES_FOLDER } from "./archive.ts";
 import type { ExportOptions } from "./commands.ts";
-import { whileStopped } from "./stopped.ts";
+import { claimedVolumes, whileStopped } from "./stopped.ts";
+
+/** Where import.sh unpacks. */
+const STAGING_FOLDER = ".devenv-import";
 
 export const imageOf = ({ name, runner }: FoundWorkload): string | undefined =>
   runner.spec?.template.spec?.containers.find((each) => each.name === name)?.image;
@@ -57,8 +60,10 @@ async function write(cluster: Cluster, name: string, destination: Writable, time
     const checked = checkArchive(output);
     output.on("data", (chunk: Buffer) => (bytes += chunk.length)).pipe(destination, { end: false });
     output.write(await describeArchive({ format: 1, image: imageOf(workload), login }));
-    // A killed import leaves that folder.
-    const command = ["tar", "-c", "--numeric-owner", `--exclude=${VOLUMES_FOLDER}/*/.devenv-import`, VOLUMES_FOLDER];
+    // A killed import leaves that folder, and not every busybox has `tar --exclude`.
+    const staged = claimedVolumes(workload).map((volume) => `${VOLUMES_FOLDER}/${volume.name}/${STAGING_FOLDER}`);
+    await execInPod(kube.config, pod, ["rm", "-rf", ...staged], { signal });
+    const command = ["tar", "-c", "--numeric-owner", VOLUMES_FOLDER];
     const sent = execInPod(kube.config, pod, command, { output, signal }).then(() => output.end());
     await Promise.race([Promise.all([sent, checked]), finished(destination)]);
   }).catch((cause: unknown) => {
