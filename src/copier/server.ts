@@ -42,14 +42,15 @@ async function run(
   const child = spawn(program, args, { signal, killSignal: "SIGKILL" });
   let complaint = "";
   child.stderr.on("data", (chunk) => (complaint = (complaint + String(chunk)).slice(0, 500)));
-  // Feeding may fail harmlessly: tar stops reading at the archive's end, before its padding.
-  const [closed, , printed] = await Promise.allSettled([
+  // tar may end before its input does. A pipeline would then break the input off, as if the source had.
+  child.stdin.on("error", () => undefined);
+  if (input) input.on("error", () => child.stdin.destroy()).pipe(child.stdin);
+  else child.stdin.end();
+  const [closed, printed] = await Promise.allSettled([
     once(child, "close"),
-    pipeline(input ?? [], child.stdin),
     output ? pipeline(child.stdout, output, { end: false }).then(() => "") : text(child.stdout),
   ]);
-  if (input?.errored && (input.errored as NodeJS.ErrnoException).code === "ECONNRESET")
-    throw new Error("the source broke off");
+  if (input?.errored) throw new Error("the source broke off");
   if (complaint) throw new Error(complaint.split("\n", 1).join());
   if ("reason" in closed) throw closed.reason;
   if (child.exitCode !== 0) throw new Error(`${program} ended with ${child.exitCode ?? child.signalCode}`);

@@ -1,0 +1,57 @@
+// The target's copier and GNU tar, against a stand-in source.
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { createServer, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { dirname, join } from "node:path";
+import { execaSync } from "execa";
+import { expect, it, onTestFinished } from "vitest";
+import { askCopier, type Measure } from "../../../src/api/copier.ts";
+import { copierServer } from "../../../src/copier/server.ts";
+import { useScratch } from "../cli/support.ts";
+
+const scratch = useScratch();
+const token = "token";
+
+async function addressOf(server: Server) {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return `127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+async function ask<Result>(path: string) {
+  const tokenDigest = createHash("sha256").update(token).digest("hex");
+  const server = copierServer({
+    folder: join(scratch.home, "copy"),
+    tokenDigest,
+    digestCommand: ["printf", "same%.0s"],
+  });
+  return askCopier<Result>({ address: await addressOf(server), token }, path, new AbortController().signal);
+}
+
+async function pull(send: (archive: Buffer, response: ServerResponse) => unknown) {
+  const folder = dirname(scratch.write("source/file", "x".repeat(500_000)));
+  const { stdout } = execaSync("tar", ["-cb512", "-C", folder, "."], { encoding: "buffer", stripFinalNewline: false });
+  const source = createServer(({ url }, response) =>
+    url === "/archive" ? send(Buffer.from(stdout), response) : response.end('{"result": "same"}\n'),
+  );
+  return ask(`/pull?from=${await addressOf(source)}`);
+}
+
+it("takes a whole archive, although its source is slow to end the answer", async () => {
+  expect(await pull((archive, response) => response.write(archive))).toBe(true);
+  expect(readFileSync(join(scratch.home, "copy/file"))).toHaveLength(500_000);
+});
+
+it("keeps nothing of one that breaks off", async () => {
+  const cut = pull((archive, response) => response.write(archive.subarray(0, 300_000), () => response.destroy()));
+  await expect(cut).rejects.toThrow("the source broke off");
+  expect(existsSync(join(scratch.home, "copy"))).toBe(false);
+});
+
+it("measures its own folder, or one beside it", async () => {
+  scratch.write("other/file", "x");
+  const measures = [await ask<Measure>("/measure"), await ask<Measure>("/measure?beside=/elsewhere/other")];
+  expect(measures.map(({ holdsData }) => holdsData)).toEqual([false, true]);
+});
