@@ -8,11 +8,12 @@ import { createServer, type Server, type ServerResponse } from "node:http";
 import { basename, dirname, join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
+import { finished, pipeline } from "node:stream/promises";
 import { askCopier, type Copier, type Line, type Measure, openCopier, type Progress } from "../api/copier.ts";
 import { messageOf } from "../api/fault.ts";
 
 const HEARTBEAT_MS = 2000;
+const BROKE_OFF = "the source broke off";
 /** SELinux labels are the node's own. */
 const KEEP_ALL = ["--numeric-owner", "--acls", "--xattrs", "--xattrs-include=*", "--xattrs-exclude=security.selinux"];
 const CREATE = ["tar", "--create", "--format=posix", "--blocking-factor=512", "--warning=no-file-ignored", ...KEEP_ALL];
@@ -50,7 +51,7 @@ async function run(
     once(child, "close"),
     output ? pipeline(child.stdout, output, { end: false }).then(() => "") : text(child.stdout),
   ]);
-  if (input?.errored) throw new Error("the source broke off");
+  if (input?.errored) throw new Error(BROKE_OFF);
   if (complaint) throw new Error(complaint.split("\n", 1).join());
   if ("reason" in closed) throw closed.reason;
   if (child.exitCode !== 0) throw new Error(`${program} ended with ${child.exitCode ?? child.signalCode}`);
@@ -91,6 +92,8 @@ export function copierServer({ folder: own, tokenDigest, digestCommand }: Copier
       const { socket } = input;
       watch(() => ({ copiedBytes: socket.bytesRead }));
       await run([...EXTRACT, "--directory", own], signal, { input });
+      // The source reports a complaint of its tar by breaking off, even after a whole archive.
+      await finished(input.resume()).catch(() => Promise.reject(new Error(BROKE_OFF)));
       watch(() => ({ isVerifying: true }));
       // Both are read again now, so a source that has changed meanwhile is noticed too.
       const [theirs, ours] = await Promise.all([

@@ -188,7 +188,7 @@ describe("an empty folder does not pass for the data", () => {
     await lab.powerOn(HOST);
     await eventually(
       "the old agent running again",
-      async () => (await lab.on(HOST, ["docker", "ps", "--quiet"])).stdout,
+      async () => (await lab.on(HOST, ["docker", "ps", "--quiet"])).stdout !== "",
     );
     await applyShop({ host: HOST });
     await timed("Back on the earlier host", () => each(expectEveryRow));

@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { type FileHandle, open, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Readable, Writable } from "node:stream";
+import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { Fault, messageOf } from "../../api/fault.ts";
 import { RESET_ANNOTATION } from "../../api/labels.ts";
@@ -12,7 +12,7 @@ import { credentialsName, digest, marksName } from "../../api/names.ts";
 import { CONFIG_MAPS, secretData, SECRETS } from "../../kube/resources.ts";
 import type { Cluster } from "../cluster/environments.ts";
 import { withProject } from "../cluster/project-folder.ts";
-import { execInPod } from "../cluster/streams.ts";
+import { execInPod, type ExecOptions } from "../cluster/streams.ts";
 import { findWorkload } from "../cluster/workloads.ts";
 import { printable, report } from "../output.ts";
 import { packageRoot, untilInterrupted } from "../program.ts";
@@ -21,6 +21,9 @@ import { checkArchive } from "./archive.ts";
 import type { ConfirmedOptions } from "./commands.ts";
 import { imageOf, loginOf, transferFault } from "./export.ts";
 import { claimedVolumes, whileStopped } from "./stopped.ts";
+
+/** Less than an interrupted command has for cleaning up. */
+const DISCARD_MS = 4000;
 
 const unfit = (problem: string, remedy: string): Fault => new Fault({ reason: "ArchiveInvalid", problem, remedy });
 
@@ -76,14 +79,15 @@ async function importFile(
   const signal = untilInterrupted();
   let outcome = "Its data is as it was";
   await whileStopped(kube, workload, { timeoutMs: options.timeout, signal }, async (pod) => {
-    const run = (args: string[], feed?: (stdin: Writable) => Promise<void>): Promise<string> =>
-      execInPod(kube.config, pod, ["sh", "-c", script, "import.sh", ...args], { feed, signal });
+    const run = (args: string[], given?: ExecOptions): Promise<string> =>
+      execInPod(kube.config, pod, ["sh", "-c", script, "import.sh", ...args], { signal, ...given });
     try {
       // tar may stop reading before the archive's padding. Its exit status says whether all went well.
       for (const volume of volumes)
-        await run(["stage", volume.name], (stdin) => pipeline(read(), stdin).catch(() => void stdin.end()));
+        await run(["stage", volume.name], { feed: (stdin) => pipeline(read(), stdin).catch(() => void stdin.end()) });
     } catch (error) {
-      await Promise.allSettled(volumes.map((volume) => run(["discard", volume.name])));
+      const briefly = { signal: AbortSignal.timeout(DISCARD_MS) };
+      await Promise.allSettled(volumes.map((volume) => run(["discard", volume.name], briefly)));
       throw error;
     }
     outcome = "Its data may be half replaced";

@@ -169,5 +169,8 @@ export async function keepForwarding(
   }
 }
 
-export const forward = (name: string | undefined, options: ClusterOptions): Promise<void> =>
-  withProject(options, (cluster) => keepForwarding(cluster, name, { signal: untilInterrupted(), isAlone: true }));
+export async function forward(name: string | undefined, options: ClusterOptions): Promise<void> {
+  await withProject(options, (cluster) => keepForwarding(cluster, name, { signal: untilInterrupted(), isAlone: true }));
+  // A connection may still be waiting for a pod.
+  process.exit();
+}

@@ -39,7 +39,7 @@ function obstacleOn({ nodeSelector, tolerations = [] }: VolumeMoveParameters, no
 
 /**
  * A node that could run the workload now, and if possible one of the source's architecture. Undefined while one may yet come up.
- * `others` are the nodes of the workload's other volumes, which it follows if they have moved already.
+ * `others` are the nodes that the workload's other volumes are on or are going to. It follows them.
  */
 export function chooseTarget(
   parameters: VolumeMoveParameters,

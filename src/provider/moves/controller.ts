@@ -137,12 +137,8 @@ class Move implements External {
     const others = (await Promise.all((parameters.alongside ?? []).map((other) => this.#bound(other)))).flatMap(
       (other) => other ?? [],
     );
-    const target = chooseTarget(
-      parameters,
-      source,
-      nodes,
-      others.map((other) => other.node),
-    );
+    const places = [...others.map((other) => other.node), ...this.#targetsAlongside()];
+    const target = chooseTarget(parameters, source, nodes, places);
     if (!target) return { ...known, state: "waiting" };
     if (target instanceof Fault) return { ...known, state: "blocked", fault: target };
     const alongside = others.flatMap((other) => (other.node === node ? other.folder : []));
@@ -151,6 +147,19 @@ class Move implements External {
     const fault =
       routeFault(route) ?? (setback && this.context.clock.now() < setback.until ? setback.fault : undefined);
     return fault ? { ...known, state: "blocked", fault } : { ...known, state: "due", route };
+  }
+
+  /** Where the workload's other volumes are on their way to. Their claims are bound to nothing meanwhile. */
+  #targetsAlongside(): string[] {
+    const { namespace, alongside = [] } = this.#parameters;
+    return this.#kube
+      .watch(VOLUME_MOVES)
+      .list()
+      .flatMap(({ spec: { forProvider }, status }) => {
+        const { step, to } = status?.atProvider ?? {};
+        const isAlongside = forProvider.namespace === namespace && alongside.includes(forProvider.claimName);
+        return isAlongside && to && step !== "Waiting" ? to : [];
+      });
   }
 
   /** An edit is tried at once. */

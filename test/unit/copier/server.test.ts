@@ -39,13 +39,20 @@ async function pull(send: (archive: Buffer, response: ServerResponse) => unknown
   return ask(`/pull?from=${await addressOf(source)}`);
 }
 
+/** As a busy source would be, so that the target's tar has ended by then. */
+const LATE_MS = 300;
+
 it("takes a whole archive, although its source is slow to end the answer", async () => {
-  expect(await pull((archive, response) => response.write(archive))).toBe(true);
+  expect(
+    await pull((archive, response) => response.write(archive, () => setTimeout(() => response.end(), LATE_MS))),
+  ).toBe(true);
   expect(readFileSync(join(scratch.home, "copy/file"))).toHaveLength(500_000);
 });
 
-it("keeps nothing of one that breaks off", async () => {
-  const cut = pull((archive, response) => response.write(archive.subarray(0, 300_000), () => response.destroy()));
+it.each([300_000, Infinity])("keeps nothing if the source breaks off after %d bytes", async (bytes) => {
+  const cut = pull((archive, response) =>
+    response.write(archive.subarray(0, bytes), () => setTimeout(() => response.destroy(), LATE_MS)),
+  );
   await expect(cut).rejects.toThrow("the source broke off");
   expect(existsSync(join(scratch.home, "copy"))).toBe(false);
 });
