@@ -51,6 +51,8 @@ async function run(
     once(child, "close"),
     output ? pipeline(child.stdout, output, { end: false }).then(() => "") : text(child.stdout),
   ]);
+  // Otherwise the pipe would pause the input when it closes, which may be after the caller has resumed it.
+  input?.unpipe();
   if (input?.errored) throw new Error(BROKE_OFF);
   if (complaint) throw new Error(complaint.split("\n", 1).join());
   if ("reason" in closed) throw closed.reason;

@@ -79,7 +79,7 @@ async function importFile(
   const signal = untilInterrupted();
   let outcome = "Its data is as it was";
   await whileStopped(kube, workload, { timeoutMs: options.timeout, signal }, async (pod) => {
-    const run = (args: string[], given?: ExecOptions): Promise<string> =>
+    const run = (args: string[], given?: Partial<ExecOptions>): Promise<string> =>
       execInPod(kube.config, pod, ["sh", "-c", script, "import.sh", ...args], { signal, ...given });
     try {
       // tar may stop reading before the archive's padding. Its exit status says whether all went well.

@@ -42,10 +42,10 @@ async function pull(send: (archive: Buffer, response: ServerResponse) => unknown
 /** As a busy source would be, so that the target's tar has ended by then. */
 const LATE_MS = 300;
 
-it("takes a whole archive, although its source is slow to end the answer", async () => {
-  expect(
-    await pull((archive, response) => response.write(archive, () => setTimeout(() => response.end(), LATE_MS))),
-  ).toBe(true);
+it.each([0, LATE_MS])("takes a whole archive whose source ends the answer %d ms later", async (ms) => {
+  expect(await pull((archive, response) => response.write(archive, () => setTimeout(() => response.end(), ms)))).toBe(
+    true,
+  );
   expect(readFileSync(join(scratch.home, "copy/file"))).toHaveLength(500_000);
 });
 
