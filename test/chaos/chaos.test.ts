@@ -1,12 +1,12 @@
 // npm run chaos. CHAOS_FAULTS is the least number of faults (100), and CHAOS_SEED chooses them (1).
-import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFailed, test } from "vitest";
 import { showProviderLogOnFailure, stopAtFirstFailure, useNamespaceAndHosts } from "../e2e/support/cluster.ts";
 import { restartContainersAtOnce } from "./blows.ts";
 import type { Recovery } from "./journey.ts";
 import { planFrom, type Episode } from "./plan.ts";
 import { setting } from "./settings.ts";
 import { undoUpgrades } from "./upgrades.ts";
-import { converged, createWorld, NAMESPACE, POLL_SECONDS, sites } from "./world.ts";
+import { converged, createWorld, describeWorld, NAMESPACE, POLL_SECONDS, sites } from "./world.ts";
 
 const [wanted, seed] = [setting("CHAOS_FAULTS", 100), setting("CHAOS_SEED", 1)];
 
@@ -30,6 +30,7 @@ beforeAll(restartContainersAtOnce);
 beforeAll(createWorld);
 
 beforeEach(showProviderLogOnFailure);
+beforeEach(() => onTestFailed(async () => console.log(await describeWorld())));
 stopAtFirstFailure();
 
 const plan = planFrom(seed);

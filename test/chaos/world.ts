@@ -138,6 +138,12 @@ export async function converged(...hit: Site[]) {
   }
 }
 
+/** What Kubernetes makes of the databases, for when one does not come back. */
+export async function describeWorld() {
+  const states = await kubectl("get", "nodes,pods,replicasets,endpointslices", "-n", NAMESPACE, "--output=wide");
+  return `${states}\n${await kubectl("events", "-n", NAMESPACE)}`;
+}
+
 export async function createWorld() {
   await applyClaim(NAMESPACE, "client", { workloads: [idle("client", { image: "postgres:17", scope: "local" })] });
   for (const at of [polled, watched]) {
