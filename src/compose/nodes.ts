@@ -134,6 +134,7 @@ export function composeNodes(
     const observed = observedOf(name);
     const { step, host, address, architecture, path, hostKey, jumpHostKey } = observed?.status?.atProvider ?? {};
     const health = managedHealth(observed, describeStep(step));
+    // Once it is leaving, its moves no longer reach it, and cannot say that the data is missing.
     const annotations = withData.has(name) && step !== "Leaving" ? { [HOLDS_VOLUMES_ANNOTATION]: "true" } : undefined;
     const join = {
       ...NODE_JOIN,

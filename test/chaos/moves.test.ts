@@ -4,7 +4,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { ENVIRONMENT_LABEL } from "../../src/api/labels.ts";
 import { kubectl, lab, list, showProviderLogOnFailure, stopAtFirstFailure } from "../e2e/support/cluster.ts";
 import { useNamespaceAndHosts } from "../e2e/support/cluster.ts";
-import { ledger } from "../e2e/support/ledger.ts";
+import { inAgent, ledger, VOLUMES } from "../e2e/support/ledger.ts";
 import { inBackground } from "../lab/background.ts";
 import { eventually } from "../lab/index.ts";
 import { cutSsh, killProvider, restartContainersAtOnce } from "./blows.ts";
@@ -12,7 +12,6 @@ import { setting } from "./settings.ts";
 
 const [RUNS, SEED] = [setting("CHAOS_MOVES", 30), setting("CHAOS_SEED", 1)];
 const DEADLINE_MS = 420_000;
-const VOLUMES = "/var/local-path-provisioner";
 /** So that a copy lasts long enough to be hit. */
 const BALLAST = "head -c 120M /dev/urandom >/var/lib/postgresql/data/ballast";
 
@@ -46,8 +45,6 @@ async function during(at: Lane, begin: () => Promise<unknown>, end: () => Promis
 }
 
 const onHost = (host: string, script: string) => lab.on(host, ["sh", "-c", script]);
-const inAgent = (host: string, script: string) =>
-  lab.on(host, ["sh", "-c", 'docker exec "$(docker ps --quiet)" sh -c "$0"', script]);
 const powerCut = (side: "from" | "to") => (at: Lane) =>
   during(
     at,

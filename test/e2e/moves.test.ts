@@ -9,11 +9,10 @@ import type { RunOptions } from "../lab/process.ts";
 import { get, kubectl, lab, list, showProviderLogOnFailure, stopAtFirstFailure, timed } from "./support/cluster.ts";
 import { type Claim, conditionOf, useNamespaceAndHosts } from "./support/cluster.ts";
 import { devenv } from "./support/install.ts";
-import { ledger } from "./support/ledger.ts";
+import { inAgent, ledger, VOLUMES } from "./support/ledger.ts";
 
 const NAMESPACE = "moves";
 const [HOST_1, HOST_2] = ["moves-1", "moves-2"];
-const FOLDERS = "/var/local-path-provisioner";
 const [one, two] = [
   { name: "one", host: HOST_1, scopes: ["one"] },
   { name: "two", host: HOST_2, scopes: ["two"] },
@@ -101,9 +100,7 @@ test("a workload's two volumes stay together while the new node has room for onl
   await db.apply([one, two], { scope: "local", ...withDumps });
   await inDatabase("mountpoint /dumps && head -c 200M /dev/zero >/dumps/big");
   await db.servesOn(controlPlane.name);
-  const inAgent = (script: string) =>
-    lab.on(HOST_2, ["sh", "-c", 'docker exec "$(docker ps --quiet)" sh -c "$0"', script]);
-  await inAgent(`mount -t tmpfs -o size=650m tmpfs ${FOLDERS}`);
+  await inAgent(HOST_2, `mount -t tmpfs -o size=650m tmpfs ${VOLUMES}`);
   await db.apply([one, two], { scope: "two", ...withDumps });
   await eventually("both moves saying NoRoom", async () => {
     const moves = await list<Claim>("volumemoves");
@@ -112,7 +109,7 @@ test("a workload's two volumes stay together while the new node has room for onl
   await db.says(/NoRoom/);
   await db.hasEveryRow();
 
-  await inAgent(`umount --lazy ${FOLDERS}`);
+  await inAgent(HOST_2, `umount --lazy ${VOLUMES}`);
   await db.servesOn(nodeName(two));
   await db.hasEveryRow();
   expect(await inDatabase("stat -c %s /dumps/big")).toBe(String(200 * 2 ** 20));

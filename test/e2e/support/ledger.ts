@@ -13,6 +13,13 @@ const INSERT =
 
 type Move = { status?: { atProvider?: VolumeMoveObservation } };
 
+/** Where an agent keeps its volumes' folders. */
+export const VOLUMES = "/var/local-path-provisioner";
+
+/** Runs a script in the host's only container. */
+export const inAgent = (host: string, script: string) =>
+  lab.on(host, ["sh", "-c", 'docker exec "$(docker ps --quiet)" sh -c "$0"', script]);
+
 export function ledger(namespace: string) {
   const inNamespace = (...args: string[]) => kubectl("-n", namespace, ...args);
   const storedUrl = async () => secretText(await get<Secret>("secret", "db-credentials", "-n", namespace), "url")!;
