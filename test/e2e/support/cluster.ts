@@ -51,6 +51,11 @@ export const conditionOf = (claim: Claim, type: string) => claim.status?.conditi
 
 export const isReady = (claim: Claim) => conditionOf(claim, "Ready")?.status === "True";
 
+/** Crossplane copies an XR's status to its Claim first, and its conditions in a second write. */
+const isWhole = ({ status }: Claim) =>
+  status?.reason === undefined ||
+  status.conditions?.some(({ reason, message }) => reason === status.reason && message === status.message);
+
 /** Waits until the Claim passes a check, and shows its status if it never does. */
 export const claimBecomes = (
   namespace: string,
@@ -63,7 +68,7 @@ export const claimBecomes = (
     `the Claim ${namespace}/${name} ${what}`,
     async () => {
       const claim = await get<Claim>("devenvironment", name, "-n", namespace);
-      if (claim && check(claim)) return claim;
+      if (claim && isWhole(claim) && check(claim)) return claim;
       throw new Error(JSON.stringify(claim?.status, null, 1));
     },
     timeoutMs,
