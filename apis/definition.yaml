@@ -2989,10 +2989,64 @@ spec:
                         description: How long a pod has to stop.
                         type: integer
                         minimum: 0
+                      valuesFrom:
+                        description: Fields that take their values from Secrets.
+                        type: array
+                        maxItems: 15
+                        items:
+                          type: object
+                          properties:
+                            toFieldPath:
+                              description: The field to set, as a whole.
+                              type: string
+                              enum:
+                                - aliases
+                                - image
+                                - build
+                                - imagePullPolicy
+                                - replicas
+                                - workingDir
+                                - stdin
+                                - tty
+                                - ports
+                                - readinessProbe
+                                - resources
+                                - securityContext
+                                - terminationGracePeriodSeconds
+                                - volumes
+                                - volumeMounts
+                            secretKeyRef:
+                              description: A key of a Secret in the environment's namespace.
+                              type: object
+                              properties:
+                                name:
+                                  description: The Secret's name.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                key:
+                                  description: The key that holds the value.
+                                  type: string
+                                  minLength: 1
+                              required:
+                                - name
+                                - key
+                            format:
+                              description: "`JSON` for a number, a list or a map. Text by default."
+                              type: string
+                              enum:
+                                - Text
+                                - JSON
+                          required:
+                            - toFieldPath
+                            - secretKeyRef
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - toFieldPath
                     required:
                       - name
                     x-kubernetes-validations:
-                      - rule: has(self.image) || has(self.preset) || has(self.build)
+                      - rule: has(self.image) || has(self.preset) || has(self.build) || (has(self.valuesFrom) && self.valuesFrom.exists(v, v.toFieldPath in ['image', 'build']))
                         message: set image, build, or a preset such as postgres
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -3539,7 +3593,7 @@ spec:
                         description: The Secret that holds its generated login.
                         type: string
                       endpoints:
-                        description: The addresses of its Service.
+                        description: The addresses of its Service, unless its ports come from a Secret.
                         type: array
                         items:
                           type: object

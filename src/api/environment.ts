@@ -3,6 +3,7 @@ import { hostKeysSchema, hostSchema, MAX_TAINTS, nodeSettingsFields, portSchema 
 import { taintSchema } from "./node-settings.ts";
 import { dnsLabel, exactlyOneOf, keyedList, labelMap, matching, objectName, pullPolicySchema } from "./scalars.ts";
 import { reclaimPolicySchema, texts, withRules } from "./scalars.ts";
+import { secretKeyRefTo, valueFromSchema } from "./values-from.ts";
 import { secretNamesSchema, workloadSchema } from "./workload.ts";
 
 export const GROUP = "devenv.crossplane.io";
@@ -54,14 +55,6 @@ const sshFields = {
 
 export const SSH_DEFAULTS = { user: "root", port: 22 } as const;
 
-const secretKeyRefTo = (what: string): z.ZodObject<{ name: z.ZodString; key: z.ZodString }, z.core.$strict> =>
-  z
-    .strictObject({
-      name: objectName.describe("The Secret's name."),
-      key: z.string().min(1).describe(`The key that holds ${what}.`),
-    })
-    .describe("A key of a Secret in the environment's namespace.");
-
 const nodeSchema = withRules(
   z.strictObject({
     name: dnsLabel.describe("The Node is named `<name>.<claim>.<namespace>`."),
@@ -112,22 +105,6 @@ const runnablePackageSchema = packageSchema.extend({
     .describe("The DeploymentRuntimeConfig to run it with."),
 });
 export type PackageSpec = z.infer<typeof runnablePackageSchema>;
-
-/** One step of a field path: a name, or whatever stands in brackets. */
-export const FIELD_STEP = /\[([^\]]+)\]|[^.[\]]+/g;
-
-const valueFromSchema = z.strictObject({
-  toFieldPath: matching(
-    /^[^.[\]]+(\.[^.[\]]+|\[[^[\]]+\])*$/,
-    256,
-    "write a path such as spec.forProvider.vpcId, spec.rules[0].host or metadata.annotations[example.com/id]",
-  ).describe(
-    "The field to set, such as `spec.forProvider.vpcId`. A list's index, or a key with dots, goes in brackets.",
-  ),
-  secretKeyRef: secretKeyRefTo("the value"),
-  format: z.enum(["Text", "JSON"]).optional().describe("`JSON` for a number, a list or a map. Text by default."),
-});
-export type ValueFrom = z.infer<typeof valueFromSchema>;
 
 const manifestSchema = z.looseObject({
   apiVersion: matching(

@@ -31,5 +31,8 @@ export const NAMESPACE_UID_LABEL = "devenv.crossplane.io/namespace-uid";
 /** On the record of a workload's volume marks. A new value makes the workload accept its volumes as they are. */
 export const RESET_ANNOTATION = "devenv.crossplane.io/reset";
 
+/** On the Service of a workload whose ports come from a Secret: the JSON of the `endpoints` that its status leaves out. */
+export const ENDPOINTS_ANNOTATION = "devenv.crossplane.io/endpoints";
+
 /** On a Claim. A new value has it composed again at once, and then shows in `status.observedRevision`. */
 export const REVISION_ANNOTATION = "devenv.crossplane.io/revision";

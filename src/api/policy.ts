@@ -4,6 +4,7 @@ import { imageSchema } from "./container.ts";
 import { LIMITS } from "./environment.ts";
 import { portSchema } from "./node-settings.ts";
 import { presetSchema, shippedPresets } from "./presets.ts";
+import { escaped } from "./words.ts";
 
 export const POLICY_GROUP = "devenv.fn.crossplane.io";
 export const POLICY_API_VERSION = `${POLICY_GROUP}/v1alpha1`;
@@ -128,8 +129,6 @@ export const policySchema = policyFields
   .describe("What environments may do. The defaults suit one developer's own cluster.");
 
 export const defaultPresets = z.record(z.string(), presetSchema).parse(shippedPresets);
-
-const escaped = (literal: string): string => literal.replace(/[^\w]/g, "\\$&");
 
 /** Whether any of a policy's patterns matches the whole of `value`. */
 export const matchesAny = (allowed: readonly string[], value: string): boolean =>

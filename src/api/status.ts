@@ -44,21 +44,20 @@ const packageStatusSchema = itemSchema.extend({
 });
 export type PackageStatus = z.infer<typeof packageStatusSchema>;
 
+export const endpointsSchema = z.array(
+  z.object({
+    address: z.string().describe("The host and port inside the cluster."),
+    protocol: z.string().describe("The protocol."),
+    localPort: count("The port on your own machine."),
+  }),
+);
+
 const workloadStatusSchema = itemSchema.extend({
   scope: text("Its scope."),
   replicas: text("Pods available or succeeded, out of those wanted."),
   runBy: text("Who has a process in its place, with `kubectl devenv run`."),
   credentialsSecret: text("The Secret that holds its generated login."),
-  endpoints: z
-    .array(
-      z.object({
-        address: z.string().describe("The host and port inside the cluster."),
-        protocol: z.string().describe("The protocol."),
-        localPort: count("The port on your own machine."),
-      }),
-    )
-    .optional()
-    .describe("The addresses of its Service."),
+  endpoints: endpointsSchema.optional().describe("The addresses of its Service, unless its ports come from a Secret."),
 });
 export type WorkloadStatus = z.infer<typeof workloadStatusSchema>;
 

@@ -3,6 +3,7 @@ import { containerFields, containerSchema, imageSchema, podSecurityContextSchema
 import { portSchema, taintEffectSchema } from "./node-settings.ts";
 import { absolutePath, count, dnsLabel, exactlyOneOf, flag, keyedList, labelKey, labelMap } from "./scalars.ts";
 import { matching, objectName, quantity, reclaimPolicySchema, text, withRules } from "./scalars.ts";
+import { FILLED_FIELDS, secretOfField, workloadValueFromSchema } from "./values-from.ts";
 
 const workloadPortSchema = z.strictObject({
   name: dnsLabel.optional().describe("The port's name. `<protocol>-<port>` by default."),
@@ -168,10 +169,18 @@ export const workloadSchema = withRules(
       .optional()
       .describe("`OnFailure` or `Never` makes a Job, which runs once per change of its spec."),
     ...presetFields,
+    valuesFrom: keyedList(workloadValueFromSchema, "toFieldPath", FILLED_FIELDS.length)
+      .optional()
+      .describe("Fields that take their values from Secrets."),
   }),
   {
-    cel: "has(self.image) || has(self.preset) || has(self.build)",
-    holds: ({ image, preset, build }) => (image ?? preset ?? build) !== undefined,
+    cel: "has(self.image) || has(self.preset) || has(self.build) || (has(self.valuesFrom) && self.valuesFrom.exists(v, v.toFieldPath in ['image', 'build']))",
+    holds: (workload) =>
+      (workload.image ??
+        workload.preset ??
+        workload.build ??
+        secretOfField(workload, "image") ??
+        secretOfField(workload, "build")) !== undefined,
     message: "set image, build, or a preset such as postgres",
   },
 );

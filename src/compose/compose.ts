@@ -18,6 +18,7 @@ import { holdRefused, suspensionOf } from "./suspension.ts";
 import { fillValues } from "./values.ts";
 import { composeMoves } from "./volumes/moves.ts";
 import { findStored } from "./volumes/stored.ts";
+import { fillWorkloads } from "./workloads/values.ts";
 import { composeWorkloads } from "./workloads/workloads.ts";
 
 export interface ComposeInput extends World {
@@ -117,7 +118,7 @@ function composeItems(
 /** Turns an environment, and what Crossplane sees of it, into the objects that it should have and its status. */
 export function compose(input: ComposeInput): Composed {
   const { composite } = input;
-  const { environment, refusals: ownRefusals } = input.admission ?? admit(composite, input.policy);
+  const { environment: written, refusals: ownRefusals } = input.admission ?? admit(composite, input.policy);
   const refusals = [...ownRefusals];
 
   const conclude = (summary: Report, desired?: Composed["desired"], plan?: Plan, dueInSeconds?: number): Composed => ({
@@ -137,22 +138,24 @@ export function compose(input: ComposeInput): Composed {
 
   const faults = refusals.map(healthOf);
   const refuse = (status: EnvironmentStatus, plan: Plan): Composed => {
-    const { desired, expired } = holdRefused(plan, environment?.spec.nodesFrom);
+    const { desired, expired } = holdRefused(plan, written?.spec.nodesFrom);
     // Objects from an earlier release have no reclaim policy yet, and need one even while the spec is refused.
     const reclaimed = reclaim(plan, desired);
     const held = { ...status, keptResources: reclaimed.keptResources, ...(expired && { suspended: true }) };
     return conclude(report(held, faults), plan.unanswered ? desired : reclaimed.desired, plan);
   };
-  if (!environment) {
+  if (!written) {
     const [identity, status] = [identityOf(composite), statusBefore(composite)];
     return identity ? refuse(status, new Plan(input, identity)) : conclude(report(status, faults));
   }
 
-  const plan = new Plan(input, environment, environment.spec.reclaimPolicy);
+  const plan = new Plan(input, written, written.spec.reclaimPolicy);
+  const { environment, faults: unfilled } =
+    faults.length > 0 ? { environment: written, faults: [] } : fillWorkloads(plan, written);
   const { suspended, timer, dueInSeconds } = suspensionOf(environment.spec, composite.status, input.now);
   const misspelt = checkBorrowedScopes(plan, environment);
   refusals.push(...misspelt);
-  faults.push(...misspelt.map(healthOf), ...missingNamespace(plan));
+  faults.push(...misspelt.map(healthOf), ...missingNamespace(plan), ...unfilled);
   const items = composeItems(plan, environment, refusals, suspended);
   const status = { environment: plan.id, namespace: plan.namespace, ...items };
 

@@ -1,6 +1,7 @@
 /** Fills a manifest's fields from Secrets, as its `valuesFrom` says. No message here quotes a value. */
-import { FIELD_STEP, type Manifest, type ValueFrom } from "../api/environment.ts";
+import type { Manifest } from "../api/environment.ts";
 import { formatPath } from "../api/validate.ts";
+import { FIELD_STEP, type ValueFrom } from "../api/values-from.ts";
 import { secretText, type Secret } from "../kube/resources.ts";
 import type { Refusal } from "./checks/refusal.ts";
 import { writerOf } from "./managed.ts";
@@ -31,29 +32,43 @@ export interface Filled {
   readonly lacking?: Health;
 }
 
-type Reading = { readonly value: unknown } | { readonly lacking: Health };
+export type Reading = { readonly value: unknown } | { readonly lacking: Health };
 
-function read(plan: Plan, manifests: readonly Manifest[], { secretKeyRef, format }: ValueFrom): Reading {
-  const { name, key } = secretKeyRef;
-  const source = `key ${key} of the Secret ${name}`;
-  if (plan.world.assumeReady) return { value: `<${source}>` };
-  const text = secretText(plan.existing<Secret>(SECRET, name), key);
+const sourceOf = ({ secretKeyRef: { name, key } }: ValueFrom): string => `key ${key} of the Secret ${name}`;
+
+export function valueIn(secret: Secret | undefined, entry: ValueFrom): Reading {
+  const text = secretText(secret, entry.secretKeyRef.key);
   if (text === undefined) {
-    const isListed = manifests.some(({ kind, metadata }) => kind === SECRET.kind && metadata.name === name);
-    if (writerOf(manifests, name) ?? (isListed && !plan.observed(SECRET, name)))
-      return { lacking: waiting(`the ${source}`) };
-    const remedy = "create it, or correct valuesFrom";
-    return { lacking: failed({ reason: "ConfigMissing", problem: `There is no ${source}`, remedy }, "Waiting") };
+    const [problem, remedy] = [`There is no ${sourceOf(entry)}`, "create it, or correct valuesFrom"];
+    return { lacking: failed({ reason: "ConfigMissing", problem, remedy }, "Waiting") };
   }
   // An editor ends a file's only line, which is no part of the value.
-  if (format !== "JSON") return { value: /^(.*)\r?\n$/.exec(text)?.[1] ?? text };
+  if (entry.format !== "JSON") return { value: /^(.*)\r?\n$/.exec(text)?.[1] ?? text };
   try {
     return { value: JSON.parse(text) as unknown };
   } catch {
     const remedy = "store JSON there, or remove format from valuesFrom";
-    return { lacking: failed({ reason: "ValueRefused", problem: `The ${source} is not JSON`, remedy }) };
+    return { lacking: failed({ reason: "ValueRefused", problem: `The ${sourceOf(entry)} is not JSON`, remedy }) };
   }
 }
+
+/** A key that one of `manifests` has yet to write is waited for. */
+export function readValue(plan: Plan, manifests: readonly Manifest[], entry: ValueFrom): Reading {
+  const { name, key } = entry.secretKeyRef;
+  if (plan.world.assumeReady) return { value: `<${sourceOf(entry)}>` };
+  const secret = plan.existing<Secret>(SECRET, name);
+  const isListed = manifests.some(({ kind, metadata }) => kind === SECRET.kind && metadata.name === name);
+  const isComing =
+    secretText(secret, key) === undefined && (writerOf(manifests, name) ?? (isListed && !plan.observed(SECRET, name)));
+  return isComing ? { lacking: waiting(`the ${sourceOf(entry)}`) } : valueIn(secret, entry);
+}
+
+export const valueRefused = (where: string, reason: string): Health =>
+  failed({
+    reason: "ValueRefused",
+    problem: `With the values from its Secrets, ${where} is refused (${reason})`,
+    remedy: "correct the Secret; to see the cause, write the value into a copy of the Claim and validate that",
+  });
 
 /** `check` is what the manifest as written has passed. It must pass again, or a Secret would be a way around the policy. */
 export function fillValues(
@@ -64,7 +79,7 @@ export function fillValues(
   return manifests.map(({ valuesFrom = [], ...given }) => {
     let manifest: Manifest = given;
     // All are read before any is judged, so that Crossplane fetches the Secrets in one round.
-    for (const [entry, reading] of valuesFrom.map((each) => [each, read(plan, manifests, each)] as const)) {
+    for (const [entry, reading] of valuesFrom.map((each) => [each, readValue(plan, manifests, each)] as const)) {
       if ("lacking" in reading) return { manifest: given, ...reading };
       manifest = (withField(manifest, stepsOf(entry.toFieldPath), reading.value) ?? manifest) as Manifest;
     }
@@ -75,8 +90,6 @@ export function fillValues(
       stepsOf(toFieldPath).every((step, index) => step === String(refusal.path[index])),
     );
     const where = at ? formatPath(refusal.path.slice(0, stepsOf(at.toFieldPath).length)) : "the manifest";
-    const problem = `With the values from its Secrets, ${where} is refused (${refusal.reason})`;
-    const remedy = "correct the Secret; to see the cause, write the value into a copy of the Claim and validate that";
-    return { manifest: given, lacking: failed({ reason: "ValueRefused", problem, remedy }) };
+    return { manifest: given, lacking: valueRefused(where, refusal.reason) };
   });
 }

@@ -90,13 +90,12 @@ export const claimReasons = {
     remedy: "Delete those that you no longer want to pay for. With `reclaimPolicy: Delete` they are deleted for you.",
   },
   ConfigMissing: {
-    meaning:
-      "A workload uses a ConfigMap or Secret that does not exist, or a manifest's `valuesFrom` a key that does not.",
+    meaning: "A workload uses a ConfigMap or Secret that does not exist, or a `valuesFrom` a key that does not.",
     remedy: "Create it, or list it in `manifests`. A workload can also mark the reference `optional`.",
   },
   ValueRefused: {
     meaning:
-      "A value that `valuesFrom` read is not JSON, or makes a manifest that is invalid or against the policy. The object stays as it was.",
+      "A value that `valuesFrom` read is not JSON, or makes a manifest or a workload that is invalid or against the policy. The manifest's object stays as it was. For a workload, the whole environment does.",
     remedy:
       "Correct the Secret. The message never shows a value: to see the cause, write it into a copy of the Claim and validate that.",
   },

@@ -1,6 +1,11 @@
 /** `forward`: keeps a local port open for every `localPort` in the environments' status. */
+import { isDeepStrictEqual } from "node:util";
 import { Fault, messageOf } from "../../api/fault.ts";
+import { readJson } from "../../api/json.ts";
+import { ENDPOINTS_ANNOTATION } from "../../api/labels.ts";
+import { endpointsSchema } from "../../api/status.ts";
 import { waitFor } from "../../async/wait.ts";
+import type { Service } from "../../kube/resources.ts";
 import { cannotRead, type Cluster, type Environment } from "../cluster/environments.ts";
 import { listEnvironments, named, namespaceOf, notFound } from "../cluster/environments.ts";
 import { withProject } from "../cluster/project-folder.ts";
@@ -17,28 +22,44 @@ export interface Route {
   readonly namespace: string;
   readonly workload: string;
   readonly port: number;
+  /** Its numbers come from a Secret, and are not shown. */
+  readonly isHidden?: true;
 }
 
-const describe = ({ workload, namespace, port }: Route): string => `${workload}.${namespace}:${port}`;
+const HIDDEN = "<as in its Secret>";
+const describe = ({ workload, namespace, port, isHidden }: Route): string =>
+  `${workload}.${namespace}${isHidden ? "" : `:${port}`}`;
+const localPortOf = ({ localPort, isHidden }: Route): string => (isHidden ? HIDDEN : String(localPort));
 
 /** The ports to forward, read from the status so that presets' ports count. The first to ask for a local port gets it. */
 export function routesOf(
   environments: readonly Environment[],
   claimed: readonly number[] = [],
+  services: readonly Service[] = [],
 ): { routes: Map<number, Route>; skipped: string[] } {
   const routes = new Map<number, Route>();
   const skipped: string[] = [];
+  const notes = new Map(services.map(({ metadata }) => [metadata.name, metadata.annotations?.[ENDPOINTS_ANNOTATION]]));
   for (const environment of environments) {
-    for (const { name: workload, endpoints = [] } of environment.status?.workloads ?? []) {
-      for (const { address, protocol, localPort } of endpoints) {
+    for (const { name: workload, endpoints } of environment.status?.workloads ?? []) {
+      const hidden = endpoints ? undefined : readJson(endpointsSchema, notes.get(workload));
+      for (const { address, protocol, localPort } of endpoints ?? hidden ?? []) {
         if (localPort === undefined) continue;
-        const holder = routes.get(localPort);
-        const skip = (why: string): number => skipped.push(`Not forwarding ${localPort} to ${address}: ${why}.`);
         const port = Number(address.split(":").at(-1));
+        const route: Route = {
+          localPort,
+          namespace: namespaceOf(environment),
+          workload,
+          port,
+          isHidden: hidden && true,
+        };
+        const holder = routes.get(localPort);
+        const skip = (why: string): number =>
+          skipped.push(`Not forwarding ${localPortOf(route)} to ${describe(route)}: ${why}.`);
         if (protocol !== "TCP") skip(`Kubernetes forwards no ${protocol}`);
         else if (claimed.includes(localPort)) skip("the process of a `kubectl devenv run` has that port");
         else if (holder) skip(`${describe(holder)} has that localPort too`);
-        else routes.set(localPort, { localPort, namespace: namespaceOf(environment), workload, port });
+        else routes.set(localPort, route);
       }
     }
   }
@@ -56,7 +77,7 @@ const LISTEN_ERRORS: Record<string, [why: string, remedy: string]> = {
 function cannotListen(route: Route, cause: unknown): Fault {
   const known = LISTEN_ERRORS[(cause as NodeJS.ErrnoException).code ?? ""];
   const [why, remedy] = known ?? [`cannot be opened (${messageOf(cause)})`, "choose another localPort"];
-  const problem = `Port ${route.localPort}, for ${describe(route)}, ${why}`;
+  const problem = `Port ${localPortOf(route)}, for ${describe(route)}, ${why}`;
   return new Fault({ reason: "LocalPortUnavailable", problem, remedy, cause });
 }
 
@@ -71,20 +92,20 @@ export class Listeners {
 
   /** Gives a fault for each port that could not be opened. The next call tries those again. */
   async update(routes: ReadonlyMap<number, Route>): Promise<Fault[]> {
-    for (const [localPort, { forward }] of this.#open) {
+    for (const [localPort, { current, forward }] of this.#open) {
       if (routes.has(localPort)) continue;
       forward.close();
       this.#open.delete(localPort);
-      this.tell(`No longer forwarding 127.0.0.1:${localPort}`);
+      this.tell(`No longer forwarding 127.0.0.1:${localPortOf(current.route)}`);
     }
     const faults: Fault[] = [];
     for (const [localPort, route] of routes) {
       const open = this.#open.get(localPort);
-      if (open && describe(open.current.route) === describe(route)) continue;
+      if (open && isDeepStrictEqual(open.current.route, route)) continue;
       try {
         const current = Object.assign(open?.current ?? {}, { route });
         if (!open) this.#open.set(localPort, { current, forward: await this.listen(() => current.route) });
-        this.tell(`Forwarding from 127.0.0.1:${localPort} -> ${describe(route)}`);
+        this.tell(`Forwarding from 127.0.0.1:${localPortOf(route)} -> ${describe(route)}`);
       } catch (cause) {
         faults.push(cannotListen(route, cause));
       }
@@ -141,7 +162,7 @@ export async function keepForwarding(
   try {
     for (let first = isAlone; !signal.aborted; first = false) {
       const claimed = claimedPorts();
-      const { routes, skipped } = routesOf(named(all, name), claimed);
+      const { routes, skipped } = routesOf(named(all, name), claimed, await services.cached());
       const image = relayImageOf(all);
       if (image && routes.size > 0) relay ??= startRelay(cluster, image);
       const faults = await listeners.update(routes);

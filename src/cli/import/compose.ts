@@ -1,7 +1,6 @@
 /** Pure: a Compose project as a Claim's workloads and manifests. */
-import { Fault } from "../../api/fault.ts";
 import type { Build } from "../../api/workload.ts";
-import { entriesOf, isRecord, sortedSet } from "../../compose/objects.ts";
+import { entriesOf, sortedSet } from "../../compose/objects.ts";
 import { buildsOf } from "./build.ts";
 import { probeOf, pullPolicyOf, reportOthers, resourcesOf, seconds, securityOf } from "./container.ts";
 import { type Draft, filled, listed, type Note, Notes, type Workload } from "./draft.ts";
@@ -10,14 +9,10 @@ import { type ComposeInput, type Service, serviceSchema } from "./model.ts";
 import { Mounts, replicasOf } from "./mounts.ts";
 import { Names } from "./names.ts";
 import { mentions, nameServices, type Naming, portsOf } from "./network.ts";
-import { Values, variableNamesIn, variablesIn } from "./values.ts";
+import { Values, variablesIn } from "./values.ts";
+import { Variables, withFieldsInSecret } from "./variables.ts";
 
 export const DATA_SCOPE = "data";
-
-/** The fields that no Secret can stand in for. */
-const SHOWN = ["image", "ports", "volumes", "user", "working_dir", "container_name", "hostname", "networks", "deploy"];
-
-const SECRET_NAME = /(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|CREDENTIALS?|APIKEY|(^|_)(KEY|PASS))$/i;
 
 /** What to do without a field that has no translation, where there is a better way than a manifest. */
 const INSTEAD: Record<string, string> = {
@@ -52,27 +47,6 @@ function reportUntranslated(service: Service, note: Note): void {
   }
 }
 
-/** An image's tag or a port has to be in the Claim. A value that may be a secret must not get there with it. */
-function checkShownFields(key: string, template: Record<string, unknown> = {}, note: Note): void {
-  const { build } = template;
-  const fields = new Map(SHOWN.map((field) => [field, template[field]]));
-  fields.set("build", isRecord(build) ? [build.context, build.dockerfile, build.target] : build);
-  for (const [field, value] of fields) {
-    const names = variableNamesIn(JSON.stringify(value ?? ""));
-    // In a mount, the likes of SSH_KEY is the path of a file.
-    const secret = field !== "volumes" && names.find((name) => SECRET_NAME.test(name));
-    if (secret) {
-      const problem = `${key} has \${${secret}} in ${field}, which no Secret can hold, so the Claim would show it`;
-      throw new Fault({
-        reason: "InvalidFile",
-        problem,
-        remedy: "take it out, or rename the variable if it is no secret",
-      });
-    }
-    if (names.length > 0) note(`${field} has a variable, whose present value the Claim may show`);
-  }
-}
-
 interface Context {
   readonly input: ComposeInput;
   readonly services: ReadonlyMap<string, Service>;
@@ -80,6 +54,9 @@ interface Context {
   /** The services that another waits to complete. */
   readonly jobs: ReadonlySet<string>;
   readonly builds: ReadonlyMap<string, Build>;
+  /** The service that each build is written in. */
+  readonly builders: ReadonlyMap<Build | undefined, string>;
+  readonly variables: Variables;
   readonly files: Files;
   readonly mounts: Mounts;
   readonly localPorts: Names;
@@ -168,9 +145,9 @@ function workloadOf(key: string, service: Service, context: Context, note: Note)
     ...{ volumes, volumeMounts },
   };
   reportUntranslated(service, note);
-  checkShownFields(key, template, note);
   reportLostNames(service, context, note);
-  return workload;
+  const builder = service.build ? key : context.builders.get(context.builds.get(key));
+  return withFieldsInSecret(workload, context.variables.fieldsOf(key, service, builder), files);
 }
 
 function reportProject({ project, template }: ComposeInput, notes: Notes): void {
@@ -201,7 +178,8 @@ export function translateCompose(input: ComposeInput, folder: string): Draft {
   const awaited = [...services.values()].flatMap(({ depends_on = {} }) => Object.entries(depends_on));
   const jobs = new Set(awaited.flatMap(([key, { condition }]) => (condition.includes("completed") ? key : [])));
   const files = new Files();
-  const mounts = new Mounts(input, services.values(), files, folder);
+  const variables = new Variables(input);
+  const mounts = new Mounts(input, services, { files, variables, folder });
   const builds = buildsOf(services, input.template, { folder, files, notes });
   const context = {
     input,
@@ -209,6 +187,8 @@ export function translateCompose(input: ComposeInput, folder: string): Draft {
     naming: nameServices(services),
     jobs,
     builds,
+    builders: new Map([...builds].flatMap(([key, build]) => (services.get(key)?.build ? [[build, key]] : []))),
+    variables,
     files,
     mounts,
     localPorts: new Names(),
@@ -218,6 +198,6 @@ export function translateCompose(input: ComposeInput, folder: string): Draft {
     name: input.project.name,
     spec: { workloads: listed(workloads), manifests: listed([...mounts.volumeClaims, ...files.configMaps]) },
     secrets: files.secrets,
-    notes: notes.lines(),
+    notes: notes.lines(variables.mask),
   };
 }

@@ -24,7 +24,7 @@ export function probeOf(service: Service, template: unknown, values: Values, not
   const [form, ...words] = test;
   if (disable || form === undefined || form === "NONE") return undefined;
   const written = isRecord(template) ? template.test : undefined;
-  // The Claim shows these anyway.
+  // These are no secret from the pod's readers, and an image may have no shell to fill them in.
   const ports = service.ports?.map(({ target }) => String(target));
   const shown = publicWords(words, Array.isArray(written) ? written.slice(1) : [written], ports);
 

@@ -13,7 +13,7 @@ export interface Draft {
   readonly notes: readonly string[];
 }
 
-/** Says what is not translated as it was, and what to do. The text never holds the value of a variable. */
+/** Says what is not translated as it was, and what to do. */
 export type Note = (text: string) => void;
 
 /** Collects notes. One that applies to several services or nodes is given once. */
@@ -24,8 +24,8 @@ export class Notes {
     return (text) => void this.subjects.set(text, (this.subjects.get(text) ?? new Set<string>()).add(subject));
   }
 
-  lines(): string[] {
-    return [...this.subjects].map(([text, subjects]) => `${[...subjects].join(", ")}: ${text}.`);
+  lines(mask = (text: string): string => text): string[] {
+    return [...this.subjects].map(([text, subjects]) => `${[...subjects].join(", ")}: ${mask(text)}.`);
   }
 }
 

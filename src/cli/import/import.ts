@@ -60,11 +60,11 @@ export async function importProject(given: readonly string[], options: ImportOpt
   const parts = Object.assign({}, ...drafts.map((draft) => draft.spec)) as Spec;
   // `node add` makes this Secret.
   const spec = { ssh: parts.nodes && { secretName: `${name}-ssh` }, ...parts };
-  const secrets = new Map(drafts.flatMap((draft) => [...draft.secrets]));
+  const secrets = drafts.flatMap((draft) => secretsOf(draft.secrets));
   for (const note of drafts.flatMap(({ notes }) => notes)) say(printable(note));
 
-  await writeClaim({ metadata: { name }, spec, secrets: secretsOf(secrets) }, options);
-  const mistakes = mistakesIn(name, spec).map(({ message }) => message);
+  await writeClaim({ metadata: { name }, spec, secrets }, options);
+  const mistakes = mistakesIn(name, spec, secrets).map(({ message }) => message);
   if (mistakes.length > 0)
     throw new Error(["The Claim needs changes before it can be applied:", ...mistakes].join("\n"));
 }

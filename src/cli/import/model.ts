@@ -121,6 +121,8 @@ export interface ComposeInput {
   readonly disk: ReadonlyMap<string, OnDisk>;
   /** By service. */
   readonly dockerfiles: ReadonlyMap<string, string>;
-  /** The values of the variables that `secrets` and `configs` name. */
+  /** It was given as Compose's output, so it has no variables. */
+  readonly isResolved?: boolean;
+  /** The variables of `secrets`, `configs` and the fields in variables.ts. Null if unset, and absent if unknown. */
   readonly variables: Readonly<Record<string, string | null>>;
 }

@@ -1,7 +1,7 @@
 /** Pure: what a service mounts, as a workload's volumes. */
-import { basename, posix, relative } from "node:path";
+import { basename, posix, relative, sep } from "node:path";
 import type { Manifest } from "../../api/environment.ts";
-import { storageName } from "../../api/names.ts";
+import { digest, storageName } from "../../api/names.ts";
 import { VOLUME_CLAIM } from "../../compose/objects.ts";
 import { quantityOf, reportOthers } from "./container.ts";
 import { isInImage, within } from "./dockerfile.ts";
@@ -10,6 +10,7 @@ import type { Files, Held, VolumeSource } from "./files.ts";
 import type { ComposeInput, FileSource, LocalFile, Mount, OnDisk, Service } from "./model.ts";
 import { Names, toLabel } from "./names.ts";
 import { isPublic } from "./values.ts";
+import type { Variables } from "./variables.ts";
 
 /** Files that only keep an empty folder in Git. */
 const PLACEHOLDER = /^\.(gitkeep|keep|gitignore)$/;
@@ -55,15 +56,23 @@ export class Mounts {
   private readonly claims = new Map<string, string>();
   /** By each mount's id: how many pods have it, and whether any writes to it. */
   private readonly uses = new Map<string, { pods: number; isWritten: boolean }>();
+  private readonly files: Files;
+  private readonly variables: Variables;
 
   constructor(
     private readonly input: ComposeInput,
-    services: Iterable<Service>,
-    private readonly files: Files,
-    folder: string,
+    services: ReadonlyMap<string, Service>,
+    { files, variables, folder }: { readonly files: Files; readonly variables: Variables; readonly folder: string },
   ) {
-    for (const service of services) {
+    [this.files, this.variables] = [files, variables];
+    // The paths that the files themselves give. Nothing is named after one that comes from a variable.
+    const written = new Set<string>();
+    for (const [key, service] of services) {
       const { volumes = [] } = service;
+      for (const { source = "" } of volumes) {
+        const steps = relative(folder, source).split(sep);
+        if (steps.every((step) => step === ".." || variables.isWritten(key, step))) written.add(source);
+      }
       for (const id of new Set(volumes.filter(({ source }) => source).map(idOf))) {
         const { pods, isWritten } = this.uses.get(id) ?? { pods: 0, isWritten: false };
         const writes = volumes.some((mount) => idOf(mount) === id && !mount.read_only);
@@ -72,7 +81,8 @@ export class Mounts {
     }
     for (const id of [...this.uses.keys()].sort()) {
       const [type, source = ""] = id.split(/:(.*)/s);
-      const wanted = type === "bind" ? `${toLabel(relative(folder, source))}-folder` : toLabel(source);
+      const path = relative(folder, source);
+      const wanted = type === "bind" ? `${toLabel(written.has(source) ? path : digest(path))}-folder` : toLabel(source);
       this.claims.set(id, this.claimNames.take(wanted));
     }
   }
@@ -167,9 +177,10 @@ export class Mounts {
 
   private bind(mount: Mount, subject: Subject): Mounted | undefined {
     const { source = "", target, read_only } = mount;
-    const { note } = subject;
+    const { key, note } = subject;
     const found = this.input.disk.get(source) ?? { kind: "missing" };
-    const name = basename(source);
+    const name =
+      [basename(source), posix.basename(target)].find((each) => this.variables.isWritten(key, each)) ?? "mounted";
     if (found.kind === "outside") {
       return void note(`${target} is left out, because it comes from outside the project. Copy it in, or use hostPath`);
     }

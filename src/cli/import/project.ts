@@ -13,6 +13,7 @@ import { findCompose } from "../tools/tools.ts";
 import { lookAt, workspaceOf } from "./disk.ts";
 import { type ComposeInput, type OnDisk, type Project, projectSchema, type Template, templateSchema } from "./model.ts";
 import { variablesIn } from "./values.ts";
+import { variablesOfFields } from "./variables.ts";
 
 const USUAL_FILES = ["compose", "docker-compose", "compose.override", "docker-compose.override"].flatMap((stem) =>
   [".yaml", ".yml"].map((extension) => stem + extension),
@@ -119,7 +120,7 @@ function disguised({ services }: Project): Record<string, string> {
 export async function projectOnStandardInput(): Promise<ComposeInput> {
   const project = parseProject(await readText(process.stdin, "stdin"));
   const variables = Object.fromEntries(variablesNamedIn(project).map((name) => [name, process.env[name] ?? null]));
-  return { project, variables, order: new Map(), ...(await onDisk(".", project)) };
+  return { project, variables, isResolved: true, order: new Map(), ...(await onDisk(".", project)) };
 }
 
 /** The project of these files, or with none, the one that Compose finds in `folder`. */
@@ -155,14 +156,17 @@ export async function readProject(
     .catch(() => undefined);
 
   // Compose prints these only as a service's variables, so it is asked about a project that has nothing else.
-  const environment = variablesNamedIn(project);
+  const environment = [...new Set([...variablesNamedIn(project), ...variablesOfFields(template)])];
   const asking = JSON.stringify({ name: "variables", services: { all: { image: "none", environment } } });
   const answer =
     environment.length > 0 ? parseProject((await config(["--file=-"], [], { input: asking })).stdout) : undefined;
+  // An included file has a `.env` of its own, which may set what is unset here.
+  const mayInclude = documents.length === 0 || documents.some(({ value }) => value.include);
+  const known = Object.entries(answer?.services.all?.environment ?? {}).filter(([, value]) => value || !mayInclude);
   return {
     project,
     template,
-    variables: answer?.services.all?.environment ?? {},
+    variables: Object.fromEntries(known),
     order: orderIn(documents),
     ...(await onDisk(cwd, project, template)),
   };

@@ -4,9 +4,12 @@ import { lstatSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { API_VERSION, CLAIM_KIND, COMPOSITE_KIND } from "../../api/environment.ts";
 import { Fault, messageOf } from "../../api/fault.ts";
+import type { ValueFrom } from "../../api/values-from.ts";
 import { admit } from "../../compose/admit.ts";
 import { describeRefusal } from "../../compose/checks/refusal.ts";
 import { SECRET } from "../../compose/objects.ts";
+import { type Reading, valueIn } from "../../compose/values.ts";
+import { maskingValues, withValues } from "../../compose/workloads/values.ts";
 import type { Key } from "../../kube/client.ts";
 import type { Secret } from "../../kube/resources.ts";
 import { report, say, toYaml } from "../output.ts";
@@ -50,14 +53,23 @@ async function writeAll(outputs: readonly Output[], yes: boolean): Promise<void>
   }
 }
 
+/** The spec as the function will see it, as far as these Secrets have the values of its workloads. */
+export function filledFrom(secrets: readonly Secret[], spec: Spec): Spec {
+  const byName = new Map(secrets.map((secret) => [secret.metadata.name, secret]));
+  const read = (entry: ValueFrom): Reading => valueIn(byName.get(entry.secretKeyRef.name), entry);
+  return { ...spec, workloads: spec.workloads && withValues(spec.workloads, read).workloads };
+}
+
 /** What the function would refuse, such as a package with no registry. */
-export function mistakesIn(name: string, spec: Spec): Fault[] {
+export function mistakesIn(name: string, given: Spec, secrets: readonly Secret[]): Fault[] {
+  const spec = filledFrom(secrets, given);
+  const mask = maskingValues(spec.workloads ?? []);
   const written = { ...(JSON.parse(JSON.stringify(spec)) as object), claimRef: { name, namespace: "default" } };
   const { refusals } = admit(
     { apiVersion: API_VERSION, kind: COMPOSITE_KIND, metadata: { name }, spec: written },
     undefined,
   );
-  return refusals.map((refusal) => new Fault({ ...refusal, problem: describeRefusal(refusal) }));
+  return refusals.map((refusal) => new Fault({ ...refusal, problem: mask(describeRefusal(refusal)) }));
 }
 
 export const secretsOf = (secrets: Draft["secrets"]): Secret[] =>

@@ -59,6 +59,11 @@ export class Services {
     return all.map((service) => ({ service, pod: endpointOf(service, slices)?.pod }));
   }
 
+  async cached(): Promise<Service[]> {
+    await this.#services.synced;
+    return this.#services.list();
+  }
+
   /**
    * Through the relay, since a port-forward cannot pass on a half-close. A port-forward of its own still serves when
    * there is no relay, or that cannot reach the pod: it may listen only on loopback, or be behind a NetworkPolicy.

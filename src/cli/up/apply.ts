@@ -7,6 +7,7 @@ import { hasCode, type Key, type Kube } from "../../kube/client.ts";
 import { NAMESPACES, type Secret, SECRETS } from "../../kube/resources.ts";
 import { CLAIMS, unlessForbidden, type WrittenSpec } from "../cluster/environments.ts";
 import type { Spec } from "../import/draft.ts";
+import { filledFrom } from "../import/write.ts";
 import { PROJECT_LABEL } from "./record.ts";
 import type { Project } from "./source.ts";
 
@@ -68,10 +69,11 @@ export const hostsIn = ({ ssh, nodes }: Spec): WrittenSpec => ({ ssh, nodes });
 export function withJobsFollowingFiles(
   spec: Spec,
   secretVersions: ReadonlyMap<string, unknown>,
-  isClaim = false,
+  { isClaim = false, secrets = [] }: Partial<Pick<Project, "isClaim" | "secrets">> = {},
 ): Spec {
-  const workloads = spec.workloads?.map((workload) => {
-    const { restartPolicy = "Always", volumes = [], envFrom = [], podAnnotations = {} } = workload;
+  const filled = filledFrom(secrets, spec).workloads;
+  const workloads = spec.workloads?.map((workload, at) => {
+    const { restartPolicy = "Always", volumes = [], envFrom = [], podAnnotations = {} } = filled?.[at] ?? workload;
     if (restartPolicy === "Always" || (isClaim && !(INPUTS_ANNOTATION in podAnnotations))) return workload;
     const names = [
       ...volumes.map(({ configMap, secret }) => configMap?.name ?? secret?.secretName),
@@ -88,7 +90,7 @@ export function withJobsFollowingFiles(
 /** Applies all but the hosts, and gives the revision to wait for. */
 export async function applyClaim(kube: Kube, { metadata, secrets, isClaim }: Project, wanted: Spec): Promise<string> {
   const versions = new Map(await applySecrets(kube, metadata, secrets));
-  const { ssh, nodes, ...spec } = withJobsFollowingFiles(wanted, versions, isClaim);
+  const { ssh, nodes, ...spec } = withJobsFollowingFiles(wanted, versions, { isClaim, secrets });
   // Crossplane does not watch Secrets, so a change to one must change the Claim too.
   const revision = digest([wanted, [...versions]]);
   const annotations = { ...metadata.annotations, [REVISION_ANNOTATION]: revision };

@@ -3,12 +3,13 @@ import { messageOf } from "../../api/fault.ts";
 import { SPEC_CONDITION } from "../../compose/report.ts";
 import { conditionOf, NODES } from "../../kube/resources.ts";
 import { CLAIMS, type Cluster, type Environment, unlessForbidden } from "../cluster/environments.ts";
+import { listed } from "../import/draft.ts";
 import { secretsOf } from "../node/entry.ts";
 import { say } from "../output.ts";
 import { applyClaim, applySecrets, hostsIn, pruneSecrets } from "./apply.ts";
 import type { UpOptions } from "./commands.ts";
 import { awaitJoins, restoreHosts, scopesStayingHome } from "./hosts.ts";
-import { recipeOf, requireSecretsOutside } from "./images/build.ts";
+import { recipesOf, requireSecretsOutside } from "./images/build.ts";
 import type { Images } from "./images/images.ts";
 import { architecturesOf, scopeOf, withDataOnAnyHost } from "./scopes.ts";
 import type { Project } from "./source.ts";
@@ -38,16 +39,21 @@ async function buildAndApply(cluster: Cluster, project: Project, images: Images,
   const spec = project.isClaim
     ? project.spec
     : withDataOnAnyHost(project.spec, own, await scopesStayingHome(cluster, project.spec, all));
+  const recipes = recipesOf(project);
   const wanted = (spec.workloads ?? []).flatMap((workload) => {
     const architectures = architecturesOf(scopeOf(workload), spec, own, all);
-    return workload.build ? { workload: workload.name, recipe: recipeOf(project, workload.build), architectures } : [];
+    const recipe = recipes.get(workload.name);
+    return recipe ? { workload: workload.name, recipe, architectures } : [];
   });
   for (const { recipe } of wanted) requireSecretsOutside(project, recipe);
   const built = await images.provide(wanted);
   const workloads = spec.workloads?.map((workload) => {
     const image = built.get(workload.name);
+    if (!image) return workload;
     // A digest never changes, and with `Never` no node would fetch it.
-    return image ? { ...workload, image, imagePullPolicy: "IfNotPresent" as const } : workload;
+    const fields = { image, imagePullPolicy: "IfNotPresent" as const };
+    const valuesFrom = listed(workload.valuesFrom?.filter(({ toFieldPath }) => !(toFieldPath in fields)));
+    return { ...workload, ...fields, valuesFrom };
   });
   return applyClaim(kube, project, { ...spec, workloads });
 }

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { environmentSpecSchema } from "../../api/environment.ts";
+import { secretOfField } from "../../api/values-from.ts";
 import { isRecord } from "../../compose/objects.ts";
 import { findEnvironment, unlessForbidden } from "../cluster/environments.ts";
 import { withProject } from "../cluster/project-folder.ts";
@@ -33,7 +34,9 @@ export function writtenSpec(stored: unknown): Spec {
   const spec = asWritten(stored, z.toJSONSchema(environmentSpecSchema, { io: "input" }) as Shape) as Spec;
   // What `up` built is in this cluster alone.
   const workloads = spec.workloads?.map((each) =>
-    each.build && each.image?.includes("@") ? { ...each, image: undefined, imagePullPolicy: undefined } : each,
+    (each.build ?? secretOfField(each, "build")) && each.image?.includes("@")
+      ? { ...each, image: undefined, imagePullPolicy: undefined }
+      : each,
   );
   return { ...spec, workloads, namespace: undefined };
 }

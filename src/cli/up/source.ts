@@ -91,11 +91,12 @@ async function fromCompose(files: string[], options: UpOptions): Promise<Project
   const input = await readProject(folder, files, options);
   const draft = translateCompose(input, folder);
   const name = toLabel(input.project.name);
-  refuse(mistakesIn(name, draft.spec));
+  const secrets = secretsOf(draft.secrets);
+  refuse(mistakesIn(name, draft.spec, secrets));
   const mounted = [...input.disk].flatMap(([path, found]) => ("files" in found ? path : []));
   return {
     metadata: { name, namespace: options.namespace ?? name },
-    ...{ spec: draft.spec, secrets: secretsOf(draft.secrets), notes: draft.notes, isClaim: false, folder },
+    ...{ spec: draft.spec, secrets, notes: draft.notes, isClaim: false, folder },
     secretFiles: [join(folder, secretsFileOf(CLAIM_FILE))].filter(existsSync),
     hasOwnNamespace: options.namespace !== undefined,
     paths: [...files, ...envFilesOf(input.template), ...mounted].map((path) => resolve(path)),

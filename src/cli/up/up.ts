@@ -16,7 +16,7 @@ import { provideCluster } from "./cluster.ts";
 import type { UpOptions } from "./commands.ts";
 import { applyHosts, deploy, finish } from "./deploy.ts";
 import { addHosts } from "./hosts.ts";
-import { recipeOf } from "./images/build.ts";
+import { recipesOf } from "./images/build.ts";
 import { Images } from "./images/images.ts";
 import { type Project, readSource } from "./source.ts";
 
@@ -57,8 +57,7 @@ async function watchAndDeploy(cluster: Cluster, first: Project, images: Images, 
       tellNotes(next, project);
       // The Claim keeps the name and the namespace that it started with.
       project = { ...next, metadata: { ...next.metadata, name: first.metadata.name, namespace: cluster.namespace } };
-      const recipes = (project.spec.workloads ?? []).flatMap(({ build }) => (build ? recipeOf(project, build) : []));
-      await changes.follow(project.folder, project.paths, recipes);
+      await changes.follow(project.folder, project.paths, [...recipesOf(project).values()]);
       await applyHosts(cluster, project, options);
     } catch (error) {
       changes.isSourceStale = true;

@@ -7,7 +7,7 @@ import { notValid, under } from "../kubernetes/rule.ts";
 import { isRecord, qualifiedKind } from "../objects.ts";
 import { stepsOf, withField } from "../values.ts";
 import type { PodSpec } from "../workloads/pod.ts";
-import { checkPod, type PodRules } from "./pods.ts";
+import { checkPod, checkValueSources, type PodRules } from "./pods.ts";
 import { forbidden, invalid, invalidField, reservedKeys, type Refusal } from "./refusal.ts";
 
 function* mapsIn(value: unknown, path: FieldPath): Iterable<[Record<string, unknown>, FieldPath]> {
@@ -48,20 +48,16 @@ const withScopeAdvice = (refusal: Refusal): Refusal =>
     ? { ...refusal, remedy: "remove it, since only workloads have a scope; status.scopes has what places other pods" }
     : refusal;
 
-function* checkValuesFrom(manifest: Manifest, { sshSecrets }: PodRules): Iterable<Refusal> {
-  for (const [index, { toFieldPath, secretKeyRef }] of (manifest.valuesFrom ?? []).entries()) {
-    const path = ["valuesFrom", index];
-    if (sshSecrets.has(secretKeyRef.name)) {
-      const problem = `refers to the Secret ${secretKeyRef.name}, which logs in to the hosts`;
-      yield { reason: "SshSecretExposed", path, problem, remedy: "keep the value in a Secret of its own" };
-    }
+function* checkValuesFrom(manifest: Manifest, rules: PodRules): Iterable<Refusal> {
+  yield* checkValueSources(manifest.valuesFrom, rules);
+  for (const [index, { toFieldPath }] of (manifest.valuesFrom ?? []).entries()) {
     const steps = stepsOf(toFieldPath);
     const [top = "", field, key = ""] = steps;
     const isOpen =
       top === "metadata"
         ? field === "annotations" && steps.length === 3 && reservedKeys(field, [key]).length === 0
         : !["apiVersion", "kind", "valuesFrom"].includes(top);
-    const at = [...path, "toFieldPath"];
+    const at = ["valuesFrom", index, "toFieldPath"];
     if (!isOpen)
       yield invalidField(at, "names a field that cannot come from a Secret", "write that value in the manifest");
     else if (withField(manifest, steps, "") === undefined) {

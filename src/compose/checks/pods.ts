@@ -1,4 +1,5 @@
 import type { Policy } from "../../api/policy.ts";
+import type { ValueFrom } from "../../api/values-from.ts";
 import { configReferences, containersOf, type PodContainer, type PodSpec } from "../workloads/pod.ts";
 import { forbidden, type Refusal } from "./refusal.ts";
 
@@ -41,5 +42,15 @@ export function* checkPod(pod: PodSpec, { policy, sshSecrets }: PodRules): Itera
   }
   if (!allowTolerations && (pod.tolerations?.length || pod.nodeName)) {
     yield forbidden([], "sets tolerations or names its node", "workloads.allowTolerations");
+  }
+}
+
+/** Whoever can read an object can read what its `valuesFrom` put there. */
+export function* checkValueSources(valuesFrom: readonly ValueFrom[] = [], { sshSecrets }: PodRules): Iterable<Refusal> {
+  for (const [index, { secretKeyRef }] of valuesFrom.entries()) {
+    if (!sshSecrets.has(secretKeyRef.name)) continue;
+    const problem = `refers to the Secret ${secretKeyRef.name}, which logs in to the hosts`;
+    const remedy = "keep the value in a Secret of its own";
+    yield { reason: "SshSecretExposed", path: ["valuesFrom", index], problem, remedy };
   }
 }

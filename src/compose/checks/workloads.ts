@@ -1,13 +1,14 @@
 import { ENGINE_SCOPE, type Manifest } from "../../api/environment.ts";
 import { VOLUME_CHECK } from "../../api/names.ts";
 import { likelyName } from "../../api/validate.ts";
+import { writerOf } from "../managed.ts";
 import { isMeantBy, manifestKey } from "../manifests.ts";
-import { repeats } from "../objects.ts";
+import { repeats, SECRET } from "../objects.ts";
 import { writtenVolumes } from "../volumes/writers.ts";
 import { containersOf, podOf, portName, PROBES, type PodSpec } from "../workloads/pod.ts";
 import { isJob, type Workload } from "../workloads/preset.ts";
 import { autoscales } from "../workloads/runner.ts";
-import { checkPod, type PodRules } from "./pods.ts";
+import { checkPod, checkValueSources, type PodRules } from "./pods.ts";
 import { checkEach, forbidden, invalidField, reservedKeys, type Refusal } from "./refusal.ts";
 
 interface WorkloadRules extends PodRules {
@@ -82,6 +83,19 @@ function* checkProbes(pod: PodSpec): Iterable<Refusal> {
   }
 }
 
+/** Nothing is applied until a workload has its values, so a Secret that the Claim makes would never come. */
+function* checkValuesFrom({ valuesFrom = [] }: Workload, rules: WorkloadRules): Iterable<Refusal> {
+  const { manifests } = rules;
+  yield* checkValueSources(valuesFrom, rules);
+  for (const [index, { secretKeyRef }] of valuesFrom.entries()) {
+    const { name } = secretKeyRef;
+    const isListed = manifests.some(({ kind, metadata }) => kind === SECRET.kind && metadata.name === name);
+    if (!isListed && !writerOf(manifests, name)) continue;
+    const problem = `refers to the Secret ${name}, which a manifest makes`;
+    yield invalidField(["valuesFrom", index], problem, "apply that Secret beside the Claim, or use env");
+  }
+}
+
 function* checkWorkload(workload: Workload, names: ReadonlySet<string>, rules: WorkloadRules): Iterable<Refusal> {
   const { preset, scope, replicas, podLabels = {}, nodeSelector = {} } = workload;
   if (preset !== undefined && !rules.presets.includes(preset)) {
@@ -89,6 +103,7 @@ function* checkWorkload(workload: Workload, names: ReadonlySet<string>, rules: W
     yield { reason: "UnknownPreset", path: ["preset"], problem: `names ${preset}, which is not a preset`, remedy };
   }
   yield* checkDependencies(workload, names, rules.manifests);
+  yield* checkValuesFrom(workload, rules);
   const pod = podOf(workload);
   yield* checkShape(workload, pod);
   yield* checkService(workload);

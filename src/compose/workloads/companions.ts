@@ -1,6 +1,9 @@
-import { CREDENTIALS_LABEL, CREDENTIALS_TEMPLATE_ANNOTATION, ENVIRONMENT_LABEL } from "../../api/labels.ts";
+import { CREDENTIALS_LABEL, CREDENTIALS_TEMPLATE_ANNOTATION } from "../../api/labels.ts";
+import { ENDPOINTS_ANNOTATION, ENVIRONMENT_LABEL } from "../../api/labels.ts";
 import { credentialsName, marksName, storageName, WORKLOAD_LABEL } from "../../api/names.ts";
 import { withPassword } from "../../api/presets.ts";
+import type { WorkloadStatus } from "../../api/status.ts";
+import { secretOfField } from "../../api/values-from.ts";
 import { secretText, type Secret, type Service } from "../../kube/resources.ts";
 import { CONFIG_MAP, DEPLOYMENT, keyFor, SECRET, SERVICE, VOLUME_CLAIM, type KubeObject } from "../objects.ts";
 import { isLasting, type Plan } from "../plan.ts";
@@ -26,8 +29,17 @@ export function keysOf(workload: Workload): string[] {
   ];
 }
 
+export const endpointsOf = (plan: Plan, { name, ports }: Workload): WorkloadStatus["endpoints"] =>
+  ports?.map(({ port, protocol, localPort }) => ({
+    address: `${name}.${plan.namespace}:${port}`,
+    protocol,
+    localPort,
+  }));
+
 /** The Service of the workload's name, or of one of its aliases, which is never exposed outside the cluster. */
-function serviceOf(plan: Plan, { name, ports = [], service }: Workload, alias?: string): KubeObject {
+function serviceOf(plan: Plan, workload: Workload, alias?: string): KubeObject {
+  const { name, ports = [], service } = workload;
+  const endpoints = alias === undefined && secretOfField(workload, "ports") && endpointsOf(plan, workload);
   const headless = ports.length === 0 || service?.clusterIP === "None";
   const servicePorts = ports.map((entry) => {
     const { port, targetPort = port, protocol, appProtocol } = entry;
@@ -36,7 +48,10 @@ function serviceOf(plan: Plan, { name, ports = [], service }: Workload, alias?: 
   const type = alias === undefined && service ? service.type : "ClusterIP";
   const object = {
     ...SERVICE,
-    metadata: plan.metadata(alias ?? name, { [WORKLOAD_LABEL]: name }),
+    metadata: {
+      ...plan.metadata(alias ?? name, { [WORKLOAD_LABEL]: name }),
+      ...(endpoints && { annotations: { [ENDPOINTS_ANNOTATION]: JSON.stringify(endpoints) } }),
+    },
     spec: {
       selector: selectorOf(plan, name),
       ...(headless ? { clusterIP: "None" } : { type }),

@@ -60,7 +60,7 @@ function withProbePorts(container: PodContainer, ports: readonly WorkloadPort[] 
 /** The pod as its author describes it, before it is placed. */
 export function podOf(workload: Workload): PodSpec {
   const { name, aliases, preset, build, scope, replicas, dependsOn, startsAfter, ...described } = workload;
-  const { credentials, origin, service, podLabels, podAnnotations, portableData, ...rest } = described;
+  const { credentials, origin, service, podLabels, podAnnotations, portableData, valuesFrom, ...rest } = described;
   const { ports, volumes, initContainers = [], sidecars = [], podSecurityContext, restartPolicy, ...fields } = rest;
   const { imagePullSecrets, serviceAccountName, nodeSelector, tolerations, terminationGracePeriodSeconds, ...main } =
     fields;

@@ -1,6 +1,7 @@
 import { portSchema } from "../../api/node-settings.ts";
 import { defaultPresets, type Policy } from "../../api/policy.ts";
 import type { Preset, ServerName } from "../../api/presets.ts";
+import { secretOfField } from "../../api/values-from.ts";
 import type { WorkloadPort, WorkloadSpec } from "../../api/workload.ts";
 import { expand, isSet, referencesIn, startsServer, valuesOf, type Env } from "../presets/command-line.ts";
 import { nats } from "../presets/nats.ts";
@@ -89,10 +90,15 @@ function withPort(workload: WorkloadSpec, { spec, preset }: Origin, usual: numbe
   return { ...workload, ports, readinessProbe };
 }
 
+/** No registry has these names. `render` shows the first, and with the second a workload fails and says what to do. */
+function placeholderImage(spec: WorkloadSpec): string | undefined {
+  if (secretOfField(spec, "image")) return `in-secret.invalid/${spec.name}`;
+  return (spec.build ?? secretOfField(spec, "build")) ? `not-built.invalid/${spec.name}` : undefined;
+}
+
 export function applyPreset(spec: WorkloadSpec, presets: ReadonlyMap<string, Preset>): Workload {
   const preset = spec.preset === undefined ? undefined : presets.get(spec.preset);
-  // No registry has this name, so the workload fails and says what to do.
-  if (!preset) return spec.build && !spec.image ? { ...spec, image: `not-built.invalid/${spec.name}` } : spec;
+  if (!preset) return { ...spec, image: spec.image ?? placeholderImage(spec) };
   const server = SERVERS.get(preset.server ?? spec.preset ?? "");
   const origin = { spec, preset, server };
   let workload = merge(origin);

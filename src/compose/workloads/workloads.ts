@@ -1,5 +1,6 @@
 import { credentialsName } from "../../api/names.ts";
 import { isReady, type ItemStatus, type WorkloadStatus } from "../../api/status.ts";
+import { secretOfField } from "../../api/values-from.ts";
 import { conditionOf } from "../../kube/resources.ts";
 import type { Environment } from "../checks/environment.ts";
 import { isCustomKind } from "../managed.ts";
@@ -13,13 +14,14 @@ import { awaitedVolume, withPossibleChanges } from "../volumes/claims.ts";
 import { marksOf } from "../volumes/marks.ts";
 import type { Moving } from "../volumes/moves.ts";
 import { exclusionOf, writersByFolder, writtenVolumes } from "../volumes/writers.ts";
-import { companionsOf, loginNote } from "./companions.ts";
+import { companionsOf, endpointsOf, loginNote } from "./companions.ts";
 import { configReader } from "./config.ts";
 import { diagnose, diagnoseRestarts, hasRun } from "./diagnose.ts";
 import { podOf } from "./pod.ts";
 import { isJob } from "./preset.ts";
 import { autoscales, runnerOf, type Run, type Runner } from "./runner.ts";
 import { findSwaps, withSwap } from "./swaps.ts";
+import { maskingValues } from "./values.ts";
 
 /** An operator's resource with no Ready condition holds up no Claim, but its operator may not have begun. */
 const isSilent = (live: KubeObject | undefined): boolean => !!live && isCustomKind(live) && !conditionOf(live, "Ready");
@@ -133,7 +135,7 @@ export function composeWorkloads(
   const jobsBefore = unfinishedJobs(new Map(entries.map((entry) => [entry.run.workload.name, entry])));
 
   return entries.map(({ run, runner, remember }) => {
-    const { name, scope, ports, credentials } = run.workload;
+    const { name, scope, credentials } = run.workload;
     const { started } = runner;
     const blockerOf = (): Health | undefined =>
       moveBlocker(run) ??
@@ -146,19 +148,16 @@ export function composeWorkloads(
     const obstacle = plan.emit([main, ...objects].map(remember), isReady(health));
     const restarts = health.state === "Ready" && unsteady.has(name) ? diagnoseRestarts(plan, run.workload) : undefined;
     const warning = isReady(health) ? (restarts ?? companions.find(({ warning }) => warning)?.warning) : undefined;
+    const { message = loginNote(plan, run.workload), ...state } = obstacle ?? { ...warning, ...health };
     return {
       name,
-      message: loginNote(plan, run.workload),
-      ...(obstacle ?? { ...warning, ...health }),
+      ...state,
+      message: message && maskingValues([run.workload])(message),
       scope,
       replicas: `${runner.available}/${runner.wanted}`,
       runBy: run.runBy,
       credentialsSecret: credentials && credentialsName(name),
-      endpoints: ports?.map(({ port, protocol, localPort }) => ({
-        address: `${name}.${plan.namespace}:${port}`,
-        protocol,
-        localPort,
-      })),
+      endpoints: secretOfField(run.workload, "ports") ? undefined : endpointsOf(plan, run.workload),
     };
   });
 }

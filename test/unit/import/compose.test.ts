@@ -1,56 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { translateCompose } from "../../../src/cli/import/compose.ts";
-import { projectSchema, type OnDisk, type Template } from "../../../src/cli/import/model.ts";
-import { json, settled } from "../compose/cluster.ts";
-
-interface Extra {
-  project?: object;
-  /** The services as the files have them, where that differs. Null if the files are unknown. */
-  written?: Template["services"] | null;
-  disk?: Record<string, OnDisk>;
-  dockerfile?: string;
-  variables?: Record<string, string>;
-}
-
-/** Translates services that have an image unless they say otherwise. Every result must be a Claim that gets ready. */
-function translate(
-  given: Record<string, object>,
-  { project, written, disk = {}, dockerfile = "", ...rest }: Extra = {},
-) {
-  const services = Object.fromEntries(Object.entries(given).map(([name, each]) => [name, { image: "x:1", ...each }]));
-  const draft = translateCompose(
-    {
-      project: projectSchema.parse({ name: "shop", services, ...project }),
-      template: written === null ? undefined : { services: { ...services, ...written }, configs: undefined },
-      order: new Map(),
-      disk: new Map(Object.entries(disk)),
-      dockerfiles: new Map(Object.keys(services).map((name) => [name, dockerfile])),
-      variables: rest.variables ?? {},
-    },
-    "/p",
-  );
-  const spec = json(draft.spec);
-  expect(settled(spec).last.status.message).toBeUndefined();
-  const secrets = Object.fromEntries(
-    [...draft.secrets].map(([name, data]) => [
-      name,
-      Object.fromEntries(Object.entries(data).map(([k, v]) => [k, `${v}`])),
-    ]),
-  );
-  return { ...spec, web: spec.workloads![0]!, secrets, notes: draft.notes.join("\n") };
-}
-
-const port = (target: number, published?: string, protocol = "tcp") => ({ target, published, protocol });
-const bind = (source: string, target: string, read_only?: boolean) => ({ type: "bind", source, target, read_only });
-const volume = (source: string | undefined, target: string) => ({ type: "volume", source, target });
-const entry = (path: string, content: string | Buffer, flags = {}) =>
-  ({ path, content: Buffer.from(content), isExecutable: false, isConfidential: false, ...flags }) as const;
-const folder = (...files: ReturnType<typeof entry>[]): OnDisk => ({ kind: "folder", files, isIgnored: false });
-const file = (content: string, flags = {}): OnDisk => ({
-  kind: "file",
-  files: [entry("", content, flags)],
-  isIgnored: false,
-});
+import type { OnDisk } from "../../../src/cli/import/model.ts";
+import { settled } from "../compose/cluster.ts";
+import { bind, entry, file, folder, port, translate, volume } from "./translate.ts";
 
 it.each<[object, object]>([
   [{}, {}],
@@ -312,18 +263,4 @@ it("stores a large folder that Git ignores, though the image has a copy", () => 
   const disk = { "/p/data": { kind: "unusable", isFolder: true, isIgnored: true, why: "" } as const };
   const web = { build: { context: "/p" }, volumes: [bind("/p/data", "/app/data")] };
   expect(translate({ web }, { disk, dockerfile: "COPY . /app" }).web.volumes).toMatchObject([{ storage: {} }]);
-});
-
-it("names a field that shows a variable, and refuses one whose name says that it is secret", () => {
-  const { notes } = translate(
-    { web: {} },
-    { written: { web: { image: "x:${KEYCLOAK_TAG}", volumes: ["$SSH_KEY:/k"] } } },
-  );
-  expect(notes).toMatch(/image has a variable[^]*volumes has a variable/);
-  for (const web of [
-    { hostname: "${A:-$DB_PASSWORD}" },
-    { build: { context: "https://example.com/a.git?t=${TOKEN}" } },
-  ]) {
-    expect(() => translate({ web: {} }, { written: { web } })).toThrow("which no Secret can hold");
-  }
 });

@@ -3,10 +3,12 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { Fault } from "../../../api/fault.ts";
+import { secretOfField } from "../../../api/values-from.ts";
 import type { Build } from "../../../api/workload.ts";
 import { secretText } from "../../../kube/resources.ts";
 import { isRemote } from "../../import/build.ts";
 import { within } from "../../import/dockerfile.ts";
+import { filledFrom } from "../../import/write.ts";
 import { type CommandLine, runTool, toolFault } from "../../tools/tools.ts";
 import type { Project } from "../source.ts";
 import { ignoredBy, ignoreFilesOf, rulesOf } from "./ignore.ts";
@@ -21,7 +23,7 @@ export interface Recipe {
   readonly secretArgs: Readonly<Record<string, string>>;
 }
 
-export function recipeOf({ folder, secrets }: Project, build: Build): Recipe {
+function recipeOf({ folder, secrets }: Project, build: Build): Recipe {
   const { args = {}, argsFrom, target } = build;
   const secret = secrets.find(({ metadata }) => metadata.name === argsFrom);
   if (argsFrom !== undefined && !secret) {
@@ -32,6 +34,20 @@ export function recipeOf({ folder, secrets }: Project, build: Build): Recipe {
   const context = isRemote(build.context) ? build.context : resolve(folder, build.context);
   const dockerfile = isRemote(context) ? build.dockerfile : build.dockerfile && resolve(context, build.dockerfile);
   return { context, dockerfile, target, args, secretArgs: Object.fromEntries(entries) };
+}
+
+/** By workload, for those that are built. */
+export function recipesOf(project: Project): Map<string, Recipe> {
+  const recipes = new Map<string, Recipe>();
+  for (const workload of filledFrom(project.secrets, project.spec).workloads ?? []) {
+    const holder = secretOfField(workload, "build");
+    if (workload.build) recipes.set(workload.name, recipeOf(project, workload.build));
+    else if (holder) {
+      const problem = `The build of ${workload.name} is in the Secret ${holder}, and the project's files do not have it`;
+      throw new Fault({ reason: "ConfigMissing", problem, remedy: "add it to devenv.secrets.yaml" });
+    }
+  }
+  return recipes;
 }
 
 /** `COPY . .` would put the project's Secrets in its image, and no `.dockerignore` of the project knows their file. */
@@ -68,7 +84,8 @@ export async function buildImage(
   await runTool([...builder, ...flags, "--", context], {
     purpose: `build ${title} for linux/${architecture}`,
     env: { ...secretArgs, DOCKER_BUILDKIT: "1", BUILDX_NO_DEFAULT_ATTESTATIONS: "1" },
-    hide: Object.values(secretArgs),
+    // A URL may hold a token.
+    hide: [...Object.values(secretArgs), ...(isRemote(context) ? [context] : [])],
   });
   const { failed, stdout, stderr } = await execa("docker", ["image", "inspect", "--format={{.Id}}", tag], {
     reject: false,

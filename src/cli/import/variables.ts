@@ -1,0 +1,116 @@
+/**
+ * Pure: keeps the values of variables out of the fields that Kubernetes cannot take from a Secret, such as `image` and
+ * `ports`. Such a field moves to a Secret as a whole, and the workload's `valuesFrom` brings it back.
+ */
+import { FILLED_FIELDS, type FilledField } from "../../api/values-from.ts";
+import { masking } from "../../api/words.ts";
+import { isRecord } from "../../compose/objects.ts";
+import { listed, type Workload } from "./draft.ts";
+import type { Files } from "./files.ts";
+import type { ComposeInput, Service, Template } from "./model.ts";
+import { variableNamesIn } from "./values.ts";
+
+const MOUNTS = ["tmpfs", "shm_size", "configs", "secrets"];
+
+/** The fields of a service that each field of a workload is translated from. */
+const SOURCES: Record<FilledField, readonly string[]> = {
+  aliases: ["container_name", "hostname", "networks"],
+  image: ["image"],
+  build: ["build.context", "build.dockerfile", "build.target"],
+  imagePullPolicy: ["pull_policy"],
+  replicas: ["deploy.replicas", "scale"],
+  workingDir: ["working_dir"],
+  stdin: ["stdin_open"],
+  tty: ["tty"],
+  ports: ["ports"],
+  readinessProbe: ["interval", "start_interval", "timeout", "retries"].map((field) => `healthcheck.${field}`),
+  resources: ["deploy.resources", "cpus", "mem_limit", "mem_reservation"],
+  securityContext: ["user", "privileged", "read_only", "cap_add", "cap_drop"],
+  terminationGracePeriodSeconds: ["stop_grace_period"],
+  volumes: MOUNTS,
+  volumeMounts: MOUNTS,
+};
+
+/** A field in its short form, such as `build: ./api`, stands for all of its parts. */
+const fieldAt = (service: unknown, path: string): unknown =>
+  path.split(".").reduce((value, step) => (isRecord(value) ? value[step] : value), service);
+
+const textOf = (service: unknown, fields: readonly string[]): string =>
+  JSON.stringify(fields.map((path) => fieldAt(service, path)));
+
+/** Its value is the Claim's name. */
+const PROJECT_NAME = "COMPOSE_PROJECT_NAME";
+
+/** The variables that those fields name. */
+export function variablesOfFields(template: Template | undefined): string[] {
+  const fields = [...Object.values(SOURCES).flat(), "volumes", "links"];
+  const names = Object.values(template?.services ?? {}).flatMap((each) => variableNamesIn(textOf(each, fields)));
+  return [...new Set(names)].filter((name) => name !== PROJECT_NAME);
+}
+
+export class Variables {
+  /** Puts a variable's name wherever a note has its value. */
+  readonly mask: (note: string) => string;
+  private readonly areInLinks: boolean;
+
+  constructor(private readonly input: ComposeInput) {
+    const { template, variables, project } = input;
+    const values = variablesOfFields(template).map((name) => [variables[name] ?? "", `\${${name}}`] as const);
+    this.mask = masking(values.filter(([value]) => !Object.hasOwn(project.services, value)));
+    this.areInLinks = Object.keys(project.services).some((key) => this.areIn(key, ["links"]));
+  }
+
+  /** Whether a variable that has a value, or may have one, is in these fields of a service. */
+  areIn(key: string, fields: readonly string[]): boolean {
+    const { template, variables, isResolved } = this.input;
+    if (!template) return !isResolved;
+    const names = variableNamesIn(textOf(template.services?.[key], fields));
+    return names.some((name) => name !== PROJECT_NAME && variables[name] !== null && variables[name] !== "");
+  }
+
+  /** Whether the files alone give this part of one of a service's `volumes`. */
+  isWritten(key: string, part: string): boolean {
+    const written = textOf(this.input.template?.services?.[key], ["volumes"]);
+    return !this.areIn(key, ["volumes"]) || written.includes(JSON.stringify(part).slice(1, -1));
+  }
+
+  /** The fields of a service's workload that have a variable's value. `builder` is the service whose `build` it has. */
+  fieldsOf(key: string, { volumes = [] }: Service, builder = key): FilledField[] {
+    const inMounts = volumes.some(
+      ({ target, volume, tmpfs }) =>
+        ![target, volume?.subpath ?? "", String(tmpfs?.size ?? "")].every((part) => this.isWritten(key, part)),
+    );
+    const besides: Partial<Record<FilledField, boolean>> = {
+      aliases: this.areInLinks,
+      // A health check's command keeps the numbers of ports, and no other value.
+      readinessProbe: this.areIn(key, ["ports"]) && this.areIn(key, ["healthcheck.test"]),
+      volumes: inMounts,
+      volumeMounts: inMounts,
+    };
+    return FILLED_FIELDS.filter(
+      (field) => besides[field] || this.areIn(field === "build" ? builder : key, SOURCES[field]),
+    );
+  }
+}
+
+/** Moves these fields to the Secret `<workload>-values`. */
+export function withFieldsInSecret(workload: Workload, fields: readonly FilledField[], files: Files): Workload {
+  const moved = fields.filter((field) => workload[field] !== undefined);
+  if (moved.length === 0) return workload;
+  const isText = (field: FilledField): boolean => typeof workload[field] === "string";
+  const data = moved.map(
+    (field) =>
+      [field, Buffer.from(isText(field) ? (workload[field] as string) : JSON.stringify(workload[field]))] as const,
+  );
+  const name = files.addSecret(`${workload.name}-values`, Object.fromEntries(data));
+  const valuesFrom = moved.map((key) => ({
+    toFieldPath: key,
+    secretKeyRef: { name, key },
+    format: isText(key) ? undefined : ("JSON" as const),
+  }));
+  return {
+    ...workload,
+    ...Object.fromEntries(moved.map((field) => [field, undefined])),
+    valuesFrom: listed(valuesFrom),
+  };
+}
