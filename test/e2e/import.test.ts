@@ -147,6 +147,27 @@ services:
     expect(stderr).toContain("Secrets map-build, list-env, map-env, more-env");
   });
 
+  test("shows no variable of an image, a port or a mount, and leaves a default in the Claim", async () => {
+    const { stderr, cwd } = await importOf(
+      {
+        "compose.yaml": `include: [more/compose.yaml]
+services:
+  set: {image: "a:\${TAG}", ports: ["\${PORT}:80/udp"], volumes: ["\${INI}:/etc/a.ini:ro"]}`,
+        "more/compose.yaml": 'services: {more: {image: "a:${MORE:-1}"}}',
+        ...{ ".env": "TAG=s3cr3t\nPORT=4711\nINI=./s3cr3t.ini", "more/.env": "MORE=s3cr3t", "s3cr3t.ini": "a" },
+      },
+      "--output=devenv.yaml",
+    );
+    const rendered = await lab.exec([...devenv, "render", "devenv.yaml", "devenv.secrets.yaml"], { cwd });
+    expect(rendered.stdout).toContain("image: in-secret.invalid/more");
+    expect(stderr + rendered.stdout + (await readFile(join(cwd, "devenv.yaml"), "utf8"))).not.toMatch(/s3cr3t|4711/);
+
+    const unset = await importOf({
+      "compose.yaml": 'services: {a: {image: "a:${TAG:-1}", ports: ["${PORT:-8080}:80"]}}',
+    });
+    expect(parse(unset.stdout).spec.workloads).toMatchObject([{ image: "a:1", ports: [{ localPort: 8080 }] }]);
+  });
+
   test("takes Compose's output, and then shows no value", async () => {
     const { stdout: input } = await inShop("docker-compose", "config", "--format=json");
     const { stdout, stderr } = await lab.exec([...devenv, "import", "-"], { cwd: shop, input });

@@ -1,5 +1,5 @@
 // The working day with examples/shop: `up`, edits, `export` and `down`. One environment lives through every test.
-import { readFile, rm, writeFile } from "node:fs/promises";
+import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { quote } from "shlex";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
@@ -159,6 +159,35 @@ test("a failing migration gives its cause and its log, and the running code stay
   expect(stderr).toMatch(/last lines of migrate[^]*no_such_function[^]*error: workload migrate: ContainerFailing/);
   expect((await podOf("api")).metadata.uid).toBe(metadata.uid);
   await shop.edit("app/schema.sql", "no_such_function()", "1");
+});
+
+test("an image, a port and a build that come from .env work, and show neither in the Claim nor in any output", async () => {
+  const [env, compose] = await Promise.all(
+    [".env", "compose.yaml"].map((name) => readFile(join(shop.folder, name), "utf8")),
+  );
+  onTestFinished(async () => {
+    await writeFile(join(shop.folder, ".env"), env!);
+    await writeFile(join(shop.folder, "compose.yaml"), compose!);
+  });
+  await shop.edit(".env", /$/, "SHELL_IMAGE=busybox:1.37\nWEB_PORT=18471\nWEB_FILE=hush.Dockerfile\n");
+  await cp(join(shop.folder, "web/Dockerfile"), join(shop.folder, "web/hush.Dockerfile"));
+  await shop.edit("compose.yaml", "build: ./web", 'build: {context: ./web, dockerfile: "${WEB_FILE}"}');
+  await shop.edit("compose.yaml", "8080:8080", "${WEB_PORT}:8080");
+  await shop.edit(
+    "compose.yaml",
+    "  db:\n    image",
+    '  shell: {image: "${SHELL_IMAGE}", tty: true}\n  db:\n    image',
+  );
+
+  const running = shop.start(["up", ssh]);
+  onTestFinished(async () => void (await running.stop()));
+  await running.says(/up-shop is Ready[^]*Forwarding from .* -> web/);
+  await shop.exec(["curl", "-sf", "-m", "5", "http://127.0.0.1:18471"]);
+  expect((await podOf("shell")).spec!.containers).toMatchObject([{ image: "busybox:1.37" }]);
+  const shown = await Promise.all([["status"], ["export"]].map(async (args) => (await shop.devenv(args)).stdout));
+  const claim = await kubectl("get", "devenvironments", ...place, "--output=yaml");
+  expect(claim).toContain("shell-values");
+  expect([claim, ...shown, running.output()].join()).not.toMatch(/busybox|\b18471\b|hush/);
 });
 
 test("after `down` the host is clean, and `up` brings back the host and the rows", async () => {
