@@ -1,10 +1,10 @@
 import { createHash, X509Certificate } from "node:crypto";
 import { rm, writeFile } from "node:fs/promises";
-import { JOINED_LABEL, UNPROVEN_TAINT } from "../api/labels.ts";
+import { UNPROVEN_TAINT } from "../api/labels.ts";
 import { LINK } from "../mesh/plan.ts";
 import { joinHostPort } from "../mesh/ranges.ts";
 import type { Distribution } from "./distribution.ts";
-import { THRESHOLDS } from "./node-files.ts";
+import { labelList, THRESHOLDS } from "./node-files.ts";
 import { RESOLV_FILE, RUN_DIR, STATE_DIR } from "./paths.ts";
 
 /** k3s refuses to start without this file, even when the token in it is long revoked. */
@@ -65,7 +65,8 @@ export const k3s: Distribution = {
       ),
     }),
   }),
-  arguments({ name, api, pauseImage, reserved, version }, address, oomScoreAdjustment) {
+  arguments(node, address, oomScoreAdjustment) {
+    const { name, api, pauseImage, reserved, version } = node;
     const reservations = Object.entries(reserved).flatMap(([kind, amount]) => (amount ? [`${kind}=${amount}`] : []));
     return [
       "agent",
@@ -74,7 +75,9 @@ export const k3s: Distribution = {
       `--node-name=${name}`,
       `--node-ip=${address}`,
       `--flannel-iface=${LINK}`,
-      `--node-label=${JOINED_LABEL}=true`,
+      ...labelList(node)
+        .split(",")
+        .map((label) => `--node-label=${label}`),
       `--node-taint=${UNPROVEN_TAINT}:NoSchedule`,
       `--pause-image=${pauseImage}`,
       `--private-registry=${REGISTRIES_FILE}`,

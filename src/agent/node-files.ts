@@ -88,12 +88,17 @@ export const kubeletFiles = (node: NodeConfig): Record<string, string> => ({
   }),
 });
 
+export const labelList = ({ labels }: NodeConfig): string =>
+  Object.entries({ ...labels, [JOINED_LABEL]: "true" })
+    .map((label) => label.join("="))
+    .join();
+
 export const kubeletArguments = (node: NodeConfig, address: string, oomScoreAdjustment: string): string[] => [
   `--config=${KUBELET_CONFIG_FILE}`,
   `--kubeconfig=${KUBECONFIG_FILE}`,
   `--hostname-override=${node.name}`,
   `--node-ip=${address}`,
-  `--node-labels=${JOINED_LABEL}=true`,
+  `--node-labels=${labelList(node)}`,
   `--oom-score-adj=${oomScoreAdjustment}`,
 ];
 

@@ -20,7 +20,7 @@ import {
   RESOLV_FILE,
   STOPPING_FILE,
 } from "./paths.ts";
-import { Service } from "./service.ts";
+import { type Launch, Service } from "./service.ts";
 
 export type RuntimeReport = Pick<
   AgentReport,
@@ -79,9 +79,16 @@ export class Runtime {
       ...distribution.files(node),
       [RESOLV_FILE]: resolvFile(await readFile("/etc/resolv.conf", "utf8"), node),
     };
-    const args = distribution.arguments(node, address, (await readFile("/proc/self/oom_score_adj", "utf8")).trim());
-    const launch = { program, args, env, refusal };
-    await this.node.ensure(JSON.stringify([launch, files]), () => writeFiles(files), launch);
+    const oomScore = (await readFile("/proc/self/oom_score_adj", "utf8")).trim();
+    const launchOf = (config: NodeConfig): Launch => ({
+      program,
+      args: distribution.arguments(config, address, oomScore),
+      env,
+      refusal,
+    });
+    // Labels count only when the Node registers, so a change to them is no reason to restart.
+    const revision = JSON.stringify([launchOf({ ...node, labels: undefined }), files]);
+    await this.node.ensure(revision, () => writeFiles(files), launchOf(node));
     this.version = basename(dirname(program));
   }
 

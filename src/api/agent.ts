@@ -29,6 +29,8 @@ export interface NodeConfig {
   readonly version: string;
   readonly binarySource: string;
   readonly pauseImage: string;
+  /** What the Node registers with. */
+  readonly labels?: Readonly<Record<string, string>>;
   readonly registryMirrors: readonly { readonly registry: string; readonly endpoints: readonly string[] }[];
   readonly proxy?: ProxySettings;
   readonly api: {

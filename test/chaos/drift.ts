@@ -96,6 +96,14 @@ const clusterDrift: Drift[] = [
     at: watched,
     strike: ({ node }) => kubectl("delete", "node", node),
     says: /Node was missing/,
+    async mended(at) {
+      await converged(at);
+      const rejections = await list("events", "-n", NAMESPACE, "--field-selector=reason=NodeAffinity");
+      expect(
+        rejections.map(({ metadata }) => metadata.name),
+        "the pods that its kubelet rejected",
+      ).toEqual([]);
+    },
   },
   {
     kind: "Node marked NotReady",

@@ -14,7 +14,7 @@ import { containerProblems } from "../../kube/workloads.ts";
 import type { GatewayReport, MeshPlan } from "../../mesh/plan.ts";
 import { agentPlan, clusterRanges, type JoinedNode, type Topology } from "../../mesh/topology.ts";
 import type { ClusterFacts } from "./cluster/facts.ts";
-import { isUnproven } from "./cluster/node-patch.ts";
+import { isUnproven, ownLabels } from "./cluster/node-patch.ts";
 import type { PathVerdict } from "./fleet/path-verdict.ts";
 import type { NodeRecord } from "./fleet/records.ts";
 import { reservedOf } from "./limits.ts";
@@ -144,9 +144,10 @@ export function agentConfig(situation: Reached, version: string): string {
   const registryMirrors = withLocalRegistry(settings.registryMirrors, localRegistry, gateways);
   const binarySource = (isK3s(version) ? k3sSource : nodeBinarySource).replace(/\/+$/, "");
   const reserved = reservedOf(parameters, host.facts);
+  const [labels, proxy] = [ownLabels(parameters.labels), proxyOf(situation)];
   return JSON.stringify({
     format: HOST_FORMAT,
-    node: { name, version, binarySource, pauseImage, registryMirrors, proxy: proxyOf(situation), api, dns, reserved },
+    node: { name, version, binarySource, pauseImage, labels, registryMirrors, proxy, api, dns, reserved },
     mesh: agentPlan(member, AGENT_PORT, topology),
     kept: keptRecord(situation),
   } satisfies AgentConfig<MeshPlan>);

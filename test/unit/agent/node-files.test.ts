@@ -25,11 +25,11 @@ test("the kubelet lets in no stranger, and registers already tainted", () => {
     systemReserved: { cpu: "4000m" },
     registerWithTaints: [{ key: UNPROVEN_TAINT, effect: "NoSchedule" }],
   });
-  expect(files.kubeletArguments(node, "10.222.0.1", "0")).toEqual(
+  expect(files.kubeletArguments({ ...node, labels: { tier: "gold" } }, "10.222.0.1", "0")).toEqual(
     expect.arrayContaining([
       "--hostname-override=nuc.shop.alice",
       "--node-ip=10.222.0.1",
-      `--node-labels=${JOINED_LABEL}=true`,
+      `--node-labels=tier=gold,${JOINED_LABEL}=true`,
     ]),
   );
 });

@@ -1,5 +1,6 @@
 // What a joined node comes back from.
 import { describe, expect, test } from "vitest";
+import { JOINED_LABEL } from "../../../src/api/labels.ts";
 import { authorizedLine, generateKey } from "../../../src/host/environment-key.ts";
 import { DAEMON_SETS, isReady, NODES, PODS, secretData, SECRETS } from "../../../src/kube/resources.ts";
 import { CILIUM } from "../support/cni.ts";
@@ -25,6 +26,21 @@ const drifts: Drift[] = [
   ["a new label", /labels \(tier\)/, (_host, world) => world.edit("a", { labels: { tier: "gold" } })],
   ["a repair by the agent", /by the agent: the link/, (host) => (host.agent.repaired = { what: "the link", at: 1 })],
 ];
+
+test("a deleted Node is never without the labels that a kubelet may set", async () => {
+  const world = await World.create();
+  await world.joined("a");
+  const own = { tier: "gold", "notk8s.io/a": "b" };
+  const reserved = { "node-role.kubernetes.io/db": "", "k8s.io/a": "b" };
+  world.edit("a", { labels: { ...own, ...reserved } });
+  await world.until(() => expect(world.kube.peek(NODES, { name: "a" })?.metadata.labels).toMatchObject(reserved));
+  const nodes = world.kube.watch(NODES);
+  await nodes.synced;
+  const registered: unknown[] = [];
+  nodes.onChange((next, previous) => !previous && registered.push(next?.metadata.labels));
+  await world.kube.delete(NODES, { name: "a" });
+  await world.until(() => expect(registered).toEqual([{ ...own, [JOINED_LABEL]: "true" }]));
+});
 
 describe.each([
   ["room", 50 * 1024 ** 2],

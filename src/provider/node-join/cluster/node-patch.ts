@@ -3,6 +3,7 @@ import * as z from "zod";
 import { readJson } from "../../../api/json.ts";
 import { JOINED_LABEL, UNPROVEN_TAINT } from "../../../api/labels.ts";
 import type { NodeJoinParameters } from "../../../api/node-join.ts";
+import { qualifiedName } from "../../../compose/kubernetes/formats.ts";
 import type { Node, NodeTaint } from "../../../kube/resources.ts";
 
 /** Lists what we put on a Node, so that we take back that and nothing else. */
@@ -20,6 +21,15 @@ const textOf = (taints: readonly NodeTaint[]): string =>
   JSON.stringify(taints.map((taint) => `${idOf(taint)}=${taint.value ?? ""}`).sort());
 
 export const isUnproven = (node: Node): boolean => !!node.spec?.taints?.some(({ key }) => key === UNPROVEN_TAINT);
+
+const KUBERNETES_KEY = /(^|\.)(kubernetes|k8s)\.io\//;
+
+/**
+ * The labels that a kubelet registers with. If its Node was deleted and came back without them, it would reject every
+ * running pod that selects one. It refuses to start with a key that is invalid or, with few exceptions, Kubernetes' own.
+ */
+export const ownLabels = (labels: DesiredNode["labels"] = {}): Record<string, string> =>
+  Object.fromEntries(Object.entries(labels).filter(([key]) => !KUBERNETES_KEY.test(key) && !qualifiedName(key)));
 
 /** The merge patch that makes a Node as desired, and what differed; or undefined if nothing does. */
 export function nodePatch(node: Node, desired: DesiredNode): { what: string; patch: object } | undefined {

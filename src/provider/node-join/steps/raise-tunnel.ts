@@ -5,6 +5,7 @@ import { Fault } from "../../../api/fault.ts";
 import type { Endpoint } from "../../../mesh/plan.ts";
 import { joinHostPort } from "../../../mesh/ranges.ts";
 import { fromHome } from "../../../mesh/topology.ts";
+import { isUnproven, nodePatch } from "../cluster/node-patch.ts";
 import { targetOf } from "../fleet/upgrade.ts";
 import { agentConfig, type Reached } from "../situation.ts";
 import type { ApplyTools, Step } from "./step.ts";
@@ -81,9 +82,11 @@ export const raiseTunnel: Step = {
     const { record, path, node, host } = situation;
     if (record?.publicKey !== host.facts.report?.publicKey) return "the agent had a new key";
     if (!isDeepStrictEqual(record?.endpoint, endpointOf(situation))) return "the host's address had changed";
-    // A deleted Node takes its pod range with it, and that is among the settings.
+    // The Node's pod range and labels are among the settings.
     if (!isConfigured(situation)) {
-      return node ? "the agent's peers or settings were out of date" : "the Node was missing";
+      if (!node) return "the Node was missing";
+      const change = nodePatch(node, { ...situation.parameters, unproven: isUnproven(node) });
+      return change?.what ?? "the agent's peers or settings were out of date";
     }
     if (!path.crosses) return "the tunnel was down";
     return record?.overSsh && !path.overSsh ? "UDP reaches the host again" : undefined;

@@ -140,7 +140,7 @@ export class FakeCluster {
     if (node && (hasRestarted || !isReady(node))) this.kube.edit(NODES, { name }, { status });
     if (node || !hasRestarted) return;
     this.kube.put(NODES, {
-      metadata: { name, labels: { [JOINED_LABEL]: "true" } },
+      metadata: { name, labels: { ...config!.node.labels, [JOINED_LABEL]: "true" } },
       spec: {
         podCIDR: this.allocatesPodRanges ? `10.244.${++this.podRanges}.0/24` : undefined,
         taints: [{ key: UNPROVEN_TAINT, effect: "NoSchedule" }],
