@@ -136,7 +136,7 @@ services:
     await writeFiles(cwd, {
       "compose.yaml": `include: [more/compose.yaml]
 services:
-  list: {image: a, environment: [A, SHELLS, MODE=dev], env_file: a.env}
+  list: {image: a, environment: [A, SHELLS, MODE=dev, GOMEMLIMIT=1GiB], env_file: a.env}
   map: {build: {context: ., args: [B]}, environment: {A: }}`,
       "more/compose.yaml": "services: {more: {image: a, environment: [C]}}",
       ...{ ".env": "A=s3cr3t\nB=s3cr3t", "more/.env": "C=s3cr3t", "a.env": "D=s3cr3t" },

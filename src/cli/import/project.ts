@@ -1,5 +1,5 @@
 /** Has Compose read its own files, and gathers what the translation needs beside them. */
-import { randomUUID } from "node:crypto";
+import { randomInt } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
@@ -112,7 +112,8 @@ function disguised({ services }: Project): Record<string, string> {
   const names = Object.values(services).flatMap(({ environment, build }) =>
     Object.keys({ ...environment, ...build?.args }),
   );
-  const mask = `passed-through-${randomUUID()}`;
+  // A large number, because Compose is a Go program and would not start with any other GOMEMLIMIT.
+  const mask = String(randomInt(2 ** 46, 2 ** 47));
   return Object.fromEntries(names.flatMap((name) => (ITS_OWN.test(name) ? [] : [[name, mask]])));
 }
 
