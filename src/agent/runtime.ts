@@ -86,7 +86,7 @@ export class Runtime {
       env,
       refusal,
     });
-    // Labels count only when the Node registers, so a change to them is no reason to restart.
+    // The provider changes the labels of a Node that exists, so they are no reason to restart.
     const revision = JSON.stringify([launchOf({ ...node, labels: undefined }), files]);
     await this.node.ensure(revision, () => writeFiles(files), launchOf(node));
     this.version = basename(dirname(program));

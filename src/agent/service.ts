@@ -22,10 +22,12 @@ export class Service {
   private child?: ChildProcess;
   private timer?: NodeJS.Timeout;
   private revision?: string;
+  private latest?: Launch;
   private health: "starting" | "healthy" | { failingSince: number } = "starting";
 
-  /** Does nothing while `revision` stays the same. `prepare` runs while the program is stopped. */
+  /** While `revision` stays the same, `launch` is only kept for the next start. `prepare` runs while it is stopped. */
   async ensure(revision: string, prepare: () => Promise<void>, launch: Launch): Promise<void> {
+    this.latest = launch;
     if (revision === this.revision) return;
     await this.stop();
     await prepare();
@@ -64,7 +66,7 @@ export class Service {
       this.child = undefined;
       // Without its timestamp, so that the same failure reads the same.
       this.lastFailure = `${basename(program)} ended: ${why.replace(/^[IWEF]\d{4} [^\]]*\] |^time="[^"]*" /, "")}`;
-      this.timer = setTimeout(() => this.start(launch), RESTART_DELAY_MS);
+      this.timer = setTimeout(() => this.start(this.latest ?? launch), RESTART_DELAY_MS);
     };
     child.on("error", (error) => ended(error.message));
     child.on("exit", () => ended(child.killed ? "it had stopped answering" : (tail.trim().split("\n").at(-1) ?? "")));

@@ -25,3 +25,13 @@ test("one that is still starting, or that recovers in between, lives to say what
   [false, false, true, false, true, false].forEach((well, minute) => service.noteHealth(well, minute * HUNG_MS));
   await vi.waitFor(() => expect(service.lastFailure).toBe("sh says: Node password rejected"), WAIT);
 });
+
+test("new arguments of the same revision stop nothing, and count at the next start", async () => {
+  const service = await started("true");
+  await service.ensure("1", () => Promise.reject(new Error("stopped")), {
+    program: "/bin/sh",
+    args: ["-c", "echo new >&2"],
+  });
+  [true, false, false].forEach((well, minute) => service.noteHealth(well, minute * HUNG_MS));
+  await vi.waitFor(() => expect(service.lastFailure).toBe("sh ended: new"), WAIT);
+});
