@@ -11,9 +11,8 @@ export function masking(replacements: Iterable<readonly [value: string, instead:
   );
   if (known.size === 0) return (text) => text;
   const longestFirst = [...known.keys()].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(
-    longestFirst.map((value) => escaped(value).replace(/^\w/, "\\b$&").replace(/\w$/, "$&\\b")).join("|"),
-    "gi",
-  );
+  const asWord = (value: string): string =>
+    (/^[a-z\d]/.test(value) ? "(?<![a-z\\d])" : "") + escaped(value) + (/[a-z\d]$/.test(value) ? "(?![a-z\\d])" : "");
+  const pattern = new RegExp(longestFirst.map(asWord).join("|"), "gi");
   return (text) => text.replace(pattern, (found) => known.get(found.toLowerCase()) ?? "…");
 }

@@ -74,7 +74,7 @@ function composeItems(
   plan: Plan,
   environment: Environment,
   refusals: Refusal[],
-  suspended: boolean,
+  { suspended, lacksValues }: { readonly suspended: boolean; readonly lacksValues: boolean },
 ): EnvironmentStatus {
   const { spec, policy, packages } = environment;
   const refused = new Map(
@@ -109,7 +109,7 @@ function composeItems(
     manifests,
     workloads: marked(
       "workloads",
-      composeWorkloads(plan, withValues, { scopes, moving, suspended, manifests, unfilled }),
+      composeWorkloads(plan, withValues, { scopes, moving, suspended, manifests, unfilled, lacksValues }),
     ),
     scopes: scopes.statuses(),
   };
@@ -156,7 +156,8 @@ export function compose(input: ComposeInput): Composed {
   const misspelt = checkBorrowedScopes(plan, environment);
   refusals.push(...misspelt);
   faults.push(...misspelt.map(healthOf), ...missingNamespace(plan), ...unfilled);
-  const items = composeItems(plan, environment, refusals, suspended);
+  const lacksValues = ownRefusals.length + unfilled.length > 0;
+  const items = composeItems(plan, environment, refusals, { suspended, lacksValues });
   const status = { environment: plan.id, namespace: plan.namespace, ...items };
 
   // These fields describe what has been applied, so a pass that applies nothing new keeps them.

@@ -4,6 +4,7 @@ import { Fault, messageOf } from "../../api/fault.ts";
 import { readJson } from "../../api/json.ts";
 import { ENDPOINTS_ANNOTATION } from "../../api/labels.ts";
 import { endpointsSchema } from "../../api/status.ts";
+import { masking } from "../../api/words.ts";
 import { waitFor } from "../../async/wait.ts";
 import type { Service } from "../../kube/resources.ts";
 import { cannotRead, type Cluster, type Environment } from "../cluster/environments.ts";
@@ -30,6 +31,8 @@ const HIDDEN = "<as in its Secret>";
 const describe = ({ workload, namespace, port, isHidden }: Route): string =>
   `${workload}.${namespace}${isHidden ? "" : `:${port}`}`;
 const localPortOf = ({ localPort, isHidden }: Route): string => (isHidden ? HIDDEN : String(localPort));
+const causeFor = ({ port, localPort, isHidden }: Route, error: unknown): string =>
+  masking(isHidden ? [port, localPort].map((number) => [String(number), HIDDEN]) : [])(messageOf(error));
 
 /** The ports to forward, read from the status so that presets' ports count. The first to ask for a local port gets it. */
 export function routesOf(
@@ -76,7 +79,7 @@ const LISTEN_ERRORS: Record<string, [why: string, remedy: string]> = {
 
 function cannotListen(route: Route, cause: unknown): Fault {
   const known = LISTEN_ERRORS[(cause as NodeJS.ErrnoException).code ?? ""];
-  const [why, remedy] = known ?? [`cannot be opened (${messageOf(cause)})`, "choose another localPort"];
+  const [why, remedy] = known ?? [`cannot be opened (${causeFor(route, cause)})`, "choose another localPort"];
   const problem = `Port ${localPortOf(route)}, for ${describe(route)}, ${why}`;
   return new Fault({ reason: "LocalPortUnavailable", problem, remedy, cause });
 }
@@ -152,7 +155,7 @@ export async function keepForwarding(
       listen({
         port: route().localPort,
         dial: () => services.dial(route().workload, route().port),
-        onError: (error) => say(printable(`A connection to ${describe(route())} failed: ${messageOf(error)}`)),
+        onError: (error) => say(printable(`A connection to ${describe(route())} failed: ${causeFor(route(), error)}`)),
       }),
     report,
   );

@@ -179,7 +179,7 @@ export function translateCompose(input: ComposeInput, folder: string): Draft {
   const jobs = new Set(awaited.flatMap(([key, { condition }]) => (condition.includes("completed") ? key : [])));
   const files = new Files();
   const variables = new Variables(input);
-  const mounts = new Mounts(input, services, { files, variables, folder });
+  const mounts = new Mounts(input, services.values(), { files, variables, folder });
   const builds = buildsOf(services, input.template, { folder, files, notes });
   const context = {
     input,

@@ -1,5 +1,5 @@
 /** Pure: what a service mounts, as a workload's volumes. */
-import { basename, posix, relative, sep } from "node:path";
+import { basename, posix, relative } from "node:path";
 import type { Manifest } from "../../api/environment.ts";
 import { digest, storageName } from "../../api/names.ts";
 import { VOLUME_CLAIM } from "../../compose/objects.ts";
@@ -61,18 +61,12 @@ export class Mounts {
 
   constructor(
     private readonly input: ComposeInput,
-    services: ReadonlyMap<string, Service>,
+    services: Iterable<Service>,
     { files, variables, folder }: { readonly files: Files; readonly variables: Variables; readonly folder: string },
   ) {
     [this.files, this.variables] = [files, variables];
-    // The paths that the files themselves give. Nothing is named after one that comes from a variable.
-    const written = new Set<string>();
-    for (const [key, service] of services) {
+    for (const service of services) {
       const { volumes = [] } = service;
-      for (const { source = "" } of volumes) {
-        const steps = relative(folder, source).split(sep);
-        if (steps.every((step) => step === ".." || variables.isWritten(key, step))) written.add(source);
-      }
       for (const id of new Set(volumes.filter(({ source }) => source).map(idOf))) {
         const { pods, isWritten } = this.uses.get(id) ?? { pods: 0, isWritten: false };
         const writes = volumes.some((mount) => idOf(mount) === id && !mount.read_only);
@@ -81,8 +75,8 @@ export class Mounts {
     }
     for (const id of [...this.uses.keys()].sort()) {
       const [type, source = ""] = id.split(/:(.*)/s);
-      const path = relative(folder, source);
-      const wanted = type === "bind" ? `${toLabel(written.has(source) ? path : digest(path))}-folder` : toLabel(source);
+      // A digest, because the path may be a variable's value.
+      const wanted = type === "bind" ? `folder-${digest(relative(folder, source))}` : toLabel(source);
       this.claims.set(id, this.claimNames.take(wanted));
     }
   }

@@ -56,7 +56,14 @@ export class Variables {
   constructor(private readonly input: ComposeInput) {
     const { template, variables, project } = input;
     const values = variablesOfFields(template).map((name) => [variables[name] ?? "", `\${${name}}`] as const);
-    this.mask = masking(values.filter(([value]) => !Object.hasOwn(project.services, value)));
+    const isPrivate = (value: string): boolean => !Object.hasOwn(project.services, value);
+    const byName = masking(values.filter(([value]) => isPrivate(value)));
+    // What is left is a part of a value, or one that only Compose knows.
+    const others = Object.entries(project.services).flatMap(([key, service]) => this.quotedFrom(key, service));
+    const unnamed = masking(
+      others.filter((text) => isPrivate(text) && byName(text) === text).map((text) => [text, "${…}"]),
+    );
+    this.mask = (note) => byName(unnamed(note));
     this.areInLinks = Object.keys(project.services).some((key) => this.areIn(key, ["links"]));
   }
 
@@ -68,10 +75,26 @@ export class Variables {
     return names.some((name) => name !== PROJECT_NAME && variables[name] !== null && variables[name] !== "");
   }
 
-  /** Whether the files alone give this part of one of a service's `volumes`. */
-  isWritten(key: string, part: string): boolean {
-    const written = textOf(this.input.template?.services?.[key], ["volumes"]);
-    return !this.areIn(key, ["volumes"]) || written.includes(JSON.stringify(part).slice(1, -1));
+  /** Whether the files alone give this part of a service's field. */
+  isWritten(key: string, part: string, field = "volumes"): boolean {
+    const written = textOf(this.input.template?.services?.[key], [field]);
+    return !this.areIn(key, [field]) || written.includes(JSON.stringify(part).slice(1, -1));
+  }
+
+  /** What a note may quote of a service, and the files alone do not give. */
+  private quotedFrom(key: string, service: Service): string[] {
+    const { ports = [], container_name, hostname, networks = {}, links = [], volumes = [], tmpfs = [] } = service;
+    const parts = {
+      ports: ports.flatMap(({ target, published }) => [String(target), published]),
+      ...{ container_name: [container_name], hostname: [hostname] },
+      networks: Object.values(networks).flatMap((network) => network?.aliases),
+      links: links.map((link) => link.split(":")[1]),
+      volumes: volumes.map(({ target }) => target),
+      tmpfs: tmpfs.map((entry) => entry.split(":")[0]),
+    };
+    return Object.entries(parts).flatMap(([field, texts]) =>
+      texts.flatMap((text) => (text === undefined || this.isWritten(key, text, field) ? [] : text)),
+    );
   }
 
   /** The fields of a service's workload that have a variable's value. `builder` is the service whose `build` it has. */

@@ -4,9 +4,10 @@ import { SPEC_CONDITION } from "../../compose/report.ts";
 import { conditionOf, NODES } from "../../kube/resources.ts";
 import { CLAIMS, type Cluster, type Environment, unlessForbidden } from "../cluster/environments.ts";
 import { listed } from "../import/draft.ts";
+import { filledFrom } from "../import/write.ts";
 import { secretsOf } from "../node/entry.ts";
 import { say } from "../output.ts";
-import { applyClaim, applySecrets, hostsIn, pruneSecrets } from "./apply.ts";
+import { applyClaim, applySecrets, hostsIn, pruneSecrets, secretsApplied } from "./apply.ts";
 import type { UpOptions } from "./commands.ts";
 import { awaitJoins, restoreHosts, scopesStayingHome } from "./hosts.ts";
 import { recipesOf, requireSecretsOutside } from "./images/build.ts";
@@ -67,7 +68,9 @@ export async function finish(
 ): Promise<void> {
   await awaitReady(kube, metadata, awaited);
   awaited.announce();
-  await pruneSecrets(kube, metadata, [spec, secrets.map((secret) => secret.metadata.name)], (name) =>
+  // A workload's `volumes` may be in one Secret, and name another.
+  const filled = filledFrom(await secretsApplied(kube, metadata), spec);
+  await pruneSecrets(kube, metadata, [filled, secrets.map((secret) => secret.metadata.name)], (name) =>
     say(`Deleted the Secret ${name}, which nothing uses any more.`),
   );
   await images.collect().catch((error: unknown) => say(`Earlier images are kept for now: ${messageOf(error)}`));

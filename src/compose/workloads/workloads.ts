@@ -98,12 +98,14 @@ interface Surroundings {
   readonly manifests: readonly ItemStatus[];
   /** The keys of the manifests that lack values from Secrets. */
   readonly unfilled: ReadonlySet<string>;
+  /** The workloads have not got their own values, so a message about their pods could not be cleared of them. */
+  readonly lacksValues: boolean;
 }
 
 export function composeWorkloads(
   plan: Plan,
   { workloads, spec: { manifests = [] }, policy }: Environment,
-  { scopes, moving, suspended, manifests: applied, unfilled }: Surroundings,
+  { scopes, moving, suspended, manifests: applied, unfilled, lacksValues }: Surroundings,
 ): WorkloadStatus[] {
   const readConfig = configReader(plan, manifests, workloads, unfilled);
   const written = new Map(workloads.map((workload) => [workload.name, writtenVolumes(workload, manifests)]));
@@ -141,7 +143,8 @@ export function composeWorkloads(
       moveBlocker(run) ??
       (started ? updateBlocker(run, runner, jobsBefore(name)) : firstStartBlocker(plan, run, runners, applied));
     const blocker = plan.world.assumeReady ? undefined : blockerOf();
-    const health = healthOf(plan, run, runner, blocker);
+    const isUnknown = lacksValues && !!run.workload.valuesFrom?.length;
+    const health = isUnknown ? waiting("the spec to be accepted") : healthOf(plan, run, runner, blocker);
     const companions = companionsOf(plan, run.workload).map((object) => withPossibleChanges(plan, object));
     const objects = [...companions.map(({ object }) => object), ...(run.marks ? [run.marks.record] : [])];
     const main = withSwap(runner.build(started || !blocker, started && !!blocker), swaps);
@@ -154,7 +157,7 @@ export function composeWorkloads(
       ...state,
       message: message && maskingValues([run.workload])(message),
       scope,
-      replicas: `${runner.available}/${runner.wanted}`,
+      replicas: secretOfField(run.workload, "replicas") ? undefined : `${runner.available}/${runner.wanted}`,
       runBy: run.runBy,
       credentialsSecret: credentials && credentialsName(name),
       endpoints: secretOfField(run.workload, "ports") ? undefined : endpointsOf(plan, run.workload),

@@ -67,7 +67,7 @@ it.each<[string, Record<string, string>, string]>([
 });
 
 it("names the Secret in place of an image that cannot be pulled", () => {
-  const { cluster } = running();
+  const { cluster, store } = running();
   const { metadata } = cluster.deployment("web").template;
   const containerStatuses = [{ name: "web", image: "hush/web:7", state: { waiting: { reason: "ImagePullBackOff" } } }];
   cluster.others.push(
@@ -76,7 +76,8 @@ it("names the Secret in place of an image that cannot be pulled", () => {
   cluster.get("deployment.apps/web").status = {};
   const { status } = cluster.pass();
   expect(status.message).toContain("cannot pull the image <key image of the Secret values>");
-  expect(JSON.stringify(status)).not.toContain("hush");
+  store({});
+  expect(JSON.stringify([status, cluster.pass().status])).not.toContain("hush");
 });
 
 it("renders such a workload with no Secret at hand", () => {

@@ -255,7 +255,7 @@ it("keeps a volume's claim when its service is renamed, or another mounts it too
     string,
     object
   >[]) {
-    expect(claimsOf(services)).toEqual(["persistentvolumeclaim/pgdata", "persistentvolumeclaim/var-files-folder"]);
+    expect(claimsOf(services)).toEqual(["persistentvolumeclaim/folder-h3cf2de56e", "persistentvolumeclaim/pgdata"]);
   }
 });
 

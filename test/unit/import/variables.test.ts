@@ -46,8 +46,7 @@ it.each<[fields: string, value: string, resolved: object, written: object]>([
     { written: { web: written }, variables: { V: value, UNSET: null } },
   );
   expect(web.valuesFrom?.map(({ toFieldPath }) => toFieldPath).join(" ")).toBe(fields);
-  const { replicas, ...status } = cluster.workload("web")!;
-  expect(JSON.stringify([web, notes, status]).toLowerCase()).not.toContain(value.replace("/", ""));
+  expect(JSON.stringify([web, notes, cluster.workload("web")]).toLowerCase()).not.toContain(value.replace("/", ""));
 
   const { valuesFrom, ...filled } = json(filledFrom(secretsIn(secrets), { workloads }).workloads![0]!);
   expect(filled).toEqual(translate({ web: resolved }).web);
@@ -76,15 +75,26 @@ it("names nothing after a path that a variable gives, and leaves such mounts in 
   );
   expect(JSON.stringify([workloads, manifests, notes])).not.toContain("hush");
   expect(web.volumeMounts).toMatchObject([{ name: "app-ini", subPath: "app.ini" }, { name: "db" }, { name: "conf" }]);
-  expect(manifests![0]!.metadata.name).toMatch(/^h[0-9a-f]+-folder$/);
+  expect(manifests![0]!.metadata.name).toMatch(/^folder-h[0-9a-f]+$/);
 });
 
-it("has a variable's name in a note", () => {
-  const { notes } = translate(
-    { web: { container_name: "My_Host", ports: [port(80, "443")] } },
-    { written: { web: { container_name: "$HOST", ports: ["$PORT:80"] } }, variables: { HOST: "My_Host", PORT: "443" } },
-  );
-  expect(notes).toMatch(/not as \$\{HOST\}[^]*localPort \$\{PORT\} needs root/);
+it.each([
+  [{ container_name: "$V", ports: ["$P:80"] }, { V: "Hush_db", P: "443" }, "${V}", "${P}"],
+  [{ container_name: "${V}_db", ports: ["$P"] }, { V: "Hush", P: "443:80" }, "${V}_db", "${…}"],
+  [{ container_name: "$V", ports: ["$P:80"] }, {}, "${…}", "${…}"],
+])("has no value of %j in a note, with the known variables %j", (web, variables, name, number) => {
+  const resolved = { container_name: "Hush_db", ports: [port(80, "443")] };
+  const { notes } = translate({ web: resolved }, { written: { web }, variables });
+  expect(notes).toContain(`and not as ${name}.`);
+  expect(notes).toContain(`localPort ${number} needs root`);
+});
+
+it("keeps a folder's claim when a variable comes to give its path", () => {
+  const web = { volumes: [bind("/p/rows", "/db")] };
+  const claimsOf = (written?: Record<string, Record<string, unknown>>) =>
+    translate({ web }, { written }).cluster.keys("persistentvolumeclaim");
+  expect(claimsOf()).toHaveLength(1);
+  expect(claimsOf({ web: { volumes: ["$DATA:/db"] } })).toEqual(claimsOf());
 });
 
 it("finds a mistake in a value, and does not show the value", () => {
