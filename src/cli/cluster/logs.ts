@@ -46,13 +46,16 @@ export const withoutRelays = (selection: Selection): Selection => ({
   labelSelector: `${selection.labelSelector},!${RELAY_LABEL}`,
 });
 
+/** Of a container through all its restarts, since a log is asked for by name and may be that of a newer one. */
 interface Reading {
   isOpen: boolean;
+  /** The id of the last one that was read to its end. */
+  ended?: string;
   failures: number;
   /** The time of the last line shown. */
   last?: string;
-  /** Limits what is shown from before the logs were asked for. */
-  readonly earlier: Query;
+  /** The id that it had when the logs were asked for. Only that one's earlier lines are limited. */
+  readonly first?: string;
 }
 
 /** Shows each line of the selected pods, also of new ones and after restarts. It never ends. */
@@ -66,14 +69,14 @@ export async function followLogs(
   let readings = new Map<string, Reading>();
   let isFirst = true;
 
-  async function read(pod: Pod, { name, state }: ContainerStatus, reading: Reading): Promise<void> {
+  async function read(pod: Pod, { name, state, containerID }: ContainerStatus, reading: Reading): Promise<void> {
     const { last } = reading;
     reading.isOpen = true;
     const query = {
       container: name,
       follow: true,
       timestamps: true,
-      ...(last ? { sinceTime: last } : reading.earlier),
+      ...(last ? { sinceTime: last } : reading.first === containerID && earlier),
     };
     let isNew = !last;
     for await (const line of logLines(kube, pod, query)) {
@@ -86,8 +89,8 @@ export async function followLogs(
       await show(pod, name, text);
     }
     reading.failures = 0;
-    // A container that has ended has no more to say.
-    reading.isOpen = state?.terminated !== undefined;
+    reading.isOpen = false;
+    if (state?.terminated) reading.ended = containerID;
   }
 
   function fail({ name }: ContainerStatus, reading: Reading, error: unknown): void {
@@ -103,9 +106,11 @@ export async function followLogs(
       for (const container of statusesOf(pod)) {
         const { containerID } = container;
         if (!containerID) continue;
-        const reading = readings.get(containerID) ?? { isOpen: false, failures: 0, earlier: isFirst ? earlier : {} };
-        current.set(containerID, reading);
-        if (!reading.isOpen) read(pod, container, reading).catch((error: unknown) => fail(container, reading, error));
+        const key = `${pod.metadata.uid}/${container.name}`;
+        const reading = readings.get(key) ?? { isOpen: false, failures: 0, first: isFirst ? containerID : undefined };
+        current.set(key, reading);
+        if (reading.isOpen || reading.ended === containerID) continue;
+        read(pod, container, reading).catch((error: unknown) => fail(container, reading, error));
       }
     }
     [readings, isFirst] = [current, false];
