@@ -1,6 +1,7 @@
 // npm run chaos. CHAOS_FAULTS is the least number of faults (100), and CHAOS_SEED chooses them (1).
 import { afterAll, beforeAll, beforeEach, expect, onTestFailed, test } from "vitest";
-import { showProviderLogOnFailure, stopAtFirstFailure, useNamespaceAndHosts } from "../e2e/support/cluster.ts";
+import { ENVIRONMENT_LABEL } from "../../src/api/labels.ts";
+import { kubectl, showProviderLogOnFailure, stopAtFirstFailure, useNamespaceAndHosts } from "../e2e/support/cluster.ts";
 import { restartContainersAtOnce } from "./blows.ts";
 import type { Recovery } from "./journey.ts";
 import { planFrom, type Episode } from "./plan.ts";
@@ -22,6 +23,15 @@ function table(recoveries: Recovery[]) {
 }
 
 afterAll(undoUpgrades);
+// Or a second run on this lab would wait for the data of hosts that are gone.
+afterAll(() =>
+  kubectl(
+    "delete",
+    "persistentvolumes",
+    `--selector=${ENVIRONMENT_LABEL} in (${sites.map(({ claim }) => `${claim}.${NAMESPACE}`).join()})`,
+    "--wait=false",
+  ),
+);
 useNamespaceAndHosts(
   NAMESPACE,
   sites.map(({ host }) => host),

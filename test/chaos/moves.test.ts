@@ -74,11 +74,12 @@ const BLOWS: Record<string, Blow> = {
   "target disk full": {
     // It has room when it is checked, and none when the copy starts.
     steps: ["Stopping"],
-    before: ({ to }) => inAgent(to.host, `mount -t tmpfs -o size=900m tmpfs ${VOLUMES}`),
+    before: ({ to }) =>
+      eventually("its agent running", () => inAgent(to.host, `mount -t tmpfs -o size=900m tmpfs ${VOLUMES}`)),
     strike: (at) =>
       during(
         at,
-        () => inAgent(at.to.host, `mount -o remount,size=80m ${VOLUMES} || fallocate -l 700m ${VOLUMES}/filler`),
+        () => inAgent(at.to.host, `mount -o remount,size=80m ${VOLUMES} || cat /dev/zero >${VOLUMES}/filler || true`),
         () => inAgent(at.to.host, `umount --lazy ${VOLUMES}`),
       ),
   },

@@ -67,8 +67,11 @@ test("logs -f follows restarts and new pods, and status and the Claim count the 
     );
     await following.says(/last words[^]*talker \| started/);
   }
-  const claim = await says("talker", /keeps exiting with code 3 \(Error\), and has restarted 2 times/);
-  expect(conditionOf(claim, "WorkloadsReady")).toMatchObject({ status: "True", reason: "ContainerRestarting" });
+  await says("talker", /keeps exiting with code 3 \(Error\), and has restarted 2 times/);
+  await claimBecomes(NAMESPACE, "app", "warns of the restarts", (claim) => {
+    const { status, reason } = conditionOf(claim, "WorkloadsReady") ?? {};
+    return status === "True" && reason === "ContainerRestarting";
+  });
   expect((await run(["status"])).stdout).toMatch(
     /talker +Ready +1\/1 +on nuc +2 restarts, last exit \d+m ago with code 3/,
   );

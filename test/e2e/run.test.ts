@@ -1,10 +1,12 @@
 // `run`, `env` and `forward`, as an ordinary user of the laptop whose rights end at the namespace.
+import { randomUUID } from "node:crypto";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseEnv } from "node:util";
 import { quote } from "shlex";
 import { afterAll, beforeAll, expect, onTestFailed, onTestFinished, test } from "vitest";
+import { REVISION_ANNOTATION } from "../../src/api/labels.ts";
 import { RELAY_LABEL, RELAY_LEASE_SECONDS } from "../../src/api/relay.ts";
 import { objectName } from "../../src/cli/installation/release.ts";
 import type { Pod } from "../../src/kube/resources.ts";
@@ -14,7 +16,7 @@ import { eventually } from "../lab/index.ts";
 import { applyClaim, claimBecomes, claimIsReady, get, kubectl, lab, list } from "./support/cluster.ts";
 import { stopAtFirstFailure, timed, useNamespaceAndHosts } from "./support/cluster.ts";
 import { TCP_PORT, WEB_PORT, workbench } from "./support/workbench.ts";
-import { podsOf, workloadOf } from "./support/workloads.ts";
+import { podServes, podsOf, workloadOf } from "./support/workloads.ts";
 
 const [NAMESPACE, HOST] = ["workbench", "run-1"];
 const bench = await workbench(NAMESPACE);
@@ -44,6 +46,28 @@ const relays = () => list<Pod>("pods,leases", "-n", NAMESPACE, `--selector=${REL
 const realPods = async () => (await podsOf(NAMESPACE, "api")).filter(({ metadata }) => !metadata.labels![RELAY_LABEL]);
 const privateFiles = async () =>
   (await lab.exec(["grep", "-rl", "a-secret-file", bench.runtime], { reject: false })).stdout;
+
+/** After a short `run`, Crossplane may still be about to stop api's pod. A new revision comes after that pass. */
+async function apiIsBack() {
+  const revision = randomUUID();
+  await kubectl(
+    "annotate",
+    "devenvironment",
+    "shop",
+    "-n",
+    NAMESPACE,
+    "--overwrite",
+    `${REVISION_ANNOTATION}=${revision}`,
+  );
+  await claimBecomes(
+    NAMESPACE,
+    "shop",
+    "has api back",
+    (it) => it.status?.observedRevision === revision && !it.status.reason && !workloadOf(it, "api")?.runBy,
+  );
+  await podServes(NAMESPACE, "api");
+  await answers("/http/", "pod");
+}
 
 async function runApi(...flags: string[]) {
   const running = start("run", "api", ...flags, "--", "node", "--inspect", "api.mjs", "laptop");
@@ -122,7 +146,7 @@ test("a read-only folder does not keep its files on disk, and a daemon that it s
 });
 
 test("with no workload it swaps nothing, and the command has the terminal and reaches the Services", async () => {
-  await answers("/http/", "pod");
+  await apiIsBack();
   const before = await realPods();
   const command = [
     ...bench.devenvCommand,
@@ -154,7 +178,7 @@ test("what cannot be run is refused, and nothing is left", async () => {
 });
 
 test("forward keeps a half-closed connection, holds back both ways, and forgets what was reset", async () => {
-  await answers("/http/", "pod");
+  await apiIsBack();
   const forward = start("forward");
   await forward.says(new RegExp(`Forwarding from 127.0.0.1:${WEB_PORT}`));
   expect(await bench.client("halfClose", TCP_PORT)).toBe("pod read 1000000");

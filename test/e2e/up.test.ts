@@ -182,7 +182,7 @@ test("an image, a port and a build that come from .env work, and show neither in
   const running = shop.start(["up", ssh]);
   onTestFinished(async () => void (await running.stop()));
   await running.says(/up-shop is Ready[^]*Forwarding from .* -> web/);
-  await shop.exec(["curl", "-sf", "-m", "5", "http://127.0.0.1:18471"]);
+  await eventually("the port of .env", () => shop.exec(["curl", "-sf", "-m", "5", "http://127.0.0.1:18471"]));
   expect((await podOf("shell")).spec!.containers).toMatchObject([{ image: "busybox:1.37" }]);
   const shown = await Promise.all([["status"], ["export"]].map(async (args) => (await shop.devenv(args)).stdout));
   const claim = await kubectl("get", "devenvironments", ...place, "--output=yaml");

@@ -75,7 +75,13 @@ describe.concurrent("workloads", () => {
     const { uid } = (await podServes(NAMESPACE, "worker")).metadata;
 
     await inPodOf("queue", "rm", "/open");
-    await stateBecomes("ordered", "queue", "Progressing");
+    // It is Progressing at first, and Failed once its probe has had all its tries.
+    await claimBecomes(
+      NAMESPACE,
+      "ordered",
+      "has queue unready",
+      (claim) => workloadOf(claim, "queue")?.state !== "Ready",
+    );
     expect(await replicasOf("worker")).toBe(1);
     expect((await podServes(NAMESPACE, "worker")).metadata.uid).toBe(uid);
   });
@@ -153,7 +159,9 @@ describe.concurrent("workloads", () => {
       kubectl("exec", "-n", NAMESPACE, "deployment/db", "-c", "db", "--", ...command);
     const whoAmI = ["--no-password", "-Atc", "select current_user, current_database()"];
     expect(await inServer("psql", ...whoAmI)).toBe(`${user}|${database}`);
-    expect(await kubectl("logs", "-n", NAMESPACE, "deployment/db", "-c", "db")).not.toContain("FATAL");
+    const log = await kubectl("logs", "-n", NAMESPACE, "deployment/db", "-c", "db");
+    // A probe may come while the server starts or stops.
+    expect(log).not.toMatch(/FATAL: {2}(?!the database system is)/);
 
     const folder = await mkdtemp(join(tmpdir(), "devenv-forward-"));
     const recordingPid = ["sh", "-c", 'echo $$ >"$0"; exec "$@"', join(folder, "pid")];

@@ -52,9 +52,11 @@ export const conditionOf = (claim: Claim, type: string) => claim.status?.conditi
 export const isReady = (claim: Claim) => conditionOf(claim, "Ready")?.status === "True";
 
 /** Crossplane copies an XR's status to its Claim first, and its conditions in a second write. */
-const isWhole = ({ status }: Claim) =>
-  status?.reason === undefined ||
-  status.conditions?.some(({ reason, message }) => reason === status.reason && message === status.message);
+function isWhole({ status: { reason, message, conditions = [] } = {} }: Claim) {
+  const ours = conditions.filter(({ type }) => /^(SpecAccepted|.+Ready)$/.test(type));
+  if (reason === undefined) return ours.every(({ status }) => status === "True");
+  return ours.some((each) => each.reason === reason && each.message === message);
+}
 
 /** Waits until the Claim passes a check, and shows its status if it never does. */
 export const claimBecomes = (
