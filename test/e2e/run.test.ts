@@ -47,18 +47,12 @@ const realPods = async () => (await podsOf(NAMESPACE, "api")).filter(({ metadata
 const privateFiles = async () =>
   (await lab.exec(["grep", "-rl", "a-secret-file", bench.runtime], { reject: false })).stdout;
 
+const annotate = (entry: string) => kubectl("annotate", "devenvironment/shop", "-n", NAMESPACE, "--overwrite", entry);
+
 /** After a short `run`, Crossplane may still be about to stop api's pod. A new revision comes after that pass. */
 async function apiIsBack() {
   const revision = randomUUID();
-  await kubectl(
-    "annotate",
-    "devenvironment",
-    "shop",
-    "-n",
-    NAMESPACE,
-    "--overwrite",
-    `${REVISION_ANNOTATION}=${revision}`,
-  );
+  await annotate(`${REVISION_ANNOTATION}=${revision}`);
   await claimBecomes(
     NAMESPACE,
     "shop",
@@ -286,15 +280,7 @@ test("a function on the laptop changes what the XR composes, until it ends", asy
   await running.says(/Crossplane now calls/);
   const composes = (isThere: boolean) =>
     eventually(`the ConfigMap being ${isThere ? "composed" : "deleted"}`, async () => {
-      await kubectl(
-        "annotate",
-        "devenvironment",
-        "shop",
-        "-n",
-        NAMESPACE,
-        "--overwrite",
-        `example.com/now=${Date.now()}`,
-      );
+      await annotate(`example.com/now=${Date.now()}`);
       return ((await get("configmap", "from-the-laptop", "-n", NAMESPACE)) !== undefined) === isThere;
     });
   await timed("Until Crossplane calls the laptop", () => composes(true));

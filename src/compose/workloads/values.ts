@@ -7,7 +7,10 @@ import type { Plan } from "../plan.ts";
 import type { Health } from "../report.ts";
 import { readValue, type Reading, valueRefused } from "../values.ts";
 
-type Fillable = Partial<Record<FilledField, unknown>> & { readonly valuesFrom?: readonly ValueFrom[] };
+type Fillable = Partial<Record<FilledField, unknown>> & {
+  readonly name: string;
+  readonly valuesFrom?: readonly ValueFrom[];
+};
 
 /** The workloads with every value that can be read, and why the others cannot. */
 export function withValues<Workload extends Fillable>(
@@ -56,7 +59,9 @@ export const maskingValues = (workloads: readonly Fillable[]): ((message: string
     workloads.flatMap((workload) =>
       (workload.valuesFrom ?? []).flatMap(({ toFieldPath: field, secretKeyRef: { name, key } }) => {
         const leaves = QUOTED.includes(field) ? leavesOf(workload[field as FilledField]) : [];
-        return leaves.map((leaf) => [String(leaf), `<key ${key} of the Secret ${name}>`] as const);
+        // An image is often named as its workload is, and a message must keep that name.
+        const texts = leaves.map(String).filter((text) => text !== workload.name);
+        return texts.map((text) => [text, `<key ${key} of the Secret ${name}>`] as const);
       }),
     ),
   );
