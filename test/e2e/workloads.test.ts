@@ -76,11 +76,8 @@ describe.concurrent("workloads", () => {
 
     await inPodOf("queue", "rm", "/open");
     // It is Progressing at first, and Failed once its probe has had all its tries.
-    await claimBecomes(
-      NAMESPACE,
-      "ordered",
-      "has queue unready",
-      (claim) => workloadOf(claim, "queue")?.state !== "Ready",
+    await claimBecomes(NAMESPACE, "ordered", "has queue unready", (claim) =>
+      /^(Progressing|Failed)$/.test(workloadOf(claim, "queue")?.state ?? ""),
     );
     expect(await replicasOf("worker")).toBe(1);
     expect((await podServes(NAMESPACE, "worker")).metadata.uid).toBe(uid);
