@@ -75,9 +75,7 @@ export const k3s: Distribution = {
       `--node-name=${name}`,
       `--node-ip=${address}`,
       `--flannel-iface=${LINK}`,
-      ...labelList(node)
-        .split(",")
-        .map((label) => `--node-label=${label}`),
+      ...labelList(node).map((label) => `--node-label=${label}`),
       `--node-taint=${UNPROVEN_TAINT}:NoSchedule`,
       `--pause-image=${pauseImage}`,
       `--private-registry=${REGISTRIES_FILE}`,

@@ -88,17 +88,15 @@ export const kubeletFiles = (node: NodeConfig): Record<string, string> => ({
   }),
 });
 
-export const labelList = ({ labels }: NodeConfig): string =>
-  Object.entries({ ...labels, [JOINED_LABEL]: "true" })
-    .map((label) => label.join("="))
-    .join();
+export const labelList = ({ labels }: NodeConfig): string[] =>
+  Object.entries({ ...labels, [JOINED_LABEL]: "true" }).map((label) => label.join("="));
 
 export const kubeletArguments = (node: NodeConfig, address: string, oomScoreAdjustment: string): string[] => [
   `--config=${KUBELET_CONFIG_FILE}`,
   `--kubeconfig=${KUBECONFIG_FILE}`,
   `--hostname-override=${node.name}`,
   `--node-ip=${address}`,
-  `--node-labels=${labelList(node)}`,
+  `--node-labels=${labelList(node).join()}`,
   `--oom-score-adj=${oomScoreAdjustment}`,
 ];
 

@@ -52,12 +52,15 @@ export function valueIn(secret: Secret | undefined, entry: ValueFrom): Reading {
   }
 }
 
+export const listsSecret = (manifests: readonly Manifest[], name: string): boolean =>
+  manifests.some(({ kind, metadata }) => kind === SECRET.kind && metadata.name === name);
+
 /** A key that one of `manifests` has yet to write is waited for. */
 export function readValue(plan: Plan, manifests: readonly Manifest[], entry: ValueFrom): Reading {
   const { name, key } = entry.secretKeyRef;
   if (plan.world.assumeReady) return { value: `<${sourceOf(entry)}>` };
   const secret = plan.existing<Secret>(SECRET, name);
-  const isListed = manifests.some(({ kind, metadata }) => kind === SECRET.kind && metadata.name === name);
+  const isListed = listsSecret(manifests, name);
   const isComing =
     secretText(secret, key) === undefined && (writerOf(manifests, name) ?? (isListed && !plan.observed(SECRET, name)));
   return isComing ? { lacking: waiting(`the ${sourceOf(entry)}`) } : valueIn(secret, entry);

@@ -3,7 +3,8 @@ import { VOLUME_CHECK } from "../../api/names.ts";
 import { likelyName } from "../../api/validate.ts";
 import { writerOf } from "../managed.ts";
 import { isMeantBy, manifestKey } from "../manifests.ts";
-import { repeats, SECRET } from "../objects.ts";
+import { repeats } from "../objects.ts";
+import { listsSecret } from "../values.ts";
 import { writtenVolumes } from "../volumes/writers.ts";
 import { containersOf, podOf, portName, PROBES, type PodSpec } from "../workloads/pod.ts";
 import { isJob, type Workload } from "../workloads/preset.ts";
@@ -89,8 +90,7 @@ function* checkValuesFrom({ valuesFrom = [] }: Workload, rules: WorkloadRules): 
   yield* checkValueSources(valuesFrom, rules);
   for (const [index, { secretKeyRef }] of valuesFrom.entries()) {
     const { name } = secretKeyRef;
-    const isListed = manifests.some(({ kind, metadata }) => kind === SECRET.kind && metadata.name === name);
-    if (!isListed && !writerOf(manifests, name)) continue;
+    if (!listsSecret(manifests, name) && !writerOf(manifests, name)) continue;
     const problem = `refers to the Secret ${name}, which a manifest makes`;
     yield invalidField(["valuesFrom", index], problem, "apply that Secret beside the Claim, or use env");
   }
