@@ -1,11 +1,11 @@
 /** Where this program is installed, and how it runs and ends. */
 import { existsSync, fstatSync, writeFileSync } from "node:fs";
-import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { Fault, messageOf } from "../api/fault.ts";
 import { removeDeadRuns } from "./relay/runs.ts";
+import { dieWhenInterrupted } from "./signals.ts";
 
 export const VERSION = manifest.version;
 
@@ -45,27 +45,10 @@ function watchOutput(): void {
   };
 }
 
-/** How long a command that has been interrupted may take to clean up. */
-const CLEAN_UP_MS = 6000;
-
-/** Aborts on Ctrl-C or a signal to end, so that the command can clean up. A second one ends it at once. */
-export function untilInterrupted(): AbortSignal {
-  const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    const exit = (): never => process.exit(128 + constants.signals[signal]);
-    process.removeAllListeners(signal).once(signal, () => {
-      // While a child runs, execa also ends the process at once if it finds no other listener.
-      process.on(signal, exit);
-      stop.abort();
-      setTimeout(exit, CLEAN_UP_MS).unref();
-    });
-  }
-  return stop.signal;
-}
-
 /** Parses the arguments and runs the command. As with kubectl, a failure is one message and exit code 1. */
 export async function runProgram(program: Command): Promise<void> {
   watchOutput();
+  dieWhenInterrupted();
   try {
     removeDeadRuns();
     await program.parseAsync();

@@ -1,6 +1,10 @@
+import { once } from "node:events";
 import { Command, Option } from "commander";
 import { messageOf } from "../api/fault.ts";
-import { serve } from "./server.ts";
+import { serve, type ServerOptions } from "./server.ts";
+
+// As PID 1, a process gets no default handler for either.
+const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
 
 // Crossplane passes no arguments, so the defaults are what runs in a cluster.
 const program = new Command("function-devenv")
@@ -14,7 +18,7 @@ const program = new Command("function-devenv")
   )
   .option("--insecure", "serve without TLS, and check no caller")
   .option("-d, --debug", "log every call")
-  .action(serve);
+  .action((options: ServerOptions) => serve(options, signalled));
 
 try {
   await program.parseAsync();

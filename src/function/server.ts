@@ -87,13 +87,14 @@ export async function startServer(options: ServerOptions, log: Logger): Promise<
   }
 }
 
-/** Serves until SIGTERM or SIGINT. As PID 1, a process gets no default handler for either. */
-export async function serve(options: ServerOptions & { readonly debug?: boolean }): Promise<void> {
+export async function serve(
+  options: ServerOptions & { readonly debug?: boolean },
+  until: Promise<unknown>,
+): Promise<void> {
   const log = createLogger({ debug: options.debug, stacks: true });
-  const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
   const server = await startServer(options, log);
   log.info({ port: server.port, metricsPort: server.metricsPort, mutualTls: !options.insecure }, "Serving");
-  await signalled;
+  await until;
   await server.stop();
   log.info("Stopped");
 }

@@ -13,7 +13,7 @@ import { withProject } from "../cluster/project-folder.ts";
 import { execInPod } from "../cluster/streams.ts";
 import { findWorkload, type FoundWorkload } from "../cluster/workloads.ts";
 import { printable, say } from "../output.ts";
-import { untilInterrupted } from "../program.ts";
+import { untilInterrupted } from "../signals.ts";
 import { checkArchive, describeArchive, VOLUMES_FOLDER } from "./archive.ts";
 import type { ExportOptions } from "./commands.ts";
 import { claimedVolumes, whileStopped } from "./stopped.ts";

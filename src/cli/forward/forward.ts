@@ -12,11 +12,11 @@ import { listEnvironments, named, namespaceOf, notFound } from "../cluster/envir
 import { withProject } from "../cluster/project-folder.ts";
 import type { ClusterOptions } from "../options.ts";
 import { printable, report, say } from "../output.ts";
-import { untilInterrupted } from "../program.ts";
 import { listen, type Listener } from "../relay/listen.ts";
 import { Relay, relayImageOf, uniqueName } from "../relay/relay.ts";
 import { claimedPorts } from "../relay/runs.ts";
 import { Services } from "../relay/services.ts";
+import { untilInterrupted } from "../signals.ts";
 
 export interface Route {
   readonly localPort: number;

@@ -26,7 +26,7 @@ import { APP_LABEL, CONFINED, podTrouble } from "../cluster/pods.ts";
 import { execInPod } from "../cluster/streams.ts";
 import type { LoadOptions } from "../commands.ts";
 import { printable, report, say } from "../output.ts";
-import { untilInterrupted } from "../program.ts";
+import { untilInterrupted } from "../signals.ts";
 import { caveats, checkImage, nodesOf, requireReady, saveImages, taggedName } from "./images.ts";
 
 const APP = "devenv-load";

@@ -1,5 +1,7 @@
+import { once } from "node:events";
 import { type Command, Option } from "commander";
 import type { ServerOptions } from "../../function/server.ts";
+import { untilInterrupted } from "../signals.ts";
 import type { OfflineOptions } from "./actions.ts";
 
 const FUNCTION_PORT = 9443;
@@ -53,10 +55,11 @@ export function registerOfflineCommands(program: Command): void {
     )
     .option("--debug", "log every call")
     .action(async (options: Partial<ServerOptions>) => {
+      const interrupted = once(untilInterrupted(), "abort");
       const { address = `127.0.0.1:${FUNCTION_PORT}` } = options;
       const bridge = options.address ? undefined : await import("./docker-bridge.ts");
       const relay = bridge?.relayFromContainers(FUNCTION_PORT);
       const { serve } = await import("../../function/server.ts");
-      await serve({ ...options, address }).finally(async () => (await relay)?.close());
+      await serve({ ...options, address }, interrupted).finally(async () => (await relay)?.close());
     });
 }

@@ -10,7 +10,7 @@ import { placeHere, rememberPlace } from "../cluster/project-folder.ts";
 import { keepForwarding } from "../forward/forward.ts";
 import { EXPORT_HINT } from "../node/node.ts";
 import { printable, report, say } from "../output.ts";
-import { untilInterrupted } from "../program.ts";
+import { exitWhenInterrupted, untilInterrupted } from "../signals.ts";
 import { ownedBy, provideNamespace } from "./apply.ts";
 import { provideCluster } from "./cluster.ts";
 import type { UpOptions } from "./commands.ts";
@@ -88,7 +88,7 @@ async function watchAndDeploy(cluster: Cluster, first: Project, images: Images, 
 
 export async function up(options: UpOptions): Promise<void> {
   // So that scratch files are removed.
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
+  exitWhenInterrupted();
   const source = await readSource(options);
   tellNotes(source);
   const { name } = source.metadata;
