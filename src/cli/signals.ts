@@ -6,7 +6,7 @@ import { constants } from "node:os";
 
 type Handler = (signal: NodeJS.Signals) => void;
 
-const ENDING = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const ENDING: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** How long a command that has been interrupted may take to clean up. */
 const CLEAN_UP_MS = 6000;
@@ -17,17 +17,23 @@ const dispatch: Handler = (signal) => handlers.get(signal)?.(signal);
 /** Replaces what these signals do. */
 export function handleSignals(signals: readonly NodeJS.Signals[], handler: Handler): void {
   for (const signal of signals) {
-    if (!handlers.has(signal)) process.prependListener(signal, dispatch);
+    const isNew = !handlers.has(signal);
     handlers.set(signal, handler);
+    if (isNew) process.prependListener(signal, dispatch);
   }
 }
 
 /** The exit status that a shell gives a command which this signal ended. */
 export const statusAfter = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
 
-/** Ctrl-C or a signal to end kills the program, as it does any other. If a child runs, execa's listener ends it too. */
+/** If a child runs, execa's listener comes next, and ends that too. */
+const die: Handler = (signal) => process.off(signal, dispatch).kill(process.pid, signal);
+
+/** Ctrl-C or a signal to end kills the program. Listeners wait for busy code, so ours comes only when execa's does. */
 export function dieWhenInterrupted(): void {
-  handleSignals(ENDING, (signal) => process.off(signal, dispatch).kill(process.pid, signal));
+  process.on("newListener", (event: NodeJS.Signals) => {
+    if (ENDING.includes(event) && !handlers.has(event)) handleSignals([event], die);
+  });
 }
 
 const exit: Handler = (signal) => process.exit(statusAfter(signal));

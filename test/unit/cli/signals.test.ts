@@ -25,6 +25,11 @@ it("an interrupted command cleans up although a child runs, and a second signal 
   expect(ended).toMatchObject({ stdout: "cleaned up", exitCode: 130 });
 });
 
+it("Ctrl-C kills a command that only computes, at once", async () => {
+  const ended = await runCommand(`process.kill(process.pid, "SIGINT"); console.log("outlived it");`);
+  expect(ended).toMatchObject({ stdout: "", signal: "SIGINT" });
+});
+
 it.each(["SIGINT", "SIGTERM", "SIGHUP"])("%s is not lost when it comes just as a child ends", async (signal) => {
   const ended = await runCommand(`
     const { pid } = execa("true", { stdio: "ignore" });
@@ -37,6 +42,7 @@ it.each(["SIGINT", "SIGTERM", "SIGHUP"])("%s is not lost when it comes just as a
 
 it("a signal is not lost when it comes just before the command takes it over", async () => {
   const ended = await runCommand(`
+    await execa("true");
     process.kill(process.pid, "SIGTERM");
     const timer = setTimeout(() => console.log("outlived it"), 5000);
     untilInterrupted().onabort = () => clearTimeout(timer);`);
