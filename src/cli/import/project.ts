@@ -54,12 +54,16 @@ function orderIn(documents: readonly SourceObject[]): ComposeInput["order"] {
   return order;
 }
 
+/** With no file that we could read, there is no telling. */
+const mayInclude = (documents: readonly SourceObject[]): boolean =>
+  documents.length === 0 || documents.some(({ value }) => value.include);
+
 /**
  * In an included file, Compose fills in a listed variable from that file's own `.env`, whatever its environment. So
  * where there may be one, only the entries of the files that we have read count as written.
  */
 function withoutIncludedLists({ services = {}, ...rest }: Template, documents: readonly SourceObject[]): Template {
-  const [order, includes] = [orderIn(documents), documents.some(({ value }) => value.include)];
+  const [order, includes] = [orderIn(documents), mayInclude(documents)];
   const entries = Object.entries(services).map(([name, service]) => {
     const [own, { environment }] = [order.get(name), service];
     if (!Array.isArray(environment) || (own && !includes)) return [name, service] as const;
@@ -162,8 +166,8 @@ export async function readProject(
   const answer =
     environment.length > 0 ? parseProject((await config(["--file=-"], [], { input: asking })).stdout) : undefined;
   // An included file has a `.env` of its own, which may set what is unset here.
-  const mayInclude = documents.length === 0 || documents.some(({ value }) => value.include);
-  const known = Object.entries(answer?.services.all?.environment ?? {}).filter(([, value]) => value || !mayInclude);
+  const includes = mayInclude(documents);
+  const known = Object.entries(answer?.services.all?.environment ?? {}).filter(([, value]) => value || !includes);
   return {
     project,
     template,

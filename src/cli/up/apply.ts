@@ -41,15 +41,15 @@ export const applySecrets = (kube: Kube, claim: Key, secrets: readonly Secret[])
 export const secretsApplied = (kube: Kube, { name, namespace }: Key): Promise<Secret[]> =>
   kube.list(SECRETS, { namespace, labelSelector: `${PROJECT_LABEL}=${name}` });
 
-/** Deletes the Secrets that `up` applied, except those that `stillWanted` names anywhere. */
-export async function pruneSecrets(
+/** Deletes these Secrets, except those that `stillWanted` names anywhere. */
+export async function deleteUnnamed(
   kube: Kube,
-  claim: Key,
+  secrets: readonly Secret[],
   stillWanted: unknown,
   onDeleted?: (name: string) => void,
 ): Promise<void> {
   const text = JSON.stringify(stillWanted);
-  for (const { metadata } of await secretsApplied(kube, claim)) {
+  for (const { metadata } of secrets) {
     if (text.includes(JSON.stringify(metadata.name))) continue;
     await kube.delete(SECRETS, metadata, { uid: metadata.uid });
     onDeleted?.(metadata.name);

@@ -7,7 +7,7 @@ import { listed } from "../import/draft.ts";
 import { filledFrom } from "../import/write.ts";
 import { secretsOf } from "../node/entry.ts";
 import { say } from "../output.ts";
-import { applyClaim, applySecrets, hostsIn, pruneSecrets, secretsApplied } from "./apply.ts";
+import { applyClaim, applySecrets, deleteUnnamed, hostsIn, secretsApplied } from "./apply.ts";
 import type { UpOptions } from "./commands.ts";
 import { awaitJoins, restoreHosts, scopesStayingHome } from "./hosts.ts";
 import { recipesOf, requireSecretsOutside } from "./images/build.ts";
@@ -68,10 +68,9 @@ export async function finish(
 ): Promise<void> {
   await awaitReady(kube, metadata, awaited);
   awaited.announce();
+  const applied = await secretsApplied(kube, metadata);
   // A workload's `volumes` may be in one Secret, and name another.
-  const filled = filledFrom(await secretsApplied(kube, metadata), spec);
-  await pruneSecrets(kube, metadata, [filled, secrets.map((secret) => secret.metadata.name)], (name) =>
-    say(`Deleted the Secret ${name}, which nothing uses any more.`),
-  );
+  const wanted = [filledFrom(applied, spec), secrets.map((secret) => secret.metadata.name)];
+  await deleteUnnamed(kube, applied, wanted, (name) => say(`Deleted the Secret ${name}, which nothing uses any more.`));
   await images.collect().catch((error: unknown) => say(`Earlier images are kept for now: ${messageOf(error)}`));
 }

@@ -11,7 +11,7 @@ import { selectedNode } from "../../kube/volumes.ts";
 import { describeVolume } from "../cluster/volumes.ts";
 import { report, say, waitUntilNone } from "../output.ts";
 import { withPrompter } from "../prompt.ts";
-import { ownedBy, pruneSecrets } from "./apply.ts";
+import { deleteUnnamed, ownedBy, secretsApplied } from "./apply.ts";
 import type { DownOptions } from "./commands.ts";
 import { awaitJoins, nodesFromFile, restoreHosts, settledClaim } from "./hosts.ts";
 import { readRecord, recordKey, updateRecord } from "./record.ts";
@@ -113,7 +113,7 @@ async function removeEnvironment(cluster: Cluster, key: Key, options: DownOption
   await forgetHosts();
   // Hosts that `down --volumes` must join again may log in with them.
   const { left, fromFile, keepsResources } = await readRecord(kube, key);
-  if (!keepsResources) await pruneSecrets(kube, key, [left, fromFile]);
+  if (!keepsResources) await deleteUnnamed(kube, await secretsApplied(kube, key), [left, fromFile]);
   const kept = await kube.list(VOLUME_CLAIMS, { namespace: key.namespace, labelSelector: ownedBy(key) });
   const names = kept.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : metadata.name)).join(", ");
   report(`${key.name} is down in ${where}.${names && ` Its data is kept (${names}): \`down --volumes\` deletes it.`}`);
