@@ -38,8 +38,9 @@ const edit = (kind: string, says: RegExp, args: (container: string) => string[],
 });
 
 const containerDrift: Drift[] = [
-  edit("stopped", /container was exited/, (name) => ["stop", name]),
-  edit("paused", /container was paused/, (name) => ["pause", name]),
+  // A poll that is under way sees it running, and then gets no answer.
+  edit("stopped", /container was exited|agent did not answer/, (name) => ["stop", name]),
+  edit("paused", /container was paused|agent did not answer/, (name) => ["pause", name]),
   edit("removed", /container was missing/, (name) => ["rm", "--force", name]),
   edit("renamed", /container was renamed/, (name) => ["rename", name, "renamed"]),
   edit("taken off its network", /off its network/, (name) => ["network", "disconnect", "bridge", name]),

@@ -1,12 +1,10 @@
 // `run`, `env` and `forward`, as an ordinary user of the laptop whose rights end at the namespace.
-import { randomUUID } from "node:crypto";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseEnv } from "node:util";
 import { quote } from "shlex";
 import { afterAll, beforeAll, expect, onTestFailed, onTestFinished, test } from "vitest";
-import { REVISION_ANNOTATION } from "../../src/api/labels.ts";
 import { RELAY_LABEL, RELAY_LEASE_SECONDS } from "../../src/api/relay.ts";
 import { objectName } from "../../src/cli/installation/release.ts";
 import type { Pod } from "../../src/kube/resources.ts";
@@ -16,7 +14,7 @@ import { eventually } from "../lab/index.ts";
 import { applyClaim, claimBecomes, claimIsReady, get, kubectl, lab, list } from "./support/cluster.ts";
 import { stopAtFirstFailure, timed, useNamespaceAndHosts } from "./support/cluster.ts";
 import { TCP_PORT, WEB_PORT, workbench } from "./support/workbench.ts";
-import { podServes, podsOf, workloadOf } from "./support/workloads.ts";
+import { podIsBack, podsOf, workloadOf } from "./support/workloads.ts";
 
 const [NAMESPACE, HOST] = ["workbench", "run-1"];
 const bench = await workbench(NAMESPACE);
@@ -49,17 +47,8 @@ const privateFiles = async () =>
 
 const annotate = (entry: string) => kubectl("annotate", "devenvironment/shop", "-n", NAMESPACE, "--overwrite", entry);
 
-/** After a short `run`, Crossplane may still be about to stop api's pod. A new revision comes after that pass. */
 async function apiIsBack() {
-  const revision = randomUUID();
-  await annotate(`${REVISION_ANNOTATION}=${revision}`);
-  await claimBecomes(
-    NAMESPACE,
-    "shop",
-    "has api back",
-    (it) => it.status?.observedRevision === revision && !it.status.reason && !workloadOf(it, "api")?.runBy,
-  );
-  await podServes(NAMESPACE, "api");
+  await podIsBack(NAMESPACE, "shop", "api");
   await answers("/http/", "pod");
 }
 
@@ -221,6 +210,7 @@ test("two workloads run at once beside forward, and all outlast their relays' po
 });
 
 test("after kill -9 the pod comes back unaided, and the next command removes the Secrets' files", async () => {
+  await apiIsBack();
   const running = await runApi();
   await running.stop("SIGKILL");
   expect(await privateFiles()).not.toBe("");

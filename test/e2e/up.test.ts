@@ -8,7 +8,7 @@ import { controlPlane, eventually } from "../lab/index.ts";
 import { claimIsReady, get, kubectl, lab, list, stopAtFirstFailure, timed } from "./support/cluster.ts";
 import { checkout, devenv } from "./support/install.ts";
 import { copyOfShop, copyToDocker } from "./support/shop.ts";
-import { podServes } from "./support/workloads.ts";
+import { podIsBack } from "./support/workloads.ts";
 
 const [NAMESPACE, HOST, NODE] = ["up-shop", "up-1", "nuc.up-shop.up-shop"];
 const PASSWORD = "only-for-this-example";
@@ -92,11 +92,11 @@ test("`run` finds the ports of services that declare none, and the image's EXPOS
     await eventually("api listening", async () => (await shop.devenv(["logs", "api"])).stdout.includes("Listening"));
     const { stdout } = await shop.devenv(["run", "api", ...flags, "--", ...api]);
     expect(stdout).toMatch(/the laptop.*teapot/);
-    await podServes(NAMESPACE, "api");
+    await podIsBack(NAMESPACE, NAMESPACE, "api");
   }
   // The image is built on PostgreSQL's.
   expect((await shop.devenv(["run", "worker", "--", "true"])).stderr).toContain("port 5432 leads to 127.0.0.1:5432");
-  await podServes(NAMESPACE, "worker");
+  await podIsBack(NAMESPACE, NAMESPACE, "worker");
   await claimIsReady(NAMESPACE, NAMESPACE);
 });
 

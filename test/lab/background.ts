@@ -13,7 +13,14 @@ export function inBackground(exec: Exec, words: string[]) {
   );
   const pid = async () => Number(await eventually("its number", async () => /^\d+(?=\n)/.exec(output)?.[0] ?? false));
   /** Signals it and its children, as a terminal does. */
-  const signal = async (name: NodeJS.Signals) => hasEnded || process.kill(-(await pid()), name);
+  async function signal(name: NodeJS.Signals) {
+    try {
+      if (!hasEnded) process.kill(-(await pid()), name);
+    } catch (error) {
+      // It has ended by itself, and its output is still being read.
+      if ((error as NodeJS.ErrnoException).code !== "ESRCH") throw error;
+    }
+  }
   return {
     pid,
     signal,

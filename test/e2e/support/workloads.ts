@@ -1,8 +1,10 @@
 // Workloads that are cheap to run, and what the cluster and the Claim say of them.
+import { randomUUID } from "node:crypto";
+import { REVISION_ANNOTATION } from "../../../src/api/labels.ts";
 import { WORKLOAD_LABEL } from "../../../src/api/names.ts";
 import type { KubeObject } from "../../../src/kube/client.ts";
 import { eventually } from "../../lab/index.ts";
-import { list, type Claim } from "./cluster.ts";
+import { claimBecomes, kubectl, list, type Claim } from "./cluster.ts";
 
 export interface Pod extends KubeObject {
   spec: { nodeName?: string; containers: { image: string }[] };
@@ -56,6 +58,20 @@ export const onlyPodBecomes = (namespace: string, workload: string, what: string
 
 export const podServes = (namespace: string, workload: string) =>
   onlyPodBecomes(namespace, workload, "is ready", isServing);
+
+/** After a short `run`, Crossplane may still be about to stop the workload's pod. A new revision comes after that pass. */
+export async function podIsBack(namespace: string, claim: string, workload: string) {
+  const revision = randomUUID();
+  const entry = `${REVISION_ANNOTATION}=${revision}`;
+  await kubectl("annotate", `devenvironment/${claim}`, "-n", namespace, "--overwrite", entry);
+  await claimBecomes(
+    namespace,
+    claim,
+    `has ${workload} back`,
+    (it) => it.status?.observedRevision === revision && !it.status.reason && !workloadOf(it, workload)?.runBy,
+  );
+  await podServes(namespace, workload);
+}
 
 export const podsAreGone = (namespace: string, workload: string) =>
   eventually(`${namespace}/${workload} has no pods`, async () => (await podsOf(namespace, workload)).length === 0);

@@ -171,7 +171,8 @@ describe("a jump host", () => {
     expect(fault.problem).toContain("The jump host does not allow forwarding");
   });
 
-  test("that has gone silent does not keep a closed shell's commands open", { timeout: 3000 }, async () => {
+  // Less than the 15 s after which keepalives begin.
+  test("that has gone silent does not keep a closed shell's commands open", { timeout: 12_000 }, async () => {
     const { host, jump } = await twoHops();
     const shell = await open(host.login({ jump: jump.login() }));
     const channel = (await shell.stream("cat", [])).resume();

@@ -1,5 +1,5 @@
 import { pino } from "pino";
-import { expect, it, onTestFinished, vi } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import {
   CREDENTIALS_LABEL,
   ENVIRONMENT_LABEL,
@@ -12,6 +12,7 @@ import { VOLUME_CLAIMS, VOLUMES } from "../../../src/kube/resources.ts";
 import { keepVolumes } from "../../../src/provider/volumes/keeper.ts";
 import { protectionPatch } from "../../../src/provider/volumes/protection.ts";
 import { MemoryKube } from "../support/memory-kube.ts";
+import { eventually } from "./harness.ts";
 
 const key = { name: "db-data", namespace: "alice" };
 
@@ -29,7 +30,7 @@ async function protectedVolume(policy = "Delete") {
   keepVolumes({ kube, namespace: "crossplane-system", log: pino({ enabled: false }) }, stop.signal);
   const volume = () => kube.peek(VOLUMES, { name: "pv" })!;
   const state = () => [volume().spec.persistentVolumeReclaimPolicy, volume().metadata.labels?.[NAMESPACE_UID_LABEL]];
-  await vi.waitFor(() => expect(state()).toEqual(["Retain", namespace.metadata.uid]));
+  await eventually(() => expect(state()).toEqual(["Retain", namespace.metadata.uid]));
   return { kube, namespace, volume, state };
 }
 
@@ -38,14 +39,14 @@ it.each(["Delete", "Retain"])(
   async (policy) => {
     const { kube, state } = await protectedVolume(policy);
     await kube.delete(VOLUME_CLAIMS, key);
-    await vi.waitFor(() => expect(state()).toEqual([policy, undefined]));
+    await eventually(() => expect(state()).toEqual([policy, undefined]));
   },
 );
 
 it("a volume gets its own policy back when its claim says Delete", async () => {
   const { kube, state } = await protectedVolume();
   kube.edit(VOLUME_CLAIMS, key, { metadata: { labels: { [RECLAIM_LABEL]: "Delete" } } });
-  await vi.waitFor(() => expect(state()).toEqual(["Delete", undefined]));
+  await eventually(() => expect(state()).toEqual(["Delete", undefined]));
 });
 
 it("a volume stays retained while its namespace goes, is gone, and is made again", async () => {
@@ -68,7 +69,7 @@ it.each([
   kube.put(SECRETS, { metadata: login, data: secretData({ password: "first" }) });
   const record = () =>
     secretText(kube.peek(SECRETS, { namespace: "crossplane-system", name: "devenv-kept-pv" }), "volume");
-  await vi.waitFor(() => expect(record()).toContain("first"));
+  await eventually(() => expect(record()).toContain("first"));
 
   const { labels } = kube.peek(VOLUME_CLAIMS, key)!.metadata;
   await Promise.all([kube.delete(NAMESPACES, { name: "alice" }), kube.delete(VOLUME_CLAIMS, key)]);
@@ -78,7 +79,7 @@ it.each([
   let hasLooked = false;
   kube.intercept = ({ kind }) => (hasLooked ||= kind === "ConfigMap");
   const { uid } = kube.put(VOLUME_CLAIMS, { metadata: { ...key, labels } }).metadata;
-  await vi.waitFor(() =>
+  await eventually(() =>
     expect([hasLooked, volume().spec.claimRef?.uid === uid, secretText(kube.peek(SECRETS, login), "password")]).toEqual(
       [true, isTaken, isTaken ? "first" : "second"],
     ),
@@ -86,7 +87,7 @@ it.each([
   expect(record()).toContain("first");
 
   await kube.delete(VOLUMES, { name: "pv" });
-  await vi.waitFor(() => expect(record()).toBeUndefined());
+  await eventually(() => expect(record()).toBeUndefined());
 });
 
 it("a volume of an earlier namespace gets its own policy back when a claim that says Delete takes it", async () => {

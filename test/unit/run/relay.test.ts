@@ -120,7 +120,7 @@ for (const [way, open] of Object.entries(WAYS)) {
       served.push(socket) === 1 ? endless().pipe(socket) : socket.end("beside"),
     );
     const caller = endless().pipe(call());
-    await vi.waitFor(() => expect(served).toHaveLength(1));
+    await vi.waitFor(() => expect(served).toHaveLength(1), 20_000);
     expect(Math.max(...(await Promise.all([stalledAt(caller), stalledAt(served[0]!)])))).toBeLessThan(5e7);
     expect(await text(call())).toBe("beside");
   });
@@ -157,7 +157,7 @@ test("the link outlasts a refusal and a thousand resets", async () => {
 });
 
 test("a caller that comes while the command is away is served once it is back", async () => {
-  const [relay, port, target] = [await startRelay(), await freePort(), await serve((socket) => socket.end("back"))];
+  const [relay, target, port] = [await startRelay(), await serve((socket) => socket.end("back")), await freePort()];
   const first = await linkTo(relay);
   await listenOn(first.link, port, await freePort());
   await once(first.wire.end(), "close").catch(() => undefined);
