@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { waitFor } from "../async/wait.ts";
 import { firewall, NFT_TABLE } from "./firewall.ts";
 import { missingSince, peerRemovals, routeChanges, wireGuardChanges, withoutPeers } from "./link-changes.ts";
 import { ROUTE_PROTOCOL, RULES, TUNNEL_TABLE, type LinkState, type Measured } from "./link-changes.ts";
@@ -11,7 +10,6 @@ import { Userspace } from "./userspace.ts";
 
 /** Unchanged routes and firewall rules are not set again for this long, because changes of peers come in bursts. */
 const TRUSTED_MS = 5000;
-const START_TIMEOUT_MS = 15_000;
 
 /** Makes the private key if there is none, and returns the public one. */
 export async function ensureKey(keyFile: string): Promise<string> {
@@ -109,7 +107,7 @@ export class Link {
     }
     // The hub sends packets back out of the link that they came in by.
     await writeFile(`/proc/sys/net/ipv4/conf/${LINK}/send_redirects`, "0");
-    const device = await waitFor(dump, { intervalMs: 10, timeoutMs: START_TIMEOUT_MS });
+    const device = await dump();
     if (!device) throw new Error("the kernel has no WireGuard, and wireguard-go did not start");
     return device;
   }

@@ -1,7 +1,12 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
+import { connect } from "node:net";
+import { waitFor } from "../async/wait.ts";
 import { LINK } from "./plan.ts";
+import { succeeds } from "./run.ts";
+
+const START_TIMEOUT_MS = 15_000;
 
 /** GOGC is lowered because each waiting packet takes 64 KiB, and by default Go lets its heap double. */
 const GO_SETTINGS = { GOGC: "25" };
@@ -20,6 +25,11 @@ const bytesIn = (dump: string): number =>
     .flatMap((line) => line.split("\t").slice(5, 7))
     .reduce((sum, bytes) => sum + Number(bytes), 0);
 
+function isListening(path: string): Promise<boolean> {
+  const socket = connect(path);
+  return succeeds(once(socket, "connect")).finally(() => socket.destroy());
+}
+
 /** wireguard-go, which runs where the kernel has no WireGuard. */
 export class Userspace {
   private child?: ChildProcess;
@@ -27,15 +37,21 @@ export class Userspace {
   /** Without this, one that is large at rest would be restarted for ever. */
   private hasBeenBusy = false;
 
+  constructor(private readonly controlSocket = `/var/run/wireguard/${LINK}.sock`) {}
+
+  /** Returns once it listens, or has failed. `wg` must not run sooner: it deletes a socket that refuses it, and wireguard-go then ends. */
   async restart(): Promise<void> {
-    const { child } = this;
     [this.sample, this.hasBeenBusy] = [{ at: performance.now(), bytes: 0 }, false];
     // The new one cannot open the device until the old one has gone.
-    if (child?.kill("SIGKILL")) await once(child, "exit");
-    this.child = spawn("wireguard-go", ["--foreground", LINK], {
+    if (this.child?.kill("SIGKILL")) await once(this.child, "exit");
+    const child = spawn("wireguard-go", ["--foreground", LINK], {
       stdio: "ignore",
       env: { ...process.env, ...GO_SETTINGS },
     }).on("error", () => undefined);
+    this.child = child;
+    const isSettled = async (): Promise<boolean> =>
+      (child.exitCode ?? child.signalCode) !== null || isListening(this.controlSocket);
+    await waitFor(isSettled, { intervalMs: 10, timeoutMs: START_TIMEOUT_MS });
   }
 
   stop(): void {

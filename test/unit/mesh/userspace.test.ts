@@ -1,4 +1,7 @@
-import { chmod, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { chmod, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
@@ -7,25 +10,37 @@ import { Userspace } from "../../../src/mesh/userspace.ts";
 const dumpWith = (bytes: number) =>
   `private\tpublic\t51820\t0x1de\npeer\t(none)\t192.0.2.1:51820\t10.0.0.1/32\t0\t${bytes}\t${bytes}\toff\n`;
 
-/** A stand-in for wireguard-go, which fills that much memory. */
-async function running(mebibytes: number) {
+/** Starts a stand-in for wireguard-go, which runs `first` and then listens. */
+async function started(first: string) {
   const folder = await mkdtemp(join(tmpdir(), "devenv-test-"));
-  const [program, started] = [join(folder, "wireguard-go"), join(folder, "started")];
-  const code = `globalThis.held = Buffer.alloc(${mebibytes} << 20, 1); require("fs").writeFileSync(${JSON.stringify(started)}, "yes"); setInterval(() => {}, 1000);`;
-  await writeFile(program, `#!${process.execPath}\n${code}`);
+  const [program, socket] = [join(folder, "wireguard-go"), join(folder, "control")];
+  const listen = `require("fs").rmSync(${JSON.stringify(socket)}, { force: true }); require("net").createServer().listen(${JSON.stringify(socket)});`;
+  await writeFile(program, `#!${process.execPath}\n${first}; ${listen}`);
   await chmod(program, 0o755);
   vi.stubEnv("PATH", `${folder}${delimiter}${process.env.PATH}`);
+  // The time limit of a start then never passes.
   vi.useFakeTimers({ toFake: ["performance"] });
-  const userspace = new Userspace();
+  const userspace = new Userspace(socket);
   onTestFinished(() => (userspace.stop(), rm(folder, { recursive: true })));
   await userspace.restart();
-  await vi.waitFor(() => readFile(started), { timeout: 30_000 });
-  return userspace;
+  return { userspace, socket };
 }
 
 afterEach(() => {
   vi.useRealTimers();
   vi.unstubAllEnvs();
+});
+
+test("a restart returns only when the new process listens, though the old one has left its socket", async () => {
+  const { userspace, socket } = await started("");
+  await userspace.restart();
+  const caller = connect(socket);
+  await expect(once(caller, "connect")).resolves.toEqual([]);
+  caller.destroy();
+});
+
+test("a start that fails is not waited for", async () => {
+  expect(existsSync((await started("process.exit(1)")).socket)).toBe(false);
 });
 
 test.runIf(process.platform === "linux").each([
@@ -35,7 +50,7 @@ test.runIf(process.platform === "linux").each([
 ])(
   "with %d MiB, whether wireguard-go is restarted in a transfer of %d bytes, in a short pause, and after it",
   async (mebibytes, bytes, expected) => {
-    const userspace = await running(mebibytes);
+    const { userspace } = await started(`globalThis.held = Buffer.alloc(${mebibytes} << 20, 1)`);
     const verdicts = [];
     for (const ms of [30_000, 1000, 29_000]) {
       vi.advanceTimersByTime(ms);
