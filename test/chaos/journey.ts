@@ -43,7 +43,7 @@ const cuts = (commands: string[]) =>
   }));
 
 /** Docker is installed only once, and the cut of `apt-get install` needs a provider that is logged in. So it comes first. */
-const UNPACKING = /dpkg --status-fd/;
+const UNPACKING = /dpkg .*--status-fd/;
 
 export const joinKills = kills(joinSteps.map((step) => [step, step === "InstallDocker" ? UNPACKING : inStep(step)]));
 export const joinCuts = cuts(["apt-get install", "docker load", "docker create", "devenv-ctl configure"]);
